@@ -1,0 +1,51 @@
+/** Where in a resource something is: attribute names, list indexes and map keys. */
+export type Path = readonly (string | number | { key: string })[];
+
+export interface Diagnostic {
+  severity: "error" | "warning";
+  summary: string;
+  detail: string;
+  path?: Path | undefined;
+}
+
+/** Collects the diagnostics of one call. */
+export class Report {
+  readonly diagnostics: Diagnostic[] = [];
+
+  error(summary: string, detail: string, path?: Path): void {
+    this.diagnostics.push({ severity: "error", summary, detail, path });
+  }
+
+  /** The CLIs fold warnings that share a summary, so name the object in it. */
+  warn(summary: string, detail: string, path?: Path): void {
+    this.diagnostics.push({ severity: "warning", summary, detail, path });
+  }
+
+  get failed(): boolean {
+    return this.diagnostics.some((diagnostic) => diagnostic.severity === "error");
+  }
+}
+
+/** A failure that one argument caused. The CLI points at that argument's line. */
+export class ArgumentError extends Error {
+  readonly path: Path;
+
+  constructor(path: Path | string, message: string, options?: ErrorOptions) {
+    const steps = typeof path === "string" ? [path] : path;
+    super(`${formatPath(steps)}: ${message}`, options);
+    this.path = steps;
+  }
+}
+
+/** Writes a path the way a configuration would: `disk[1].size`. */
+export function formatPath(path: Path): string {
+  const steps = path.map((step) => {
+    if (typeof step === "string") return `.${step}`;
+    return `[${typeof step === "number" ? step : JSON.stringify(step.key)}]`;
+  });
+  return steps.join("").slice(1);
+}
+
+export function quoteAll(names: Iterable<string | number>): string {
+  return [...names].map((name) => JSON.stringify(name)).join(", ");
+}

@@ -1,0 +1,130 @@
+import type { ObjectValue, Type, Unknown } from "./value.ts";
+
+/**
+ * What an attribute holds when the configuration leaves it out.
+ * - `required`: it cannot be left out.
+ * - `default`: its default.
+ * - `optional`: null, which clears the setting.
+ * - `inherited`: whatever the server chose at creation, left alone afterwards. `""` also counts as left out.
+ * - `setting`: null. It steers the provider, and its default is never stored.
+ * - `computed`: it is an output and cannot be configured.
+ */
+export type Mode = "required" | "default" | "optional" | "inherited" | "setting" | "computed";
+
+/** What changing a value costs. */
+export type Impact = "in-place" | "restart" | "replace";
+
+/** How an attribute is read from an API object and written to a request. */
+export interface Mapping<T> {
+  /** The request field, where there is a single one. */
+  readonly path?: string;
+  read(source: never): T | null | undefined;
+  write(target: never, value: T): void;
+}
+
+export interface Common {
+  doc: string;
+  /** In place unless stated. */
+  change?: Impact;
+  /** What to use instead. */
+  deprecated?: string;
+  /** Siblings that cannot be set together with this one. */
+  conflicts?: readonly string[];
+  /** Siblings that must be set when this one is. */
+  needs?: readonly string[];
+}
+
+export interface Traits<T, Api = T> extends Common {
+  sensitive?: boolean;
+  default?: T;
+  api?: Mapping<Api>;
+  /** Says what is wrong with a value, as the end of a sentence that starts with the argument's name. */
+  check?(value: T): string | undefined;
+  /** Whether two spellings mean the same. */
+  same?(a: T, b: T): boolean;
+}
+
+export interface Attribute<T = unknown> extends Traits<NonNullable<T>, unknown> {
+  kind: "attribute";
+  type: Type;
+  mode: Mode;
+  choices?: readonly string[];
+  /** Carries the static type; never set. */
+  readonly value?: T;
+}
+
+export interface Block<F extends Fields = Fields> extends Common {
+  kind: "block";
+  nesting: "list" | "set";
+  fields: F;
+  min?: number;
+  max?: number;
+  /** With no such block in the configuration, those that the server has are kept in state. */
+  inherited?: boolean;
+  /** For each configured element, the index of the stored one that it continues. By position unless stated. */
+  pair?(configured: Draft<F>[], stored: Values<F>[]): (number | undefined)[];
+}
+
+export type Field = Attribute | Block;
+export type Fields = { readonly [name: string]: Field };
+
+/** The values of an object once everything is known. */
+export type Values<F extends Fields> = {
+  -readonly [K in keyof F]: F[K] extends { kind: "block"; fields: infer B extends Fields }
+    ? Values<B>[]
+    : F[K] extends { value?: infer T }
+      ? T
+      : never;
+};
+
+/** The values during validation and planning, when any of them may be unknown. */
+export type Draft<F extends Fields> = {
+  -readonly [K in keyof F]:
+    | Unknown
+    | (F[K] extends { kind: "block"; fields: infer B extends Fields }
+        ? Draft<B>[]
+        : F[K] extends { value?: infer T }
+          ? DraftElements<T>
+          : never);
+};
+type DraftElements<T> = T extends object ? { [K in keyof T]: T[K] | Unknown } : T;
+
+/** What a read found. An attribute left undefined keeps its stored value. */
+export type Observed<F extends Fields> = {
+  -readonly [K in keyof F]?:
+    | undefined
+    | (F[K] extends { kind: "block"; fields: infer B extends Fields }
+        ? Observed<B>[]
+        : F[K] extends { value?: infer T }
+          ? Widened<T> | null
+          : never);
+};
+type Widened<T> = T extends string ? string : T;
+
+/** The type of an object with these fields, as it travels over the protocol. */
+export function typeOf(fields: Fields): ["object", Record<string, Type>] {
+  const types = Object.entries(fields).map(([name, field]): [string, Type] => [
+    name,
+    field.kind === "attribute" ? field.type : [field.nesting, typeOf(field.fields)],
+  ]);
+  return ["object", Object.fromEntries(types)];
+}
+
+/**
+ * How an attribute is declared to Terraform. Optional ones are also computed, which is what lets a plan
+ * fill in a default, or keep the `""` that the incumbent stored where the configuration has null.
+ */
+export function flagsOf({ mode }: Attribute): { required: boolean; optional: boolean; computed: boolean } {
+  return {
+    required: mode === "required",
+    optional: mode !== "required" && mode !== "computed",
+    computed: mode !== "required" && mode !== "setting",
+  };
+}
+
+/** Builds an object with one value for each field. */
+export function mapFields(fields: Fields, compute: (field: Field, name: string) => ObjectValue[string]): ObjectValue {
+  const object: ObjectValue = {};
+  for (const name in fields) object[name] = compute(fields[name] as Field, name);
+  return object;
+}
