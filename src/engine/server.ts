@@ -2,7 +2,7 @@ import type { Diagnostic, Path } from "../schema/diagnostics.ts";
 import type { Fields } from "../schema/fields.ts";
 import type { ObjectValue } from "../schema/value.ts";
 
-export type Log = (level: "trace" | "debug" | "info" | "warn" | "error", message: string) => void;
+export type { Log } from "../schema/definition.ts";
 
 export interface TypeSchema {
   doc: string;

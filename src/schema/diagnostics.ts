@@ -49,3 +49,13 @@ export function formatPath(path: Path): string {
 export function quoteAll(names: Iterable<string | number>): string {
   return [...names].map((name) => JSON.stringify(name)).join(", ");
 }
+
+/** Awaits a lookup, and attributes its failure to the argument whose value was looked up. */
+export async function blaming<T>(path: Path | string, lookup: Promise<T>): Promise<T> {
+  try {
+    return await lookup;
+  } catch (error) {
+    if (error instanceof ArgumentError || !(error instanceof Error)) throw error;
+    throw new ArgumentError(path, error.message, { cause: error });
+  }
+}

@@ -49,6 +49,8 @@ export interface Attribute<T = unknown> extends Traits<NonNullable<T>, unknown> 
   type: Type;
   mode: Mode;
   choices?: readonly string[];
+  /** The attributes of each element, when those are objects. */
+  elements?: Fields;
   /** Carries the static type; never set. */
   readonly value?: T;
 }

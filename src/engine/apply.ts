@@ -1,0 +1,72 @@
+import type { Call } from "../schema/definition.ts";
+import type { ObjectValue } from "../schema/value.ts";
+import { describe } from "./failure.ts";
+import { findingsOf, type Resource, read } from "./resource.ts";
+import { shortfalls } from "./shortfalls.ts";
+import { completed, type Findings, fulfilled, refreshed, workingValues } from "./state.ts";
+
+export interface Change {
+  config: ObjectValue;
+  prior: ObjectValue | null;
+  planned: ObjectValue;
+  /** Names the object in messages. */
+  subject: string;
+}
+
+/** What a write leaves behind. After a failure the state still records whatever exists. */
+export interface Applied {
+  state: ObjectValue | null;
+  failure?: unknown;
+}
+
+/** Creates or updates the object, then reads it back. */
+export async function write<Env>(resource: Resource<Env>, change: Change, context: Env & Call): Promise<Applied> {
+  const { fields, definition } = resource;
+  const wanted = workingValues(fields, change.planned);
+  const prior = change.prior && workingValues(fields, change.prior);
+  let recorded: Findings | undefined;
+  const checkpoint = (values: unknown): void => {
+    recorded = { ...recorded, ...findingsOf(values) };
+  };
+  const withRecorded = (base: ObjectValue): ObjectValue => completed(fields, { ...base, ...recorded });
+  const writeContext = { ...context, config: workingValues(fields, change.config), checkpoint } as never;
+
+  try {
+    context.signal.throwIfAborted();
+    if (prior) await definition.update?.(wanted as never, prior as never, writeContext);
+    else checkpoint(await definition.create(wanted as never, writeContext));
+  } catch (failure) {
+    if (!change.prior && !recorded) return { state: null, failure };
+    const known = withRecorded(change.prior ?? wanted);
+    return { state: (await read(resource, known, context).catch(() => null)) ?? known, failure };
+  }
+  return readBack(resource, change, withRecorded(wanted), context);
+}
+
+async function readBack<Env>(
+  resource: Resource<Env>,
+  { config, prior, planned, subject }: Change,
+  written: ObjectValue,
+  context: Env & Call,
+): Promise<Applied> {
+  const { fields } = resource;
+  let actual: ObjectValue | null;
+  try {
+    actual = await read(resource, written, context);
+  } catch (error) {
+    // An error would taint an object that was made as asked.
+    context.report.warn(`Could not read back ${subject}`, `${describe(error)}\n\nThe next plan reads it again.`);
+    return { state: fulfilled(fields, planned, written) };
+  }
+  if (!actual) {
+    return { state: written, failure: new Error("The server accepted the change, but the object cannot be found.") };
+  }
+
+  const missed = shortfalls(fields, { config, prior: prior ?? undefined, planned, actual });
+  const state = fulfilled(fields, planned, actual);
+  if (missed.length === 0) return { state };
+  const detail = `The server accepted the change, but ${missed.map((miss) => miss.description).join("; ")}.`;
+  if (prior) return { state: refreshed(fields, state, actual), failure: new Error(detail) };
+  context.report.warn(`${subject} differs from its plan`, `${detail} The next plan shows this.`, missed[0]?.path);
+  return { state };
+}

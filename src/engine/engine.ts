@@ -1,0 +1,175 @@
+import { setMaxListeners } from "node:events";
+import type { Call, DataSourceDefinition, Log, ProviderDefinition } from "../schema/definition.ts";
+import { Report } from "../schema/diagnostics.ts";
+import type { Fields } from "../schema/fields.ts";
+import { isWhollyKnown, type ObjectValue } from "../schema/value.ts";
+import { write } from "./apply.ts";
+import { attempt } from "./failure.ts";
+import { decodeNotes, encodeNotes } from "./notes.ts";
+import { ID, importById, plan, type Resource, read, resourceOf, upgrade, validate } from "./resource.ts";
+import type { ChangeRequest, Instance, PlanReply, ProviderServer, Reply, TypeSchema } from "./server.ts";
+import { completed, type Findings, workingValues } from "./state.ts";
+import { validateFields } from "./validate.ts";
+
+type StateReply = Reply & { state: ObjectValue | null };
+type DataSource<Env> = TypeSchema & { definition: DataSourceDefinition<Fields, Env> };
+
+/** Serves a provider's definitions: finds the type, makes the call's context, and contains its failures. */
+export class Engine<Env extends object> implements ProviderServer {
+  readonly provider: TypeSchema;
+  readonly resources: ReadonlyMap<string, Resource<Env>>;
+  readonly dataSources: ReadonlyMap<string, DataSource<Env>>;
+  readonly #definition: ProviderDefinition<Fields, Env>;
+  readonly #log: Log;
+  readonly #interrupt = new AbortController();
+  #env: Env | undefined;
+  #offline = false;
+
+  constructor(definition: ProviderDefinition<Fields, Env>, log: Log) {
+    this.#definition = definition;
+    this.#log = log;
+    this.provider = { doc: definition.doc, version: 0, fields: definition.fields };
+    this.resources = new Map(definition.resources.map((it) => [it.type, resourceOf(it)]));
+    this.dataSources = new Map(
+      definition.dataSources.map((it) => [
+        it.type,
+        { doc: it.doc, version: 0, fields: { id: ID, ...it.fields }, definition: it },
+      ]),
+    );
+    setMaxListeners(0, this.#interrupt.signal);
+  }
+
+  validateProvider(config: ObjectValue): Promise<Reply> {
+    return this.#check("the provider", ({ report }) => validateFields(this.provider.fields, config, report));
+  }
+
+  configure(config: ObjectValue): Promise<Reply> {
+    return this.#check("the provider", () => {
+      this.#offline = !isWhollyKnown(config);
+      const settings = workingValues(this.provider.fields, config);
+      this.#env = this.#definition.configure(settings as never, { offline: this.#offline, log: this.#log });
+    });
+  }
+
+  validateResource(type: string, config: ObjectValue): Promise<Reply> {
+    return this.#check(type, (context) => validate(lookUp(this.resources, type), config, context));
+  }
+
+  validateDataSource(type: string, config: ObjectValue): Promise<Reply> {
+    return this.#check(type, ({ report }) => {
+      const { fields, definition } = lookUp(this.dataSources, type);
+      validateFields(fields, config, report);
+      if (!report.failed) definition.validate?.(config as never, report);
+    });
+  }
+
+  async upgrade(type: string, version: number, json: string): Promise<StateReply> {
+    const report = new Report();
+    const state = await attempt(report, `Cannot open the state of a ${type}`, () =>
+      upgrade(lookUp(this.resources, type), version, json),
+    );
+    return { state: state ?? null, diagnostics: report.diagnostics };
+  }
+
+  async refresh(type: string, { state, private: bytes }: Instance): Promise<Reply & Instance> {
+    const context = this.#context(bytes);
+    if (!state || this.#offline) return this.#reply(type, state, context);
+    const current = await attempt(context.report, `Cannot read ${subjectOf(type, state)}`, () =>
+      read(lookUp(this.resources, type), state, context),
+    );
+    return this.#reply(type, current === undefined ? state : current, context);
+  }
+
+  async plan(type: string, { config, prior, private: bytes }: ChangeRequest): Promise<PlanReply> {
+    const context = this.#context(bytes);
+    const planned = await attempt(context.report, `Cannot plan ${subjectOf(type, config ?? prior)}`, async () => {
+      const resource = lookUp(this.resources, type);
+      if (config) return plan(resource, { config, prior, offline: this.#offline }, context);
+      if (prior) await resource.definition.planDestroy?.(workingValues(resource.fields, prior) as never, context);
+      return undefined;
+    });
+    return {
+      ...this.#reply(type, planned?.state ?? null, context),
+      requiresReplace: planned?.requiresReplace ?? [],
+      keepsOmittedBlocks: planned?.keepsOmittedBlocks ?? false,
+    };
+  }
+
+  async apply(type: string, request: ChangeRequest & { planned: ObjectValue | null }): Promise<Reply & Instance> {
+    const { config, prior, planned } = request;
+    const context = this.#context(request.private);
+    const subject = subjectOf(type, planned ?? prior);
+    let state = prior;
+    const action = !planned ? "destroy" : prior ? "update" : "create";
+    await attempt(context.report, `Cannot ${action} ${subject}`, async () => {
+      const resource = lookUp(this.resources, type);
+      if (planned && config) {
+        const applied = await write(resource, { config, prior, planned, subject }, context);
+        state = applied.state;
+        if ("failure" in applied) throw applied.failure;
+      } else if (prior) {
+        await resource.definition.delete(workingValues(resource.fields, prior) as never, context);
+        state = null;
+      }
+    });
+    return this.#reply(type, state, context);
+  }
+
+  async import(type: string, id: string): Promise<Reply & Instance> {
+    const context = this.#context();
+    const state = await attempt(context.report, `Cannot import ${type} ${JSON.stringify(id)}`, () =>
+      importById(lookUp(this.resources, type), id, context),
+    );
+    return this.#reply(type, state ?? null, context);
+  }
+
+  async readDataSource(type: string, config: ObjectValue): Promise<StateReply> {
+    const context = this.#context();
+    const state = await attempt(context.report, `Cannot read ${subjectOf(`data source ${type}`, config)}`, async () => {
+      const { fields, definition } = lookUp(this.dataSources, type);
+      const findings = (await definition.read(
+        workingValues(fields, completed(fields, config)) as never,
+        context,
+      )) as Findings;
+      const found = Object.entries(findings).filter(([, value]) => value !== undefined);
+      return completed(fields, { ...config, ...Object.fromEntries(found) });
+    });
+    return { state: state ?? null, diagnostics: context.report.diagnostics };
+  }
+
+  stop(): void {
+    this.#interrupt.abort();
+  }
+
+  async close(): Promise<void> {
+    if (this.#env) await this.#definition.close(this.#env);
+  }
+
+  #context(bytes?: Uint8Array): Env & Call {
+    const notes = bytes?.length ? decodeNotes(bytes) : {};
+    return { ...(this.#env as Env), signal: this.#interrupt.signal, report: new Report(), notes, log: this.#log };
+  }
+
+  async #check(subject: string, work: (context: Call) => void): Promise<Reply> {
+    const context = this.#context();
+    await attempt(context.report, `Invalid configuration of ${subject}`, () => work(context));
+    return { diagnostics: context.report.diagnostics };
+  }
+
+  #reply(type: string, state: ObjectValue | null, { notes, report }: Call): Reply & Instance {
+    const bytes = encodeNotes(notes, this.resources.get(type)?.version ?? 0);
+    return { state, private: bytes, diagnostics: report.diagnostics };
+  }
+}
+
+function lookUp<T>(types: ReadonlyMap<string, T>, type: string): T {
+  const found = types.get(type);
+  if (!found) throw new Error(`Holdfast has no type ${type}.`);
+  return found;
+}
+
+/** Never the id: a licence's id is its key. */
+function subjectOf(type: string, values: ObjectValue | null): string {
+  const name = values?.name ?? values?.path;
+  return typeof name === "string" ? `${type} ${JSON.stringify(name)}` : type;
+}

@@ -1,0 +1,84 @@
+import { isLeftToServer, isOutput, sameField } from "../schema/compare.ts";
+import type { Path } from "../schema/diagnostics.ts";
+import { type Attribute, type Block, type Field, type Fields, mapFields } from "../schema/fields.ts";
+import { isEmpty, type ObjectValue, UNKNOWN, type Value } from "../schema/value.ts";
+
+/**
+ * Plans from the configuration and the prior state. Core's proposed state is never used: it cannot show that an
+ * argument was removed, and it merges blocks by position, which gives one disk another's UUID.
+ *
+ * `moved` says that the prior element stood at another position. Core accepts a prior spelling in place of a
+ * configured value only from the same position.
+ */
+export function planFields(fields: Fields, config: ObjectValue, prior?: ObjectValue, moved = false): ObjectValue {
+  return mapFields(fields, (field, name) => {
+    const configured = config[name] ?? null;
+    const stored = prior && (prior[name] ?? null);
+    if (field.kind === "block") return planBlock(field, configured, stored as ObjectValue[] | undefined, moved);
+    if (configured === null || isOutput(field)) return planOmitted(field, stored);
+    if (stored === undefined || stored === null || moved) return configured;
+    return isLeftToServer(field, configured) || sameField(field, configured, stored) ? stored : configured;
+  });
+}
+
+function planOmitted(attribute: Attribute, stored: Value | undefined): Value {
+  switch (attribute.mode) {
+    case "computed":
+    case "inherited":
+      return stored === undefined ? UNKNOWN : stored;
+    case "default": {
+      const fallback = attribute.default as Value;
+      return stored !== undefined && sameField(attribute, fallback, stored) ? stored : fallback;
+    }
+    case "optional":
+      return stored !== undefined && isEmpty(stored) ? stored : null;
+    default:
+      return null;
+  }
+}
+
+function planBlock(block: Block, configured: Value, stored: ObjectValue[] | undefined, moved: boolean): Value {
+  if (configured === UNKNOWN) return UNKNOWN;
+  const elements = (configured ?? []) as ObjectValue[];
+  if (elements.length === 0 && block.inherited) return stored ?? UNKNOWN;
+  const partners = pairElements(block, elements, stored ?? []);
+  return elements.map((element, index) => {
+    const partner = partners[index];
+    const displaced = moved || (block.nesting === "list" && partner !== index);
+    return planFields(block.fields, element, partner === undefined ? undefined : stored?.[partner], displaced);
+  });
+}
+
+function pairElements(block: Block, configured: ObjectValue[], stored: ObjectValue[]): (number | undefined)[] {
+  if (block.pair) return block.pair(configured as never, stored as never);
+  if (block.nesting === "list") return configured.map((_, index) => (index < stored.length ? index : undefined));
+  const taken = new Set<number>();
+  return configured.map((element) => {
+    const unchanged = (candidate: ObjectValue, index: number): boolean =>
+      !taken.has(index) && sameField(block, [planFields(block.fields, element, candidate)], [candidate]);
+    const partner = stored.findIndex(unchanged);
+    taken.add(partner);
+    return partner < 0 ? undefined : partner;
+  });
+}
+
+/** The paths of the changed fields that are marked as replacing the object. */
+export function replacementPaths(fields: Fields, planned: ObjectValue, prior: ObjectValue, at: Path = []): Path[] {
+  return Object.entries(fields).flatMap(([name, field]): Path[] => {
+    if (!canReplace(field)) return [];
+    const [after, before] = [planned[name] ?? null, prior[name] ?? null];
+    if (sameField(field, after, before)) return [];
+    const path = [...at, name];
+    if (field.kind === "attribute" || field.change === "replace" || field.nesting === "set" || after === UNKNOWN) {
+      return [path];
+    }
+    return (after as ObjectValue[]).flatMap((element, index) => {
+      const stored = (before as ObjectValue[] | null)?.[index];
+      return stored ? replacementPaths(field.fields, element, stored, [...path, index]) : [];
+    });
+  });
+}
+
+function canReplace(field: Field): boolean {
+  return field.change === "replace" || (field.kind === "block" && Object.values(field.fields).some(canReplace));
+}

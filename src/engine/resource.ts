@@ -1,0 +1,80 @@
+import type { Call, ResourceDefinition } from "../schema/definition.ts";
+import type { Path } from "../schema/diagnostics.ts";
+import type { Attribute, Fields } from "../schema/fields.ts";
+import type { ObjectValue } from "../schema/value.ts";
+import { planFields, replacementPaths } from "./plan.ts";
+import { assertPlanValid, keepsOmittedBlocks } from "./plan-check.ts";
+import { completed, type Findings, refreshed, workingValues } from "./state.ts";
+import { validateFields } from "./validate.ts";
+
+export const ID: Attribute = { kind: "attribute", type: "string", mode: "inherited", doc: "Identifies the object." };
+
+/** A resource definition as the engine runs it: with `id` among its fields, and without its static types. */
+export interface Resource<Env> {
+  doc: string;
+  version: number;
+  fields: Fields;
+  definition: ResourceDefinition<Fields, Env>;
+}
+
+export function resourceOf<Env>(definition: ResourceDefinition<Fields, Env>): Resource<Env> {
+  const { doc, version = 0, fields } = definition;
+  return { doc, version, fields: { ...fields, id: ID }, definition };
+}
+
+export function validate<Env>({ fields, definition }: Resource<Env>, config: ObjectValue, { report }: Call): void {
+  validateFields(fields, config, report);
+  if (typeof config.id === "string") report.error("Invalid id", "id is chosen by the server. Remove it.", ["id"]);
+  if (!report.failed) definition.validate?.(config as never, report);
+}
+
+export function upgrade<Env>(resource: Resource<Env>, version: number, json: string): ObjectValue {
+  if (version > resource.version) {
+    throw new Error(
+      `Its state has schema version ${version}, and this release reads up to ${resource.version}. Upgrade Holdfast.`,
+    );
+  }
+  const stored: ObjectValue = JSON.parse(json);
+  if (version < resource.version) resource.definition.upgrade?.(stored, version);
+  return completed(resource.fields, stored);
+}
+
+/** The stored values brought up to date, or null when the object is gone. */
+export async function read<Env>(
+  { fields, definition }: Resource<Env>,
+  stored: ObjectValue,
+  context: Env & Call,
+): Promise<ObjectValue | null> {
+  const findings = await definition.read(workingValues(fields, stored) as never, context);
+  return findings ? completed(fields, refreshed(fields, stored, findings as Findings)) : null;
+}
+
+export function findingsOf(located: unknown): Findings {
+  return typeof located === "string" ? { id: located } : (located as Findings);
+}
+
+export async function importById<Env>(resource: Resource<Env>, id: string, context: Env & Call): Promise<ObjectValue> {
+  const located = findingsOf(await resource.definition.import.find(id, context));
+  const state = await read(resource, completed(resource.fields, located), context);
+  if (!state) throw new Error(`Nothing has this id. An import id looks like ${resource.definition.import.syntax}`);
+  return state;
+}
+
+export interface Planned {
+  state: ObjectValue;
+  requiresReplace: Path[];
+  keepsOmittedBlocks: boolean;
+}
+
+export async function plan<Env>(
+  { fields, definition }: Resource<Env>,
+  { config, prior, offline }: { config: ObjectValue; prior: ObjectValue | null; offline: boolean },
+  context: Env & Call,
+): Promise<Planned> {
+  const planned = planFields(fields, config, prior ?? undefined);
+  const replace = prior ? replacementPaths(fields, planned, prior) : [];
+  await definition.plan?.({ config, prior, planned, replace, offline } as never, context);
+  const unchecked = keepsOmittedBlocks(fields, config, planned);
+  if (unchecked && !context.report.failed) assertPlanValid(fields, config, planned, prior ?? undefined);
+  return { state: planned, requiresReplace: replace, keepsOmittedBlocks: unchecked };
+}

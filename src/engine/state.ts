@@ -1,0 +1,76 @@
+import { isLeftToServer, isOutput, sameArguments, sameField } from "../schema/compare.ts";
+import { type Block, type Fields, mapFields } from "../schema/fields.ts";
+import { isWhollyKnown, type ObjectValue, UNKNOWN, type Value, withoutNulls } from "../schema/value.ts";
+
+/** What a resource's code read: any field may be missing. */
+export type Findings = Record<string, Value | undefined>;
+
+/** Planned or stored values as a resource's code sees them: what is unknown or left to the server is null. */
+export function workingValues(fields: Fields, values: Findings): ObjectValue {
+  return mapFields(fields, (field, name) => {
+    const value = values[name] ?? null;
+    if (field.kind === "block") {
+      return Array.isArray(value) ? value.map((element) => workingValues(field.fields, element as Findings)) : [];
+    }
+    if (!isWhollyKnown(value) || isLeftToServer(field, value) || (value === "" && field.choices)) return null;
+    return withoutNulls(value);
+  });
+}
+
+/** Gives every field a value: what is missing gets its default, and what the schema does not know is dropped. */
+export function completed(fields: Fields, values: Findings): ObjectValue {
+  return mapFields(fields, (field, name) => {
+    const value = values[name];
+    if (field.kind === "block") {
+      return Array.isArray(value) ? value.map((element) => completed(field.fields, (element ?? {}) as Findings)) : [];
+    }
+    const { elements } = field;
+    if (elements && Array.isArray(value)) return value.map((element) => completed(elements, element as Findings));
+    return value ?? (field.mode === "default" ? (field.default as Value) : null);
+  });
+}
+
+/** The state after a read. A stored value stays whenever it means the same as the server's. */
+export function refreshed(fields: Fields, stored: ObjectValue, findings: Findings): ObjectValue {
+  return mapFields(fields, (field, name) => {
+    const [before, found] = [stored[name] ?? null, findings[name]];
+    if (found === undefined) return before;
+    if (field.kind === "block") return refreshedBlock(field, (before ?? []) as ObjectValue[], found as Findings[]);
+    return !isOutput(field) && sameField(field, before, found) ? before : found;
+  });
+}
+
+function refreshedBlock(block: Block, stored: ObjectValue[], findings: Findings[]): ObjectValue[] {
+  return findings.map((found, index) => {
+    const continued = (before: ObjectValue): ObjectValue => refreshed(block.fields, before, found);
+    const before =
+      block.nesting === "list"
+        ? stored[index]
+        : stored.find((candidate) => sameArguments(block.fields, candidate, continued(candidate)));
+    return before ? continued(before) : completed(block.fields, found);
+  });
+}
+
+/** The state after a write: every known planned value, and the server's value for each unknown one. */
+export function fulfilled(fields: Fields, planned: ObjectValue, actual: ObjectValue): ObjectValue {
+  return mapFields(fields, (field, name) => {
+    const [promised, found] = [planned[name] ?? null, actual[name] ?? null];
+    if (isWhollyKnown(promised)) return promised;
+    if (field.kind === "attribute" || promised === UNKNOWN) return found;
+    return (promised as ObjectValue[]).map((element, index) => {
+      const counterpart = counterpartOf(field, element, index, found as ObjectValue[]);
+      return fulfilled(field.fields, element, counterpart ?? completed(field.fields, {}));
+    });
+  });
+}
+
+/** The element read back that stands for a planned one. */
+export function counterpartOf(
+  block: Block,
+  planned: ObjectValue,
+  index: number,
+  found: ObjectValue[],
+): ObjectValue | undefined {
+  if (block.nesting === "list") return found[index];
+  return found.find((candidate) => sameArguments(block.fields, fulfilled(block.fields, planned, candidate), candidate));
+}

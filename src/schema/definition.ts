@@ -1,0 +1,95 @@
+import type { Path, Report } from "./diagnostics.ts";
+import type { Attribute, Draft, Fields, Observed, Values } from "./fields.ts";
+import type { ObjectValue } from "./value.ts";
+
+export type Log = (level: "trace" | "debug" | "info" | "warn" | "error", message: string) => void;
+
+/** Notes that Terraform stores beside an instance and never shows. They may vanish at any time. */
+export type Notes = Record<string, unknown>;
+
+/** What every call gets, beside what the provider's configuration supplies. */
+export interface Call {
+  /** Aborted when the user interrupts Terraform. */
+  signal: AbortSignal;
+  report: Report;
+  notes: Notes;
+  log: Log;
+}
+
+type WithId<F extends Fields> = F & { id: Attribute<string> };
+/** An existing object's values. */
+export type State<F extends Fields> = Values<F> & { id: string };
+/** Values that tell `read` where to look. */
+export type Located<F extends Fields> = Observed<F> & { id: string };
+
+export interface Write<F extends Fields> extends Call {
+  /** The configuration, in which an argument that is left out is null. */
+  config: Values<F>;
+  /**
+   * Records what has been done so far. Should the write then fail, state is read from these values instead of
+   * the prior ones, so that nothing that exists is forgotten.
+   */
+  checkpoint(values: Located<F>): void;
+}
+
+export interface Plan<F extends Fields> {
+  config: Draft<F>;
+  /** Null when the object is to be created, which includes the second half of a replacement. */
+  prior: State<F> | null;
+  /** What follows from the attributes alone. Edit it in place. */
+  planned: Draft<WithId<F>>;
+  /** The arguments that force a replacement. Edit it in place. */
+  replace: Path[];
+  /** The provider's configuration is not known yet, so the server cannot be asked. */
+  offline: boolean;
+}
+
+export interface ResourceDefinition<F extends Fields, Env> {
+  type: string;
+  doc: string;
+  /** The incumbent's schema version, which keeps our state readable by it. */
+  version?: number;
+  /** The engine adds `id`. */
+  fields: F;
+  /** Rules across arguments that need no server. */
+  validate?(config: Draft<F>, report: Report): void;
+  /** Refines the plan of a create or an update. It runs on every plan, so ask the server only about changes. */
+  plan?(plan: Plan<F>, context: Env & Call): void | Promise<void>;
+  /** Warns about, or refuses, a planned destruction. */
+  planDestroy?(prior: State<F>, context: Env & Call): void | Promise<void>;
+  /** Returns undefined only when the object is definitely gone. Also runs after every write. */
+  read(it: State<F>, context: Env & Call): Promise<(Observed<F> & { id?: string }) | undefined>;
+  /** In `it`, a value that is left to the server is null. Returns the id, or more if `read` needs more. */
+  create(it: Values<F>, context: Env & Write<F>): Promise<string | Located<F>>;
+  /** May be left out when every argument replaces the object or only steers the provider. */
+  update?(it: State<F>, prior: State<F>, context: Env & Write<F>): Promise<unknown>;
+  /** Deleting an object that is already gone succeeds. */
+  delete(it: State<F>, context: Env & Call): Promise<unknown>;
+  import: {
+    /** An example of the import id. */
+    syntax: string;
+    /** Finds the object; `read` then fills in the rest. */
+    find(id: string, context: Env & Call): Promise<string | Located<F>>;
+  };
+  /** Edits the stored JSON of an older schema version in place. */
+  upgrade?(stored: ObjectValue, version: number): void;
+}
+
+export interface DataSourceDefinition<F extends Fields, Env> {
+  type: string;
+  doc: string;
+  /** The engine adds `id` unless it is stated. */
+  fields: F;
+  validate?(config: Draft<F>, report: Report): void;
+  read(config: Values<F>, context: Env & Call): Promise<Located<F>>;
+}
+
+export interface ProviderDefinition<F extends Fields, Env> {
+  doc: string;
+  fields: F;
+  /** Must not connect. With `offline`, some of the configuration is unknown and reads as null. */
+  configure(config: Values<F>, context: { offline: boolean; log: Log }): Env;
+  close(env: Env): Promise<void>;
+  resources: readonly ResourceDefinition<Fields, Env>[];
+  dataSources: readonly DataSourceDefinition<Fields, Env>[];
+}
