@@ -1,9 +1,10 @@
 import type { Call } from "../schema/definition.ts";
 import type { ObjectValue } from "../schema/value.ts";
+import { workingValues } from "../schema/working.ts";
 import { describe } from "./failure.ts";
 import { findingsOf, type Resource, read } from "./resource.ts";
 import { shortfalls } from "./shortfalls.ts";
-import { completed, type Findings, fulfilled, refreshed, workingValues } from "./state.ts";
+import { completed, type Findings, fulfilled, refreshed } from "./state.ts";
 
 export interface Change {
   config: ObjectValue;
@@ -29,7 +30,17 @@ export async function write<Env>(resource: Resource<Env>, change: Change, contex
     recorded = { ...recorded, ...findingsOf(values) };
   };
   const withRecorded = (base: ObjectValue): ObjectValue => completed(fields, { ...base, ...recorded });
-  const writeContext = { ...context, config: workingValues(fields, change.config), checkpoint } as never;
+  let lastAct: (() => Promise<Findings>) | undefined;
+  const lastly = (act: typeof lastAct): void => {
+    lastAct = act;
+  };
+  const writeContext = { ...context, config: workingValues(fields, change.config), checkpoint, lastly } as never;
+  const finish = async (applied: Applied): Promise<Applied> => {
+    const outputs = await lastAct?.().catch((error: unknown) => {
+      context.report.warn(`Could not tidy up ${change.subject}`, describe(error));
+    });
+    return outputs && applied.state ? { ...applied, state: refreshed(fields, applied.state, outputs) } : applied;
+  };
 
   try {
     context.signal.throwIfAborted();
@@ -38,9 +49,9 @@ export async function write<Env>(resource: Resource<Env>, change: Change, contex
   } catch (failure) {
     if (!change.prior && !recorded) return { state: null, failure };
     const known = withRecorded(change.prior ?? wanted);
-    return { state: (await read(resource, known, context).catch(() => null)) ?? known, failure };
+    return finish({ state: (await read(resource, known, context).catch(() => null)) ?? known, failure });
   }
-  return readBack(resource, change, withRecorded(wanted), context);
+  return finish(await readBack(resource, change, withRecorded(wanted), context));
 }
 
 async function readBack<Env>(

@@ -3,12 +3,13 @@ import type { Call, DataSourceDefinition, Log, ProviderDefinition } from "../sch
 import { Report } from "../schema/diagnostics.ts";
 import type { Fields } from "../schema/fields.ts";
 import { isWhollyKnown, type ObjectValue } from "../schema/value.ts";
+import { workingValues } from "../schema/working.ts";
 import { write } from "./apply.ts";
 import { attempt } from "./failure.ts";
 import { decodeNotes, encodeNotes } from "./notes.ts";
 import { ID, importById, plan, type Resource, read, resourceOf, upgrade, validate } from "./resource.ts";
 import type { ChangeRequest, Instance, PlanReply, ProviderServer, Reply, TypeSchema } from "./server.ts";
-import { completed, type Findings, workingValues } from "./state.ts";
+import { completed, type Findings } from "./state.ts";
 import { validateFields } from "./validate.ts";
 
 type StateReply = Reply & { state: ObjectValue | null };

@@ -23,7 +23,7 @@ export function assertPlanValid(
   at: Path = [],
 ): void {
   for (const [name, field] of Object.entries(fields)) {
-    const [configured, value, stored] = [config[name] ?? null, planned[name] ?? null, prior?.[name] ?? null];
+    const [configured, value, stored] = [config[name] ?? null, planned[name] ?? null, prior?.[name] ?? null] as const;
     const invalid = (): never => {
       throw new TypeError(`The planned ${formatPath([...at, name])} disagrees with the configuration.`);
     };

@@ -14,7 +14,7 @@ export function planFields(fields: Fields, config: ObjectValue, prior?: ObjectVa
   return mapFields(fields, (field, name) => {
     const configured = config[name] ?? null;
     const stored = prior && (prior[name] ?? null);
-    if (field.kind === "block") return planBlock(field, configured, stored as ObjectValue[] | undefined, moved);
+    if (field.kind === "block") return planBlock(field, name, configured, prior, moved);
     if (configured === null || isOutput(field)) return planOmitted(field, stored);
     if (stored === undefined || stored === null || moved) return configured;
     return isLeftToServer(field, configured) || sameField(field, configured, stored) ? stored : configured;
@@ -37,11 +37,20 @@ function planOmitted(attribute: Attribute, stored: Value | undefined): Value {
   }
 }
 
-function planBlock(block: Block, configured: Value, stored: ObjectValue[] | undefined, moved: boolean): Value {
+function planBlock(
+  block: Block,
+  name: string,
+  configured: Value,
+  prior: ObjectValue | undefined,
+  moved: boolean,
+): Value {
   if (configured === UNKNOWN) return UNKNOWN;
+  const stored = prior?.[name] as ObjectValue[] | undefined;
   const elements = (configured ?? []) as ObjectValue[];
   if (elements.length === 0 && block.inherited) return stored ?? UNKNOWN;
-  const partners = pairElements(block, elements, stored ?? []);
+  const partners =
+    block.pair?.(elements as never, (stored ?? []) as never, prior ?? {}) ??
+    pairElements(block, elements, stored ?? []);
   return elements.map((element, index) => {
     const partner = partners[index];
     const displaced = moved || (block.nesting === "list" && partner !== index);
@@ -50,7 +59,6 @@ function planBlock(block: Block, configured: Value, stored: ObjectValue[] | unde
 }
 
 function pairElements(block: Block, configured: ObjectValue[], stored: ObjectValue[]): (number | undefined)[] {
-  if (block.pair) return block.pair(configured as never, stored as never);
   if (block.nesting === "list") return configured.map((_, index) => (index < stored.length ? index : undefined));
   const taken = new Set<number>();
   return configured.map((element) => {
@@ -66,7 +74,7 @@ function pairElements(block: Block, configured: ObjectValue[], stored: ObjectVal
 export function replacementPaths(fields: Fields, planned: ObjectValue, prior: ObjectValue, at: Path = []): Path[] {
   return Object.entries(fields).flatMap(([name, field]): Path[] => {
     if (!canReplace(field)) return [];
-    const [after, before] = [planned[name] ?? null, prior[name] ?? null];
+    const [after, before] = [planned[name] ?? null, prior[name] ?? null] as const;
     if (sameField(field, after, before)) return [];
     const path = [...at, name];
     if (field.kind === "attribute" || field.change === "replace" || field.nesting === "set" || after === UNKNOWN) {

@@ -2,9 +2,10 @@ import type { Call, ResourceDefinition } from "../schema/definition.ts";
 import type { Path } from "../schema/diagnostics.ts";
 import type { Attribute, Fields } from "../schema/fields.ts";
 import type { ObjectValue } from "../schema/value.ts";
+import { workingValues } from "../schema/working.ts";
 import { planFields, replacementPaths } from "./plan.ts";
 import { assertPlanValid, keepsOmittedBlocks } from "./plan-check.ts";
-import { completed, type Findings, refreshed, workingValues } from "./state.ts";
+import { completed, type Findings, refreshed } from "./state.ts";
 import { validateFields } from "./validate.ts";
 
 export const ID: Attribute = { kind: "attribute", type: "string", mode: "inherited", doc: "Identifies the object." };

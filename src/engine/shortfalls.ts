@@ -22,7 +22,8 @@ interface Outcome {
  */
 export function shortfalls(fields: Fields, { config, prior, planned, actual }: Outcome, at: Path = []): Shortfall[] {
   return Object.entries(fields).flatMap(([name, field]): Shortfall[] => {
-    const [wanted, found, path] = [planned[name] ?? null, actual[name] ?? null, [...at, name]];
+    const [wanted, found] = [planned[name] ?? null, actual[name] ?? null] as const;
+    const path = [...at, name];
     if (wanted === UNKNOWN || isOutput(field) || isLeftToServer(field, config?.[name] ?? null)) return [];
     if (prior && sameField(field, wanted, prior[name] ?? null)) return [];
     if (field.kind === "attribute") {

@@ -1,21 +1,9 @@
-import { isLeftToServer, isOutput, sameArguments, sameField } from "../schema/compare.ts";
+import { isOutput, sameArguments, sameField } from "../schema/compare.ts";
 import { type Block, type Fields, mapFields } from "../schema/fields.ts";
-import { isWhollyKnown, type ObjectValue, UNKNOWN, type Value, withoutNulls } from "../schema/value.ts";
+import { isWhollyKnown, type ObjectValue, UNKNOWN, type Value } from "../schema/value.ts";
 
 /** What a resource's code read: any field may be missing. */
 export type Findings = Record<string, Value | undefined>;
-
-/** Planned or stored values as a resource's code sees them: what is unknown or left to the server is null. */
-export function workingValues(fields: Fields, values: Findings): ObjectValue {
-  return mapFields(fields, (field, name) => {
-    const value = values[name] ?? null;
-    if (field.kind === "block") {
-      return Array.isArray(value) ? value.map((element) => workingValues(field.fields, element as Findings)) : [];
-    }
-    if (!isWhollyKnown(value) || isLeftToServer(field, value) || (value === "" && field.choices)) return null;
-    return withoutNulls(value);
-  });
-}
 
 /** Gives every field a value: what is missing gets its default, and what the schema does not know is dropped. */
 export function completed(fields: Fields, values: Findings): ObjectValue {
@@ -33,7 +21,7 @@ export function completed(fields: Fields, values: Findings): ObjectValue {
 /** The state after a read. A stored value stays whenever it means the same as the server's. */
 export function refreshed(fields: Fields, stored: ObjectValue, findings: Findings): ObjectValue {
   return mapFields(fields, (field, name) => {
-    const [before, found] = [stored[name] ?? null, findings[name]];
+    const [before, found] = [stored[name] ?? null, findings[name]] as const;
     if (found === undefined) return before;
     if (field.kind === "block") return refreshedBlock(field, (before ?? []) as ObjectValue[], found as Findings[]);
     return !isOutput(field) && sameField(field, before, found) ? before : found;
@@ -54,7 +42,7 @@ function refreshedBlock(block: Block, stored: ObjectValue[], findings: Findings[
 /** The state after a write: every known planned value, and the server's value for each unknown one. */
 export function fulfilled(fields: Fields, planned: ObjectValue, actual: ObjectValue): ObjectValue {
   return mapFields(fields, (field, name) => {
-    const [promised, found] = [planned[name] ?? null, actual[name] ?? null];
+    const [promised, found] = [planned[name] ?? null, actual[name] ?? null] as const;
     if (isWhollyKnown(promised)) return promised;
     if (field.kind === "attribute" || promised === UNKNOWN) return found;
     return (promised as ObjectValue[]).map((element, index) => {

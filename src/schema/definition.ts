@@ -30,6 +30,8 @@ export interface Write<F extends Fields> extends Call {
    * the prior ones, so that nothing that exists is forgotten.
    */
   checkpoint(values: Located<F>): void;
+  /** Defers a last act until state has been read back, whether or not the write succeeded. It may update outputs. */
+  lastly(act: () => Promise<Observed<F>>): void;
 }
 
 export interface Plan<F extends Fields> {

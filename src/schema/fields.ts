@@ -64,7 +64,7 @@ export interface Block<F extends Fields = Fields> extends Common {
   /** With no such block in the configuration, those that the server has are kept in state. */
   inherited?: boolean;
   /** For each configured element, the index of the stored one that it continues. By position unless stated. */
-  pair?(configured: Draft<F>[], stored: Values<F>[]): (number | undefined)[];
+  pair?(configured: Draft<F>[], stored: Values<F>[], storedParent: ObjectValue): (number | undefined)[];
 }
 
 export type Field = Attribute | Block;
