@@ -1,0 +1,23 @@
+import type { Call, DataSourceDefinition, ResourceDefinition } from "../schema/definition.ts";
+import type { Fields } from "../schema/fields.ts";
+import type { Client } from "../vsphere/index.ts";
+import type { ConfiguredPolicy } from "./vm/policy.ts";
+
+/** What the provider's configuration gives every resource. */
+export interface Env {
+  vc: Client;
+  /** The provider's defaults for VMs. */
+  vmPolicy: ConfiguredPolicy;
+}
+
+export type Context = Env & Call;
+
+export function resource<F extends Fields>(definition: ResourceDefinition<F, Env>): ResourceDefinition<Fields, Env> {
+  return definition as unknown as ResourceDefinition<Fields, Env>;
+}
+
+export function dataSource<F extends Fields>(
+  definition: DataSourceDefinition<F, Env>,
+): DataSourceDefinition<Fields, Env> {
+  return definition as unknown as DataSourceDefinition<Fields, Env>;
+}
