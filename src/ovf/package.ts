@@ -1,0 +1,45 @@
+import { openArchive } from "./archive.ts";
+import { type Access, openBytes, peek, type Source } from "./bytes.ts";
+import { type Container, openDirectory } from "./container.ts";
+import { type Descriptor, parseDescriptor } from "./descriptor.ts";
+import { PackageFiles } from "./package-files.ts";
+import { isTar, TAR_BLOCK } from "./tar.ts";
+
+export interface OvfPackage {
+  readonly descriptor: Descriptor;
+  /** The descriptor's own file name, without a directory. */
+  readonly fileName: string;
+  readonly files: PackageFiles;
+}
+
+async function withContainer<T>(
+  source: Source,
+  access: Access,
+  wantFiles: boolean,
+  use: (container: Container, descriptor: Descriptor) => Promise<T>,
+): Promise<T> {
+  const finished = new AbortController();
+  const scoped = { ...access, signal: AbortSignal.any([finished.signal, ...(access.signal ? [access.signal] : [])]) };
+  let container: Container | undefined;
+  try {
+    // Download links often have no suffix, so the content decides.
+    const { head, whole } = await peek(await openBytes(source, scoped), TAR_BLOCK);
+    container = await (isTar(head) ? openArchive(source, whole, wantFiles) : openDirectory(source, whole, scoped));
+    return await use(container, parseDescriptor(container.descriptor.bytes, container.descriptor.label));
+  } finally {
+    finished.abort();
+    await container?.close();
+  }
+}
+
+/** Reads the descriptor of an .ovf or .ova, and nothing that follows it. */
+export function readDescriptor(source: Source, access: Access): Promise<Descriptor> {
+  return withContainer(source, access, false, async (_, descriptor) => descriptor);
+}
+
+/** Opens an .ovf or .ova for one pass over its files, and releases it when `use` ends. */
+export function withPackage<T>(source: Source, access: Access, use: (opened: OvfPackage) => Promise<T>): Promise<T> {
+  return withContainer(source, access, true, (container, descriptor) =>
+    use({ descriptor, fileName: container.descriptor.name, files: new PackageFiles(container) }),
+  );
+}
