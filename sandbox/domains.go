@@ -1,0 +1,10 @@
+package main
+
+// domains add what vcsim lacks or gets wrong. A later domain's handler runs first, and may call the earlier ones.
+var domains = []func(*Server){
+	collectorDomain,
+	updatesDomain,
+	environmentDomain,
+	powerDomain,
+	customizationDomain,
+}

@@ -1,0 +1,49 @@
+// Command sandbox is a simulated vCenter: govmomi's vcsim, made to refuse what a real server refuses.
+//
+// It prints one line of JSON that says where it listens, then answers controls on its standard input.
+// It exits when that input closes, so it never outlives its parent.
+package main
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+func main() {
+	var options Options
+	flag.BoolVar(&options.ESX, "esx", false, "be a standalone ESXi host")
+	flag.BoolVar(&options.Plain, "plain", false, "be vcsim as it comes, with no added rules")
+	flag.StringVar(&options.APIVersion, "api-version", defaultVersion, "the release to announce")
+	flag.IntVar(&options.Port, "port", 0, "the loopback port; 0 picks a free one")
+	flag.IntVar(&options.LatencyMs, "latency-ms", 0, "the delay before each request is served")
+	flag.BoolVar(&options.Record, "record", false, "keep a log of requests")
+	flag.Parse()
+	log.SetOutput(io.Discard)
+
+	stop := make(chan os.Signal, 1)
+	signal.Notify(stop, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	s, err := start(options)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	defer s.close()
+
+	_ = json.NewEncoder(os.Stdout).Encode(map[string]string{
+		"server":          s.url.Host,
+		"user":            user,
+		"password":        password,
+		"certificatePath": s.certificatePath,
+	})
+	go func() {
+		s.serveControls(os.Stdin, os.Stdout)
+		stop <- syscall.SIGHUP
+	}()
+	<-stop
+}

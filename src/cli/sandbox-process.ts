@@ -1,0 +1,167 @@
+import { type ChildProcessWithoutNullStreams, execFile, spawn } from "node:child_process";
+import { createHash, randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { mkdir, readdir, readFile, rename } from "node:fs/promises";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+
+const run = promisify(execFile);
+const OLDEST_GO_MINOR = 25;
+const GO_ADVICE = `The sandbox is built on first use with Go 1.${OLDEST_GO_MINOR} or later. Install it from https://go.dev/dl/.`;
+
+export interface SandboxOptions {
+  /** A standalone ESXi host instead of a vCenter. */
+  esx?: boolean;
+  /** The release to announce, from "5.5" up. */
+  apiVersion?: string;
+  /** vcsim as it comes, with none of the sandbox's rules. */
+  plain?: boolean;
+  latencyMs?: number;
+  port?: number;
+  /** Keep a log of requests, for the `requests` control. */
+  record?: boolean;
+}
+
+interface Address {
+  /** host:port */
+  server: string;
+  user: string;
+  password: string;
+  certificatePath: string;
+}
+
+export interface SandboxProcess extends Address {
+  certificate: string;
+  env: { VSPHERE_SERVER: string; VSPHERE_USER: string; VSPHERE_PASSWORD: string; SSL_CERT_FILE: string };
+  /** Calls one of the controls that the Go side registers. */
+  control<T>(name: string, args?: unknown): Promise<T>;
+  /** Resolves when the process has ended, for whatever reason. */
+  exited: Promise<void>;
+  stop(): Promise<void>;
+}
+
+/** This file runs from src/cli in a checkout and from dist in the package. */
+function sourceDirectory(): string {
+  const here = dirname(fileURLToPath(import.meta.url));
+  const found = ["../sandbox", "../../sandbox"]
+    .map((path) => join(here, path))
+    .find((path) => existsSync(join(path, "go.mod")));
+  if (!found) throw new Error("The sandbox's source is missing from this copy of Holdfast. Install the package again.");
+  return found;
+}
+
+async function hashSource(source: string, program: string): Promise<string> {
+  const own = (await readdir(join(source, program))).filter((name) => /(?<!_test)\.go$/.test(name));
+  const hash = createHash("sha256");
+  for (const name of ["go.mod", "go.sum", ...own.sort().map((file) => join(program, file))]) {
+    hash.update(`${name}\0`).update(await readFile(join(source, name)));
+  }
+  return hash.digest("hex").slice(0, 16);
+}
+
+async function requireGo(): Promise<void> {
+  const { stdout } = await run("go", ["env", "GOVERSION"]).catch((cause: unknown) => {
+    throw new Error(`Go was not found on the PATH. ${GO_ADVICE}`, { cause });
+  });
+  if (Number(/go1\.(\d+)/.exec(stdout)?.[1]) < OLDEST_GO_MINOR) {
+    throw new Error(`${stdout.trim()} is too old. ${GO_ADVICE}`);
+  }
+}
+
+/** Returns the path of the sandbox, or of another program in a folder of its module, building it on first use. */
+export async function buildSandbox(program = "."): Promise<string> {
+  const source = sourceDirectory();
+  const name = program === "." ? "holdfast-sandbox" : program;
+  const cache = process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
+  const binary = join(cache, "holdfast", await hashSource(source, program), name);
+  if (existsSync(binary)) return binary;
+
+  await requireGo();
+  await mkdir(dirname(binary), { recursive: true });
+  // Concurrent callers each write a file of their own, and the rename is atomic.
+  const partial = `${binary}.${randomUUID()}`;
+  process.stderr.write(`Building ${name}. The first build takes a minute or two.`);
+  const progress = setInterval(() => process.stderr.write("."), 2000);
+  try {
+    const flags = ["-trimpath", "-buildvcs=false", "-ldflags=-s -w"];
+    await run("go", ["build", ...flags, "-o", partial, `./${program}`], {
+      cwd: source,
+      env: { ...process.env, GOWORK: "off" },
+    });
+  } finally {
+    clearInterval(progress);
+    process.stderr.write("\n");
+  }
+  await rename(partial, binary);
+  return binary;
+}
+
+function flagsFor(options: SandboxOptions): string[] {
+  const { esx, plain, record, port, apiVersion, latencyMs } = options;
+  return Object.entries({ esx, plain, record, port, "api-version": apiVersion, "latency-ms": latencyMs })
+    .filter(([, value]) => value !== undefined)
+    .map(([flag, value]) => `-${flag}=${value}`);
+}
+
+/** Starts a sandbox on loopback. It ends with this process, because it exits when its standard input closes. */
+export async function launchSandbox(options: SandboxOptions = {}): Promise<SandboxProcess> {
+  const child = spawn(await buildSandbox(), flagsFor(options));
+  const lines = createInterface({ input: child.stdout });
+  const exited = once(child, "close").then(() => undefined);
+  let complaints = "";
+  const collect = (text: Buffer): void => {
+    complaints += text;
+  };
+  child.stderr.on("data", collect);
+  const greeting = await Promise.race([once(lines, "line"), exited]);
+  if (!greeting) throw new Error(`The sandbox did not start: ${complaints.trim()}`);
+  child.stderr.off("data", collect).on("data", (text: Buffer) => process.stderr.write(text));
+
+  const address: Address = JSON.parse(greeting[0]);
+  return {
+    ...address,
+    certificate: await readFile(address.certificatePath, "utf8"),
+    env: {
+      VSPHERE_SERVER: address.server,
+      VSPHERE_USER: address.user,
+      VSPHERE_PASSWORD: address.password,
+      SSL_CERT_FILE: address.certificatePath,
+    },
+    control: controlChannel(child, lines, exited),
+    exited,
+    stop: (): Promise<void> => {
+      child.stdin.end();
+      return exited;
+    },
+  };
+}
+
+function controlChannel(
+  child: ChildProcessWithoutNullStreams,
+  lines: NodeJS.EventEmitter,
+  exited: Promise<void>,
+): SandboxProcess["control"] {
+  type Answer = { id: number; result?: unknown; error?: string };
+  const waiting = new Map<number, (answer: Answer) => void>();
+  let nextId = 0;
+  lines.on("line", (line: string) => {
+    const answer: Answer = JSON.parse(line);
+    waiting.get(answer.id)?.(answer);
+    waiting.delete(answer.id);
+  });
+  // A write to a sandbox that has ended is reported below, by the call that made it.
+  child.stdin.on("error", () => undefined);
+  return async <T>(name: string, args?: unknown): Promise<T> => {
+    const id = nextId++;
+    const answered = new Promise<Answer>((resolve) => waiting.set(id, resolve));
+    child.stdin.write(`${JSON.stringify({ id, name, args })}\n`);
+    const answer = await Promise.race([answered, exited]);
+    if (!answer) throw new Error(`The sandbox ended before it answered ${name}.`);
+    if (answer.error !== undefined) throw new Error(answer.error);
+    return (answer.result ?? undefined) as T;
+  };
+}

@@ -1,0 +1,69 @@
+import { once } from "node:events";
+import { parseArgs } from "node:util";
+import { launchSandbox, type SandboxOptions } from "./sandbox-process.ts";
+
+const HELP = `Usage: holdfast sandbox [options]
+
+Starts a simulated vCenter on loopback, prints the variables that point Terraform at it, and runs until Ctrl-C.
+Nothing is kept afterwards. The first run builds it, which needs Go 1.25 or later.
+
+Options:
+  --esx                  Be a standalone ESXi host
+  --api-version VERSION  Be this release, such as 5.5, 6.7 or 7.0.3 (default 8.0.3)
+  --port PORT            Listen on this port (default: a free one)
+  --latency-ms MS        Delay every request
+  -h, --help             Show this help
+`;
+
+function wholeNumber(flag: string, text: string | undefined, most: number): number | undefined {
+  if (text === undefined) return undefined;
+  if (!/^\d+$/.test(text) || Number(text) > most) {
+    throw new Error(`--${flag} must be a whole number from 0 to ${most}, not "${text}".`);
+  }
+  return Number(text);
+}
+
+function parseOptions(args: string[]): SandboxOptions | "help" {
+  const { values } = parseArgs({
+    args,
+    options: {
+      esx: { type: "boolean" },
+      "api-version": { type: "string" },
+      port: { type: "string" },
+      "latency-ms": { type: "string" },
+      help: { type: "boolean", short: "h" },
+    },
+  });
+  if (values.help) return "help";
+  return {
+    esx: values.esx,
+    apiVersion: values["api-version"],
+    port: wholeNumber("port", values.port, 65_535),
+    latencyMs: wholeNumber("latency-ms", values["latency-ms"], 60_000),
+  };
+}
+
+async function serve(options: SandboxOptions): Promise<number> {
+  const running = await launchSandbox(options);
+  const interrupted = Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
+  for (const [name, value] of Object.entries(running.env)) {
+    process.stdout.write(`export ${name}='${value.replaceAll("'", "'\\''")}'\n`);
+  }
+  process.stderr.write("\nThe sandbox is running. Paste these lines into another shell. Ctrl-C stops it.\n");
+  if (!(await Promise.race([interrupted, running.exited]))) throw new Error("The sandbox ended unexpectedly.");
+  await running.stop();
+  return 0;
+}
+
+/** The `holdfast sandbox` command. Returns the exit code. */
+export async function sandbox(args: string[]): Promise<number> {
+  try {
+    const options = parseOptions(args);
+    if (options !== "help") return await serve(options);
+    process.stdout.write(HELP);
+    return 0;
+  } catch (error) {
+    process.stderr.write(`holdfast sandbox: ${error instanceof Error ? error.message : error}\n`);
+    return 1;
+  }
+}
