@@ -1,0 +1,199 @@
+/** The client of one vCenter or ESXi host. It does nothing, and needs no settings, until it is first used. */
+import type { About } from "./about.ts";
+import { Connection, type RawRequest } from "./connection.ts";
+import { LoginError } from "./errors.ts";
+import type * as pbm from "./generated/pbm.ts";
+import type * as vim from "./generated/vim.ts";
+import type * as vsan from "./generated/vsan.ts";
+import { Link } from "./link.ts";
+import { retry } from "./net/retry.ts";
+import { type TransferOptions, transfer } from "./net/transfer.ts";
+import type { HttpResponse } from "./net/transport.ts";
+import { list, type ReadOptions, read, retrieve } from "./properties.ts";
+import { isRestRead, type Rest, restVerbs, sendRest } from "./rest.ts";
+import type { Settings } from "./settings.ts";
+import { type CallOptions, changesServer } from "./soap.ts";
+import { awaitTask, BUSY_ATTEMPTS, isBusy, type TaskOptions } from "./tasks.ts";
+import type { CallTail, ManagedTypeName, Paths, Properties, ResultOf, TaskName, TaskResultOf } from "./types.ts";
+import { type MoRef, moRef } from "./values.ts";
+import type { WatchOptions } from "./watcher.ts";
+import type { Service } from "./wire/versions.ts";
+
+/** How long a failure to connect is given to later callers too, so that each does not wait for its own. */
+const FAILURE_MEMORY_MS = 15_000;
+/** The CLI kills a provider about two seconds after asking it to stop. */
+const CLOSE_LIMIT_MS = 1500;
+
+/** The methods of one SOAP service. */
+export interface SoapService<Methods> {
+  call<Name extends keyof Methods & string>(
+    method: Name,
+    target: MoRef,
+    ...rest: CallTail<Methods[Name], CallOptions>
+  ): Promise<ResultOf<Methods[Name]>>;
+  /** Starts a task and waits for its result. While the object is busy with other work, it tries again. */
+  task<Name extends TaskName<Methods> & string>(
+    method: Name,
+    target: MoRef,
+    ...rest: CallTail<Methods[Name], TaskOptions>
+  ): Promise<TaskResultOf<Methods[Name]>>;
+}
+
+export class Client {
+  readonly #settings: Settings | (() => Settings);
+  #link: Link | undefined;
+  #connection: Promise<Connection> | undefined;
+  #retryConnectionAt = Number.POSITIVE_INFINITY;
+  #closed: Promise<void> | undefined;
+  readonly #shared = new Map<string, Promise<unknown>>();
+
+  readonly #vim = this.#service<vim.Methods>("vim");
+  readonly call: SoapService<vim.Methods>["call"] = this.#vim.call;
+  readonly task: SoapService<vim.Methods>["task"] = this.#vim.task;
+  readonly pbm: SoapService<pbm.Methods> = this.#service("pbm");
+  readonly vsan: SoapService<vsan.Methods> = this.#service("vsan");
+  readonly rest: Rest = restVerbs((request) =>
+    this.#perform(!isRestRead(request), ({ session, restLogin }) => sendRest(session.link, restLogin, request)),
+  );
+
+  constructor(settings: Settings | (() => Settings)) {
+    this.#settings = settings;
+  }
+
+  async about(): Promise<About> {
+    return (await this.#connect()).about;
+  }
+
+  /** Waits for a task that is already running. */
+  awaitTask(task: MoRef, options: TaskOptions = {}): Promise<unknown> {
+    return this.#perform(true, ({ session, watcher }) => awaitTask(session, watcher, task, "The task", options));
+  }
+
+  /** Gives undefined only if the object is definitely gone. Concurrent reads share one request. */
+  async read<Type extends ManagedTypeName, const Path extends string>(
+    type: Type,
+    id: string,
+    paths: Paths<Type, Path>,
+    options?: ReadOptions,
+  ): Promise<Properties<Type, Path> | undefined> {
+    const { session } = await this.#connect();
+    return (await read(session, moRef(type, id), paths, options)) as Properties<Type, Path> | undefined;
+  }
+
+  /** Every object of a type, or of its subtypes, at any depth under a container. */
+  async list<Type extends ManagedTypeName, const Path extends string>(
+    container: MoRef,
+    type: Type,
+    paths: Paths<Type, Path>,
+    options?: ReadOptions,
+  ): Promise<(Properties<Type, Path> & { ref: MoRef })[]> {
+    const { session } = await this.#connect();
+    return (await list(session, container, type, paths, options)) as (Properties<Type, Path> & { ref: MoRef })[];
+  }
+
+  /** A retrieval with filters of the caller's own, such as a traversal. */
+  async retrieve(filters: vim.PropertyFilterSpec[]): Promise<vim.ObjectContent[]> {
+    return retrieve((await this.#connect()).session, filters);
+  }
+
+  /** Waits until `decide` gives a result for the object's properties. It throws ManagedObjectNotFound if the object goes. */
+  async watch<Type extends ManagedTypeName, const Path extends string, Result>(
+    type: Type,
+    id: string,
+    paths: Paths<Type, Path>,
+    decide: (properties: Properties<Type, Path>) => Result | undefined,
+    options?: WatchOptions,
+  ): Promise<Result | undefined> {
+    const { watcher } = await this.#connect();
+    return watcher.watch(moRef(type, id), paths, (values) => decide(values as Properties<Type, Path>), options);
+  }
+
+  /** Streams to or from a path on the server, logged in. A status of 300 or more throws HttpError. */
+  http(pathOrUrl: string, request: RawRequest = {}): Promise<HttpResponse> {
+    const isWrite = !["GET", "HEAD"].includes(request.method ?? "GET");
+    return this.#perform(isWrite, (connection) => connection.raw(pathOrUrl, request));
+  }
+
+  /** `transfer` with this client's trust settings. A `*` for the host, as in ESXi's lease URLs, means the server. */
+  async transfer(url: string, options: TransferOptions = {}): Promise<HttpResponse> {
+    const { trust, host } = this.#ownLink();
+    return transfer(url.replace(/^(https?:\/\/)\*(:\d+)?/, `$1${host}`), { ...trust, ...options });
+  }
+
+  /** Loads a table once for all callers. It is forgotten on any write through this client, and if it fails. */
+  shared<Value>(key: string, load: () => Promise<Value>): Promise<Value> {
+    const known = this.#shared.get(key);
+    if (known) return known as Promise<Value>;
+    const loading = load();
+    this.#shared.set(key, loading);
+    loading.catch(() => this.#shared.get(key) === loading && this.forget(key));
+    return loading;
+  }
+
+  forget(key: string): void {
+    this.#shared.delete(key);
+  }
+
+  /** Logs out, unless logins are persisted. It never throws, and never waits long for a silent server. */
+  close(): Promise<void> {
+    this.#closed ??= this.#close();
+    return this.#closed;
+  }
+
+  async #close(): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    const limit = new Promise((resolve) => {
+      timer = setTimeout(resolve, CLOSE_LIMIT_MS);
+    });
+    await Promise.race([this.#connection?.then((connection) => connection.close()).catch(() => undefined), limit]);
+    clearTimeout(timer);
+    await this.#link?.transport.destroy();
+  }
+
+  #ownLink(): Link {
+    this.#link ??= new Link(typeof this.#settings === "function" ? this.#settings() : this.#settings);
+    return this.#link;
+  }
+
+  async #connect(): Promise<Connection> {
+    if (this.#closed) throw new LoginError("The connection to vSphere is closed.");
+    if (!this.#connection || Date.now() >= this.#retryConnectionAt) {
+      this.#connection = Connection.open(this.#ownLink());
+      this.#retryConnectionAt = Number.POSITIVE_INFINITY;
+      this.#connection.catch(() => {
+        this.#retryConnectionAt = Date.now() + FAILURE_MEMORY_MS;
+      });
+    }
+    const connection = await this.#connection;
+    // The SOAP login comes before all else, so that REST never tries a wrong password a second time.
+    return connection.session.login.use(async () => connection);
+  }
+
+  async #perform<Result>(isWrite: boolean, action: (connection: Connection) => Promise<Result>): Promise<Result> {
+    try {
+      return await action(await this.#connect());
+    } finally {
+      if (isWrite) this.#shared.clear();
+    }
+  }
+
+  #service<Methods>(service: Service): SoapService<Methods> {
+    const call = (method: string, target: MoRef, args?: object, options?: CallOptions): Promise<unknown> =>
+      this.#perform(changesServer(method), async (connection) =>
+        connection.session.invoke({ ...options, method, target, args }, await connection.endpoint(service)),
+      );
+    const task = (method: string, target: MoRef, args?: object, options: TaskOptions = {}): Promise<unknown> =>
+      this.#perform(changesServer(method), ({ session, watcher }) => {
+        const { signal } = options;
+        async function attempt(): Promise<unknown> {
+          signal?.throwIfAborted();
+          const started = (await call(method, target, args)) as MoRef | undefined;
+          // A few methods start no task when there is nothing to do.
+          return started && awaitTask(session, watcher, moRef("Task", started.value), method, options);
+        }
+        const when = (error: unknown): boolean => isBusy(error, args);
+        return retry(attempt, { attempts: BUSY_ATTEMPTS, when, signal, onRetry: session.link.noteRetry });
+      });
+    return { call, task } as SoapService<Methods>;
+  }
+}
