@@ -1,0 +1,29 @@
+import type { ProviderServer } from "../engine/server.ts";
+import { diagnosticMessages } from "./diagnostics.ts";
+import { packerOf } from "./packing.ts";
+import { schemaReply } from "./schemas.ts";
+import type { Handlers } from "./service.ts";
+
+type Calls = "getProviderSchema" | "validateProviderConfig" | "configureProvider" | "stopProvider";
+
+export function providerCalls(server: ProviderServer): Pick<Handlers, Calls> {
+  const { unpack } = packerOf(server.provider);
+  return {
+    getProviderSchema: async () => schemaReply(server),
+
+    async validateProviderConfig({ config }) {
+      const reply = await server.validateProvider(unpack(config) ?? {});
+      return { diagnostics: diagnosticMessages(reply.diagnostics) };
+    },
+
+    async configureProvider({ config }) {
+      const reply = await server.configure(unpack(config) ?? {});
+      return { diagnostics: diagnosticMessages(reply.diagnostics) };
+    },
+
+    async stopProvider() {
+      server.stop();
+      return {};
+    },
+  };
+}

@@ -1,0 +1,79 @@
+import type { ProviderServer } from "../engine/server.ts";
+import { textOf } from "./codec.ts";
+import { diagnosticMessages, pathMessage } from "./diagnostics.ts";
+import type { Lifetime } from "./lifetime.ts";
+import { packerFor } from "./packing.ts";
+import type { Handlers } from "./service.ts";
+
+type Calls =
+  | "validateResourceConfig"
+  | "upgradeResourceState"
+  | "readResource"
+  | "planResourceChange"
+  | "applyResourceChange"
+  | "importResourceState";
+
+export function resourceCalls(server: ProviderServer, lifetime: Lifetime): Pick<Handlers, Calls> {
+  return {
+    async validateResourceConfig({ typeName, config }) {
+      const { unpack } = packerFor(server.resources, typeName);
+      const reply = await server.validateResource(typeName, unpack(config) ?? {});
+      return { diagnostics: diagnosticMessages(reply.diagnostics) };
+    },
+
+    async upgradeResourceState({ typeName, version, stored }) {
+      const { pack } = packerFor(server.resources, typeName);
+      if (!stored?.json.length) {
+        const summary = "State is in the format of Terraform 0.11";
+        const detail = `Run \`terraform apply -refresh-only\` with the provider that wrote this ${typeName}, then switch to Holdfast.`;
+        return { diagnostics: diagnosticMessages([{ severity: "error", summary, detail }]) };
+      }
+      const reply = await server.upgrade(typeName, Number(version), textOf(stored.json));
+      return { state: pack(reply.state), diagnostics: diagnosticMessages(reply.diagnostics) };
+    },
+
+    async readResource(request) {
+      const { pack, unpack } = packerFor(server.resources, request.typeName);
+      const reply = await server.refresh(request.typeName, { state: unpack(request.state), private: request.private });
+      return { state: pack(reply.state), private: reply.private, diagnostics: diagnosticMessages(reply.diagnostics) };
+    },
+
+    async planResourceChange(request) {
+      const { pack, unpack } = packerFor(server.resources, request.typeName);
+      const reply = await server.plan(request.typeName, {
+        prior: unpack(request.prior),
+        config: unpack(request.config),
+        private: request.private,
+      });
+      return {
+        planned: pack(reply.state),
+        requiresReplace: reply.requiresReplace.map(pathMessage),
+        private: reply.private,
+        diagnostics: diagnosticMessages(reply.diagnostics),
+        legacyTypeSystem: reply.keepsOmittedBlocks,
+      };
+    },
+
+    async applyResourceChange(request) {
+      const { pack, unpack } = packerFor(server.resources, request.typeName);
+      const reply = await lifetime.changing(() =>
+        server.apply(request.typeName, {
+          prior: unpack(request.prior),
+          planned: unpack(request.planned),
+          config: unpack(request.config),
+          private: request.private,
+        }),
+      );
+      return { state: pack(reply.state), private: reply.private, diagnostics: diagnosticMessages(reply.diagnostics) };
+    },
+
+    async importResourceState({ typeName, id }) {
+      const { pack } = packerFor(server.resources, typeName);
+      const reply = await server.import(typeName, id);
+      return {
+        resources: reply.state ? [{ typeName, state: pack(reply.state), private: reply.private }] : [],
+        diagnostics: diagnosticMessages(reply.diagnostics),
+      };
+    },
+  };
+}

@@ -1,0 +1,3 @@
+import { bundleCommand, bundleProvider } from "./bundle.ts";
+
+await Promise.all([bundleProvider(), bundleCommand()]);

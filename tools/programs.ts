@@ -1,0 +1,66 @@
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, join } from "node:path";
+
+interface Program {
+  /** What to tell a user to install. */
+  advice: string;
+  condaPackage: string;
+  /** Judges the output of `PROGRAM version`. */
+  suits(version: string): boolean;
+}
+
+const PROGRAMS = {
+  go: {
+    advice: "Go 1.25 or later (https://go.dev/dl/)",
+    condaPackage: "go-nocgo>=1.25",
+    suits: (version) => Number(/go1\.(\d+)/.exec(version)?.[1]) >= 25,
+  },
+  terraform: {
+    advice: "Terraform 1.5 or later (https://developer.hashicorp.com/terraform/install)",
+    condaPackage: "terraform>=1.5",
+    suits: (version) => Number(/ v1\.(\d+)/.exec(version)?.[1]) >= 5,
+  },
+  tofu: {
+    advice: "OpenTofu (https://opentofu.org/docs/intro/install/)",
+    condaPackage: "opentofu",
+    suits: (version) => version.includes("OpenTofu"),
+  },
+} satisfies Record<string, Program>;
+
+export type ProgramName = keyof typeof PROGRAMS;
+
+const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "holdfast", "programs");
+
+/** Makes the programs available on this process's PATH, fetching from conda-forge those that are not there. */
+export function providePrograms(...names: ProgramName[]): void {
+  const missing = names.filter((name) => !isOnPath(name) && !useCached(name) && !(fetch(name) && useCached(name)));
+  if (missing.length === 0) return;
+  const list = missing.map((name) => `  - ${PROGRAMS[name].advice}`).join("\n");
+  throw new Error(`Put these on the PATH, or install micromamba or conda so that they can be fetched:\n${list}`);
+}
+
+export function isOnPath(name: ProgramName): boolean {
+  const { stdout } = spawnSync(name, ["version"], {
+    encoding: "utf8",
+    env: { ...process.env, CHECKPOINT_DISABLE: "1" },
+  });
+  return PROGRAMS[name].suits(stdout ?? "");
+}
+
+function useCached(name: ProgramName): boolean {
+  const bin = join(CACHE, name, "bin");
+  if (!existsSync(join(bin, name))) return false;
+  process.env.PATH = `${bin}${delimiter}${process.env.PATH}`;
+  return true;
+}
+
+function fetch(name: ProgramName): boolean {
+  const installer = ["micromamba", "conda"].find((command) => spawnSync(command, ["--version"]).status === 0);
+  if (!installer) return false;
+  const prefix = join(CACHE, name);
+  console.error(`Fetching ${name} from conda-forge into ${prefix}`);
+  const args = ["create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"];
+  return spawnSync(installer, [...args, PROGRAMS[name].condaPackage], { stdio: ["ignore", 2, 2] }).status === 0;
+}
