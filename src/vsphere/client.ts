@@ -11,7 +11,7 @@ import { type TransferOptions, transfer } from "./net/transfer.ts";
 import type { HttpResponse } from "./net/transport.ts";
 import { list, type ReadOptions, read, retrieve } from "./properties.ts";
 import { isRestRead, type Rest, restVerbs, sendRest } from "./rest.ts";
-import type { Settings } from "./settings.ts";
+import { apiTimeoutMs, type Settings } from "./settings.ts";
 import { type CallOptions, changesServer } from "./soap.ts";
 import { awaitTask, BUSY_ATTEMPTS, isBusy, type TaskOptions } from "./tasks.ts";
 import type { CallTail, ManagedTypeName, Paths, Properties, ResultOf, TaskName, TaskResultOf } from "./types.ts";
@@ -116,8 +116,12 @@ export class Client {
 
   /** `transfer` with this client's trust settings. A `*` for the host, as in ESXi's lease URLs, means the server. */
   async transfer(url: string, options: TransferOptions = {}): Promise<HttpResponse> {
-    const { trust, host } = this.#ownLink();
-    return transfer(url.replace(/^(https?:\/\/)\*(:\d+)?/, `$1${host}`), { ...trust, ...options });
+    const { trust, host, settings } = this.#ownLink();
+    return transfer(url.replace(/^(https?:\/\/)\*(:\d+)?/, `$1${host}`), {
+      ...trust,
+      timeoutMs: apiTimeoutMs(settings),
+      ...options,
+    });
   }
 
   /** Loads a table once for all callers. It is forgotten on any write through this client, and if it fails. */

@@ -15,10 +15,12 @@ interface Waiting<Item, Result> {
 
 /**
  * `load` gives a function that picks out one item's result; that may throw for its item alone.
+ * `concernsAll` names failures that no single item is to blame for.
  * A request never joins a batch that has left, so its answer is never older than the request.
  */
 export function gatherer<Item, Result>(
   load: (items: Item[]) => Promise<(item: Item) => Result>,
+  concernsAll: (error: unknown) => boolean = () => false,
 ): (item: Item) => Promise<Result> {
   const queue: Waiting<Item, Result>[] = [];
   let inFlight = 0;
@@ -29,7 +31,7 @@ export function gatherer<Item, Result>(
     try {
       pick = await load(batch.map(({ item }) => item));
     } catch (error) {
-      if (batch.length === 1 || isConnectionTrouble(error)) {
+      if (batch.length === 1 || isConnectionTrouble(error) || concernsAll(error)) {
         for (const { reject } of batch) reject(error);
         return;
       }

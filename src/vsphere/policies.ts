@@ -1,6 +1,6 @@
 /** Storage policies. Reading them needs the privilege StorageProfile.View; without it these throw NoPermission. */
 import type { Client } from "./client.ts";
-import { Fault } from "./fault.ts";
+import { Fault, isFault } from "./fault.ts";
 import { gatherer, onePer } from "./gather.ts";
 import type * as pbm from "./generated/pbm.ts";
 import { isA } from "./types.ts";
@@ -43,6 +43,11 @@ function entitiesOf({ vmId, diskKeys }: Wanted): pbm.PbmServerObjectRef[] {
   return [{ objectType: "virtualMachine", key: vmId }, ...disks];
 }
 
+/** The privilege to view policies is held on the whole vCenter or not at all. */
+function lacksPrivilege(error: unknown): boolean {
+  return isFault(error, "NoPermission");
+}
+
 const gatheredPolicies = onePer((vc: Client) =>
   gatherer(async (batch: Wanted[]) => {
     const entities = [...new Map(batch.flatMap(entitiesOf).map((entity) => [entity.key, entity])).values()];
@@ -62,7 +67,7 @@ const gatheredPolicies = onePer((vc: Client) =>
       }
       return { home: policyOf(vmId), disks };
     };
-  }),
+  }, lacksPrivilege),
 );
 
 /** The policies of a VM's home and disks; none on ESXi. Concurrent calls share one request. */

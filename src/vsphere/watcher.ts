@@ -1,6 +1,6 @@
 /** The one update loop that serves every task and every other wait of a session. */
 import { LoginError } from "./errors.ts";
-import { Fault, isFault } from "./fault.ts";
+import { Fault } from "./fault.ts";
 import { Feed, filterKey, type Subject, type Update } from "./feed.ts";
 import type * as vim from "./generated/vim.ts";
 import { backOff } from "./net/retry.ts";
@@ -162,7 +162,7 @@ export class Watcher {
       } catch (error) {
         if (this.#closing.signal.aborted) break;
         // The feed dies with its login, and after a lost reply it may have skipped a change.
-        if (!isFault(error, "ManagedObjectNotFound")) void this.#feed?.destroy();
+        void this.#feed?.destroy();
         this.#feed = undefined;
         this.#interrupt = new AbortController();
         trouble ??= { since: Date.now(), failures: 0, refusals: 0 };

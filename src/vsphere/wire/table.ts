@@ -10,7 +10,6 @@ export interface Field {
   name: string;
   type: string;
   array: boolean;
-  secret: boolean;
   /** The API version that introduced it, unless every server has it. */
   since: string | undefined;
 }
@@ -25,8 +24,8 @@ export interface Entry {
 }
 
 function parseField(text: string, ownerSince: string | undefined): Field {
-  const [, name = "", type = "", array, secret, since] = /^(\w+):(\w+)(\[])?(!)?(?:@(.+))?$/.exec(text) ?? [];
-  return { name, type, array: Boolean(array), secret: Boolean(secret), since: since ?? ownerSince };
+  const [, name = "", type = "", array, since] = /^(\w+):(\w+)(\[])?!?(?:@(.+))?$/.exec(text) ?? [];
+  return { name, type, array: Boolean(array), since: since ?? ownerSince };
 }
 
 function lookupIn(table: string): (name: string) => Entry | undefined {
