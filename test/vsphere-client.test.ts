@@ -10,6 +10,7 @@ import {
   isA,
   isFault,
   LoginError,
+  type MoRef,
   moRef,
   OutcomeUnknownError,
   UnsupportedError,
@@ -24,9 +25,13 @@ import {
 } from "../src/vsphere/inventory.ts";
 import { listPolicies, policiesOf } from "../src/vsphere/policies.ts";
 import { attachedTags, attachTags, detachTags } from "../src/vsphere/tags.ts";
-import { startSandbox } from "./support/sandbox.ts";
+import { type Sandbox, startSandbox } from "./support/sandbox.ts";
 
-let sandbox, vc, vm, folder, datacenterId;
+let sandbox: Sandbox;
+let vc: Client;
+let vm: MoRef;
+let folder: MoRef;
+let datacenterId: string;
 const scratch = mkdtempSync(join(tmpdir(), "holdfast-client-"));
 
 function connect(settings = {}, { server, user, password, certificatePath } = sandbox) {

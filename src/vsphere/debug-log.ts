@@ -15,9 +15,12 @@ const SECRET_NAME = new RegExp(
 const HIDDEN = "(redacted)";
 
 export function redactXml(xml: string): string {
-  const holdsSession = /<(\w+:)?loginTime>/.test(xml);
+  // A login's key and a ticket's id are credentials, though other keys and ids are not.
+  const holdsCredential = /<(\w+:)?(loginTime>|\w+TicketResponse)/.test(xml);
   const hides = (name: string, attributes: string): boolean =>
-    SECRET_NAME.test(name) || (name === "key" && holdsSession) || (name === "returnval" && !/\stype=/.test(attributes));
+    SECRET_NAME.test(name) ||
+    (holdsCredential && /^(key|id)$/.test(name)) ||
+    (name === "returnval" && !/\stype=/.test(attributes));
   return xml
     .replace(/<!\[CDATA\[.*?]]>/gs, HIDDEN)
     .replace(/(<(?:\w+:)?(\w+)(\s[^>]*)?>)[^<]+(?=<\/(?:\w+:)?\2>)/g, (whole, tag, name, attributes = "") =>

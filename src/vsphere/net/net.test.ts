@@ -18,7 +18,11 @@ import { Transport } from "./transport.ts";
 
 const directory = mkdtempSync(join(tmpdir(), "holdfast-net-"));
 const file = (name) => join(directory, name);
-let pem, secure, plain, proxy, seen;
+let pem: string;
+let secure: https.Server;
+let plain: http.Server;
+let proxy: http.Server;
+let seen: http.IncomingMessage[];
 const portOf = (server) => server.address().port;
 const secureUrl = (path = "/") => `https://127.0.0.1:${portOf(secure)}${path}`;
 const fetchText = async (url, options) => text((await transfer(url, options)).body);

@@ -166,10 +166,11 @@ test("a fault is matched through its causes, and says everything that the server
 test("debug files hide every field that the API marks as secret, and free-form values", () => {
   const marked = [...(DATA + METHODS).matchAll(/(\w+):(?:string|base64Binary)(?:\[])?!/g)].map(([, name]) => name);
   expect(marked.length).toBeGreaterThan(10);
-  for (const name of [...marked, "value", "userdata"]) {
+  for (const name of [...marked.filter((name) => name !== "id"), "value", "userdata"]) {
     expect(redactXml(`<a><${name} xsi:type="xsd:string">one\ntw0</${name}></a>`), name).not.toContain("tw0");
   }
   expect(redactXml("<a><key>s3cret</key><loginTime>1</loginTime><b>session[s3cret]1</b></a>")).not.toContain("s3cret");
+  expect(redactXml("<AcquireGenericServiceTicketResponse><returnval><id>s3cret</id>")).not.toContain("s3cret");
   expect(redactXml("<a><key>guestinfo.x</key></a>")).toContain("guestinfo.x");
   expect(redactJson('{"value":"s3cret","spec":{"password":"s3cret","name":"n"}}')).toMatch(/^(?!.*s3cret).*"n"/s);
 });
