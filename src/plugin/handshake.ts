@@ -6,7 +6,7 @@ import { promisify } from "node:util";
 import { type Server, ServerCredentials } from "@grpc/grpc-js";
 import { createIdentity } from "./certificate.ts";
 
-const MAGIC_COOKIE = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
+export const MAGIC_COOKIE = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
 const PROTOCOL = "6";
 /** The longest socket path that macOS takes. Node cuts a longer one short without a word. */
 const MAX_SOCKET_PATH = 103;

@@ -4,13 +4,13 @@ import { join } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
 import { fillMirror } from "../../src/cli/mirror.ts";
 import { buildSandbox } from "../../src/cli/sandbox-process.ts";
-import { bundleProvider, PROVIDER_BUNDLE } from "../../tools/bundle.ts";
+import { bundleCommand, bundleProvider, PROVIDER_BUNDLE } from "../../tools/bundle.ts";
 import { providePrograms } from "../../tools/programs.ts";
 
 /** Builds what the end-to-end tests share, in a scratch directory that goes away with everything they put in it. */
 export default async function setup({ provide }) {
   providePrograms("go", "terraform", "tofu");
-  await Promise.all([bundleProvider(), buildSandbox().then(() => buildSandbox("govc"))]);
+  await Promise.all([bundleProvider(), bundleCommand(), buildSandbox().then(() => buildSandbox("govc"))]);
 
   const scratch = mkdtempSync(join(tmpdir(), "holdfast-test-"));
   const mirror = join(scratch, "mirror");

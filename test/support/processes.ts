@@ -14,13 +14,6 @@ export function scratchDirectory() {
   return mkdtempSync(join(inject("scratch"), "dir-"));
 }
 
-/** This process's environment without the developer's own vCenter, Terraform settings and proxy. TF_LOG stays. */
-export function cleanEnvironment() {
-  const foreign = /^(VSPHERE_|GOVC_|TF_(?!LOG)|(https?|all|no)_proxy$)/i;
-  const kept = Object.entries(process.env).filter(([name]) => !foreign.test(name));
-  return { ...Object.fromEntries(kept), CHECKPOINT_DISABLE: "1" };
-}
-
 /**
  * Starts a program in a process group of its own. The child has three more members:
  * - `done` resolves to `{ code, stdout, stderr, output }`,

@@ -3,7 +3,8 @@ import { dirname, join } from "node:path";
 import { inject } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { ADDRESSES } from "../../src/cli/addresses.ts";
-import { cleanEnvironment, scratchDirectory, start } from "./processes.ts";
+import { cleanEnvironment } from "../../tools/environment.ts";
+import { scratchDirectory, start } from "./processes.ts";
 
 export const clis = ["terraform", "tofu"];
 

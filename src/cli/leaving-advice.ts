@@ -1,0 +1,101 @@
+import type { StoredState } from "./stored-state.ts";
+
+type Attributes = Record<string, unknown>;
+
+/** Arguments that Holdfast inherits when unset, and the value that vmware/vsphere would force on the VM instead. */
+const INCUMBENT_DEFAULTS = {
+  firmware: "bios",
+  efi_secure_boot_enabled: false,
+  num_cpus: 1,
+  num_cores_per_socket: 1,
+  memory: 1024,
+  scsi_type: "pvscsi",
+  scsi_bus_sharing: "noSharing",
+  scsi_controller_count: 1,
+  sata_controller_count: 0,
+  nvme_controller_count: 0,
+  ide_controller_count: 2,
+};
+
+/** What state holds when a VM's controllers differ or are absent. No configuration can say that. */
+const UNWRITABLE: unknown[] = ["mixed", "unknown"];
+
+const POLICIES = ["on_source_change", "on_customize_change", "allow_restart", "on_guest_timeout"];
+
+/** The arguments that vmware/vsphere does not know. */
+export const OWN_ARGUMENTS = {
+  provider: ["ca_certificate", ...POLICIES],
+  vm: [...POLICIES, "disk.enforce_format"],
+};
+
+/** The edits that a configuration needs so that vmware/vsphere accepts it and does its VMs no harm. */
+export function leavingAdvice(state: StoredState): string {
+  const vms = state.resources
+    .filter(({ mode, type }) => mode === "managed" && type === "vsphere_virtual_machine")
+    .flatMap(({ module, type, name, instances }) =>
+      instances.map(({ index_key: key, attributes = {} }) => ({
+        address: `${module ? `${module}.` : ""}${type}.${name}${key === undefined ? "" : `[${JSON.stringify(key)}]`}`,
+        edits: editsFor(attributes),
+      })),
+    );
+  const sections = [
+    ...vms.filter(({ edits }) => edits.length > 0).map(({ address, edits }) => [address, ...edits]),
+    ['provider "vsphere"', `Remove, if set: ${OWN_ARGUMENTS.provider.join(", ")}`],
+  ].map((lines) => lines.join("\n  "));
+  if (vms.length > 0) {
+    sections.push(
+      "vmware/vsphere removes the disks, tags and custom attributes that others have added to a VM. If its plan\n" +
+        "shows that, add disk, tags or custom_attributes to that VM's ignore_changes.",
+    );
+  }
+  return sections.join("\n\n");
+}
+
+function editsFor(vm: Attributes): string[] {
+  const section = (title: string, lines: string[]): string[] =>
+    lines.length > 0 ? [title, ...lines.map((line) => `  ${line}`)] : [];
+  const ignored = changesToIgnore(vm);
+  const own = OWN_ARGUMENTS.vm.filter((path) => isSet(vm, path.split(".")));
+  return [
+    ...section("Write out, if not there yet:", [...inheritedValues(vm), ...diskFormats(vm)]),
+    ...section("Add:", ignored.length > 0 ? [`lifecycle { ignore_changes = [${ignored.join(", ")}] }`] : []),
+    ...section("Remove:", own),
+  ];
+}
+
+function inheritedValues(vm: Attributes): string[] {
+  const values = Object.entries(INCUMBENT_DEFAULTS)
+    .filter(([name, fallback]) => ![fallback, null, undefined, "", ...UNWRITABLE].includes(vm[name]))
+    .map(([name]) => `${name} = ${JSON.stringify(vm[name])}`);
+  return [...values, ...blocks(vm, "vtpm").map(({ version }) => `vtpm { version = ${JSON.stringify(version)} }`)];
+}
+
+/** To Holdfast the flags are a request. vmware/vsphere compares them with the disk, so they must be the truth. */
+function diskFormats(vm: Attributes): string[] {
+  return blocks(vm, "disk").flatMap((disk) => {
+    const thin = disk.provisioning ? disk.provisioning === "thin" : disk.thin_provisioned !== false;
+    const eager = disk.provisioning ? disk.provisioning === "eager" : disk.eagerly_scrub === true;
+    if (disk.attach || (thin && disk.thin_provisioned !== false && !disk.eagerly_scrub)) return [];
+    return `in disk ${JSON.stringify(disk.label)}: thin_provisioned = ${thin}, eagerly_scrub = ${eager}`;
+  });
+}
+
+function changesToIgnore(vm: Attributes): string[] {
+  return [
+    // vmware/vsphere replaces the VM on any edit of its source, and even when the source is merely unknown.
+    ...(blocks(vm, "clone").length > 0 ? ["clone"] : []),
+    // An appliance brings devices that the configuration need not declare.
+    ...(blocks(vm, "ovf_deploy").length > 0 ? ["ovf_deploy", "disk", "network_interface"] : []),
+    ...Object.keys(INCUMBENT_DEFAULTS).filter((name) => UNWRITABLE.includes(vm[name])),
+  ];
+}
+
+function isSet(object: Attributes, [name = "", ...rest]: string[]): boolean {
+  if (rest.length > 0) return blocks(object, name).some((block) => isSet(block, rest));
+  return object[name] !== null && object[name] !== undefined;
+}
+
+function blocks(object: Attributes, name: string): Attributes[] {
+  const value = object[name];
+  return Array.isArray(value) ? value : [];
+}

@@ -1,0 +1,50 @@
+#!/usr/bin/env node
+import manifest from "../../package.json" with { type: "json" };
+import { install } from "./install.ts";
+import { ovf } from "./ovf.ts";
+import { sandbox } from "./sandbox.ts";
+import { uninstall } from "./uninstall.ts";
+
+interface Command {
+  summary: string;
+  /** Returns the exit code. */
+  run(args: string[]): Promise<number>;
+}
+
+const COMMANDS = new Map<string, Command>([
+  ["install", { run: install, summary: "Switch the configuration in this directory to Holdfast" }],
+  ["uninstall", { run: uninstall, summary: "Switch it back, and list the edits that keep its VMs safe" }],
+  ["sandbox", { run: sandbox, summary: "Start a simulated vCenter to rehearse against" }],
+  ["ovf", { run: ovf, summary: "Describe an appliance, and print a configuration that deploys it" }],
+]);
+
+const HELP = `Usage: holdfast COMMAND [options]
+
+Holdfast is a VMware vSphere provider for Terraform and OpenTofu.
+
+Commands:
+${[...COMMANDS].map(([name, { summary }]) => `  ${name.padEnd(11)}${summary}`).join("\n")}
+
+Options:
+  -h, --help  Show this help, or after a command, that command's
+  --version   Show the version`;
+
+async function main([name = "", ...args]: string[]): Promise<number> {
+  if (["--help", "-h", "--version"].includes(name)) {
+    console.log(name === "--version" ? manifest.version : HELP);
+    return 0;
+  }
+  const command = COMMANDS.get(name);
+  if (!command) {
+    console.error(name ? `holdfast: there is no command "${name}".\n\n${HELP}` : HELP);
+    return 1;
+  }
+  try {
+    return await command.run(args);
+  } catch (error) {
+    console.error(`holdfast ${name}: ${error instanceof Error ? error.message : error}`);
+    return 1;
+  }
+}
+
+process.exitCode = await main(process.argv.slice(2));

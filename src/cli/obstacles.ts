@@ -1,0 +1,70 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { ADDRESSES } from "./addresses.ts";
+import { findBlocks } from "./hcl-text.ts";
+import { findPackages, PROJECT_MIRROR } from "./mirror.ts";
+import { satisfies, versionMeeting } from "./version-constraint.ts";
+import { findPins } from "./version-pins.ts";
+
+/** What would keep `init` in this directory from choosing the version just installed, each with its remedy. */
+export function findObstacles(version: string): string[] {
+  return [...unmetPins(version), ...installationBlocks(), ...newerPackages(version)];
+}
+
+/** The CLI configuration that takes vSphere from a mirror, and every other provider from its registry. */
+export function mirrorSettings(mirror: string): string {
+  const addresses = JSON.stringify(ADDRESSES).replaceAll(",", ", ");
+  return `  provider_installation {
+    filesystem_mirror {
+      path    = ${JSON.stringify(mirror)}
+      include = ${addresses}
+    }
+    direct {
+      exclude = ${addresses}
+    }
+  }`;
+}
+
+function unmetPins(version: string): string[] {
+  const pins = findPins();
+  const unmet = pins.filter(({ constraint }) => !satisfies(version, constraint));
+  if (unmet.length === 0) return [];
+  const list = unmet.map(({ file, constraint }) => `  ${file}: "${constraint}"\n`).join("");
+  const fitting = versionMeeting(pins.map(({ constraint }) => constraint));
+  const otherwise = fitting ? `, or run: holdfast install --as-version ${fitting}` : ".";
+  return [`These version constraints do not accept ${version}:\n${list}Change them to "~> 2.0"${otherwise}`];
+}
+
+function installationBlocks(): string[] {
+  return cliConfigurations()
+    .filter((file) => {
+      const blocks = findBlocks(readFileSync(file, "utf8"), "provider_installation");
+      return blocks.some(({ body }) => !body.includes(PROJECT_MIRROR));
+    })
+    .map(
+      (file) =>
+        `${file} has a provider_installation block, so the CLI does not look in ${PROJECT_MIRROR}.\n` +
+        `Add this mirror to that block, and exclude vSphere from its other sources:\n${mirrorSettings(PROJECT_MIRROR)}`,
+    );
+}
+
+function cliConfigurations(): string[] {
+  const { TF_CLI_CONFIG_FILE, TERRAFORM_CONFIG, XDG_CONFIG_HOME } = process.env;
+  const chosen = TF_CLI_CONFIG_FILE || TERRAFORM_CONFIG;
+  if (chosen) return existsSync(chosen) ? [chosen] : [];
+  const home = homedir();
+  const directories = [join(home, ".terraform.d"), join(XDG_CONFIG_HOME || join(home, ".config"), "opentofu")];
+  const others = directories
+    .filter((directory) => existsSync(directory))
+    .flatMap((directory) => readdirSync(directory).map((name) => join(directory, name)))
+    .filter((file) => /(\.tfrc|\/tofurc)$/.test(file));
+  return [join(home, ".terraformrc"), join(home, ".tofurc"), ...others].filter((file) => existsSync(file));
+}
+
+function newerPackages(version: string): string[] {
+  const constraints = findPins().map(({ constraint }) => constraint);
+  return findPackages(PROJECT_MIRROR)
+    .filter((found) => [`> ${version}`, ...constraints].every((constraint) => satisfies(found.version, constraint)))
+    .map(({ directory }) => `${directory} has a higher version, which init would prefer. Move it away.`);
+}

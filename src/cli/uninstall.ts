@@ -1,0 +1,68 @@
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { leavingAdvice } from "./leaving-advice.ts";
+import { unlockVsphere } from "./lock-file.ts";
+import { findPackages, PROJECT_MIRROR, removeEmpty, removePackage } from "./mirror.ts";
+import { readState, type StoredState } from "./stored-state.ts";
+import { dataDirectory } from "./version-pins.ts";
+
+const HELP = `Usage: holdfast uninstall [options]
+
+Run it in a root module. It reads the state and lists the edits that the configuration needs so that
+vmware/vsphere does its VMs no harm. Then it removes what \`holdfast install\` put there.
+
+Options:
+  --state FILE  Read this state file instead of running \`terraform state pull\` or \`tofu state pull\`
+  --no-advice   Do not read the state
+  --dir DIR     Remove Holdfast from this filesystem mirror instead; advises only with --state
+  -h, --help    Show this help`;
+
+export async function uninstall(args: string[]): Promise<number> {
+  const { values } = parseArgs({
+    args,
+    options: {
+      state: { type: "string" },
+      "no-advice": { type: "boolean" },
+      dir: { type: "string" },
+      help: { type: "boolean", short: "h" },
+    },
+  });
+  const { state, dir, help } = values;
+  if (help) {
+    console.log(HELP);
+    return 0;
+  }
+  if (dir === "") throw new Error("--dir needs a directory.");
+
+  if (!values["no-advice"] && (dir === undefined || state !== undefined)) {
+    const advice = leavingAdvice(requireState(state));
+    console.log(`Before you apply with vmware/vsphere, edit the configuration:\n\n${advice}\n`);
+  }
+
+  const mirror = dir ?? PROJECT_MIRROR;
+  const installed = findPackages(mirror).filter(({ ours }) => ours);
+  if (installed.length === 0) {
+    console.log(`Holdfast is not installed in ${mirror}, so nothing was removed.`);
+    return 0;
+  }
+  // What `init` made of them goes first: its links are recognisable only while they lead somewhere.
+  const initialised = dir === undefined ? findPackages(join(dataDirectory(), "providers")) : [];
+  for (const found of [...initialised.filter(({ ours }) => ours), ...installed]) removePackage(found);
+  console.log(`Removed Holdfast from ${mirror}.`);
+  if (dir === undefined) {
+    removeEmpty(PROJECT_MIRROR, 2);
+    unlockVsphere();
+  }
+  const init = dir === undefined ? "init" : "init -upgrade";
+  console.log(`\nNow run \`terraform ${init}\` or \`tofu ${init}\`, and read the next plan before you apply it.`);
+  return 0;
+}
+
+function requireState(file: string | undefined): StoredState {
+  try {
+    return readState(file);
+  } catch (cause) {
+    const remedy = "Nothing was removed. Give a state file with --state FILE, or go without by --no-advice.";
+    throw new Error(`cannot read the state. ${(cause as Error).message}\n${remedy}`, { cause });
+  }
+}

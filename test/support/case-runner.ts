@@ -1,0 +1,41 @@
+import { cpSync, existsSync } from "node:fs";
+import { expect } from "vitest";
+import { startSandbox } from "./sandbox.ts";
+import { stateDifferences } from "./state-formats.ts";
+import { instancesOf, workspace } from "./terraform.ts";
+
+/** The types in a case's configurations that `server` does not serve. */
+export function unservedTypes({ steps }, server) {
+  const blocks = steps.flatMap(({ hcl }) => [...hcl.matchAll(/^(resource|data) "(vsphere_\w+)"/gm)]);
+  const unserved = blocks.filter(([, mode, type]) => !(mode === "data" ? server.dataSources : server.resources).has(type));
+  return [...new Set(unserved.map(([, , type]) => type))];
+}
+
+/** Starts a sandbox and a workspace as the case needs them. The caller stops the sandbox. */
+export async function prepareCase({ esx, files, setup }, { cli, ...sandboxOptions } = {}) {
+  const sandbox = await startSandbox({ esx, ...sandboxOptions });
+  const tf = await workspace(sandbox, { cli, prelude: !esx });
+  if (existsSync(files)) cpSync(files, tf.dir, { recursive: true });
+  for (const args of setup) await sandbox.govc(...args, { cwd: tf.dir });
+  return { sandbox, tf };
+}
+
+/** Applies each step, expects it to settle and to store what the incumbent stored, and destroys everything. */
+export async function runCase(recorded, options) {
+  const { sandbox, tf } = await prepareCase(recorded, options);
+  try {
+    const vmsBefore = await sandbox.vms();
+    const differences = [];
+    for (const { number, hcl, resources } of recorded.steps) {
+      await tf.apply(hcl);
+      await tf.expectSettled();
+      differences.push(...stateDifferences(resources ?? [], tf.stateFile()).map((text) => `step ${number}: ${text}`));
+    }
+    await tf.destroy();
+    expect(instancesOf(tf.stateFile())).toEqual({});
+    expect(await sandbox.vms()).toEqual(vmsBefore);
+    expect(differences).toEqual([]);
+  } finally {
+    await sandbox.stop();
+  }
+}
