@@ -182,6 +182,11 @@ describe("refresh and stored state", () => {
     expect((await refresh({ ...stored, name: "BOX" })).state).toEqual({ ...stored, name: "BOX", size: 5 });
   });
 
+  test("a required argument that is stored as null takes the server's empty value", async () => {
+    const { refresh } = await serve({ read: async () => ({ name: "" }) });
+    expect((await refresh({ ...stored, name: null })).state.name).toBe("");
+  });
+
   test("only an object that is definitely gone is forgotten", async () => {
     expect((await (await serve({ read: async () => undefined })).refresh(stored)).state).toBeNull();
     const reply = await (await serve({ read: async () => fail("forbidden") })).refresh(stored);

@@ -24,6 +24,8 @@ export function refreshed(fields: Fields, stored: ObjectValue, findings: Finding
     const [before, found] = [stored[name] ?? null, findings[name]] as const;
     if (found === undefined) return before;
     if (field.kind === "block") return refreshedBlock(field, (before ?? []) as ObjectValue[], found as Findings[]);
+    // A required argument cannot be configured as null, so an empty value must replace a stored null.
+    if (before === null && field.mode === "required") return found;
     return !isOutput(field) && sameField(field, before, found) ? before : found;
   });
 }

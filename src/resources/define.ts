@@ -8,6 +8,8 @@ export interface Env {
   vc: Client;
   /** The provider's defaults for VMs. */
   vmPolicy: ConfiguredPolicy;
+  /** The provider's configuration is not known yet, so the server cannot be asked. */
+  offline: boolean;
 }
 
 export type Context = Env & Call;
@@ -20,4 +22,10 @@ export function dataSource<F extends Fields>(
   definition: DataSourceDefinition<F, Env>,
 ): DataSourceDefinition<Fields, Env> {
   return definition as unknown as DataSourceDefinition<Fields, Env>;
+}
+
+/** What one folder of resources serves. */
+export interface Domain {
+  resources: readonly ResourceDefinition<Fields, Env>[];
+  dataSources: readonly DataSourceDefinition<Fields, Env>[];
 }

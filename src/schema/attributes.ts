@@ -86,7 +86,7 @@ export function block<F extends Fields>(
 }
 
 /** Views of a resource's attributes as outputs, for the data source beside it. */
-export function outputsOf<F extends Fields, K extends keyof F>(fields: F, names: readonly K[]): Pick<F, K> {
+export function outputsOf<F extends Fields, K extends keyof F>(fields: F, names: readonly K[]): NoInfer<Pick<F, K>> {
   const outputs = names.map((name) => {
     const { type, doc, api, sensitive } = fields[name] as Attribute;
     return [name, { kind: "attribute", mode: "computed", type, doc, api, sensitive }];

@@ -1,0 +1,125 @@
+import type { Env } from "./resources/define.ts";
+import { policyFields } from "./resources/vm/policy.ts";
+import { bool, int, string } from "./schema/attributes.ts";
+import type { Log } from "./schema/definition.ts";
+import type { Attribute, Values } from "./schema/fields.ts";
+import { workingValues } from "./schema/working.ts";
+import { Client, type Settings, SettingsError } from "./vsphere/index.ts";
+
+/** An argument that an environment variable stands in for. */
+function orEnv<T>(variable: string, attribute: Attribute<T>): Attribute<T> & { variable: string } {
+  return { ...attribute, mode: "setting", variable, doc: `${attribute.doc} Environment variable: \`${variable}\`.` };
+}
+
+const connectionFields = {
+  vsphere_server: orEnv(
+    "VSPHERE_SERVER",
+    string({ doc: "The vCenter Server or ESXi host, as `host` or `host:port`." }),
+  ),
+  vcenter_server: orEnv(
+    "VSPHERE_VCENTER",
+    string({ doc: "The old name of `vsphere_server`.", deprecated: "Use vsphere_server." }),
+  ),
+  user: orEnv("VSPHERE_USER", string({ doc: "The user to log in as." })),
+  password: orEnv("VSPHERE_PASSWORD", string({ doc: "That user's password.", sensitive: true })),
+  ca_certificate: orEnv(
+    "VSPHERE_CA_CERTIFICATE",
+    string({ doc: "A certificate authority to trust beside the system's: PEM text, or the path of a file." }),
+  ),
+  allow_unverified_ssl: orEnv(
+    "VSPHERE_ALLOW_UNVERIFIED_SSL",
+    bool({ doc: "Accepts any certificate, which lets an impostor read the password. Prefer `ca_certificate`." }),
+  ),
+  api_timeout: orEnv(
+    "VSPHERE_API_TIMEOUT",
+    int({ doc: "Minutes that one request may go unanswered. It never limits a task. Defaults to 5.", min: 0 }),
+  ),
+  vim_keep_alive: orEnv(
+    "VSPHERE_VIM_KEEP_ALIVE",
+    int({ doc: "Minutes between the requests that keep a login alive, or 0 for none. Defaults to 10.", min: 0 }),
+  ),
+  persist_session: orEnv(
+    "VSPHERE_PERSIST_SESSION",
+    bool({ doc: "Saves the login to disk for the next run, instead of logging out." }),
+  ),
+  vim_session_path: orEnv(
+    "VSPHERE_VIM_SESSION_PATH",
+    string({ doc: "The directory of saved SOAP logins. Defaults to `~/.govmomi/sessions`." }),
+  ),
+  rest_session_path: orEnv(
+    "VSPHERE_REST_SESSION_PATH",
+    string({ doc: "The directory of saved REST logins. Defaults to `~/.govmomi/rest_sessions`." }),
+  ),
+  client_debug: orEnv("VSPHERE_CLIENT_DEBUG", bool({ doc: "Writes every request and reply to files." })),
+  client_debug_path: orEnv(
+    "VSPHERE_CLIENT_DEBUG_PATH",
+    string({ doc: "Where `client_debug` makes its `debug` directory. Defaults to `~/.govmomi`." }),
+  ),
+  client_debug_path_run: orEnv(
+    "VSPHERE_CLIENT_DEBUG_PATH_RUN",
+    string({ doc: "The name of this run's directory of debug files. Defaults to the time." }),
+  ),
+};
+
+export const providerFields = { ...connectionFields, ...policyFields };
+
+type Connection = Values<typeof connectionFields>;
+
+/** Connects to nothing, so that a configuration that never needs the server needs no credentials. */
+export function configure(
+  config: Values<typeof providerFields>,
+  { offline, log }: { offline: boolean; log: Log },
+): Env {
+  const vc = new Client(() => {
+    if (offline) {
+      throw new SettingsError(
+        "The provider's configuration is not known until apply, so vSphere cannot be asked yet. Give this block a depends_on for what the provider's arguments come from, or apply that first with -target.",
+      );
+    }
+    return { ...clientSettings(config, process.env), log };
+  });
+  return { vc, offline, vmPolicy: workingValues(policyFields, config) };
+}
+
+export function clientSettings(config: Connection, environment: NodeJS.ProcessEnv): Settings {
+  function setting<Name extends keyof Connection>(name: Name): NonNullable<Connection[Name]> | undefined {
+    const field = connectionFields[name];
+    const configured = config[name] === "" ? null : config[name];
+    return configured ?? (parseVariable(field, environment[field.variable]) as NonNullable<Connection[Name]>);
+  }
+
+  const server = setting("vsphere_server") ?? setting("vcenter_server");
+  const [user, password] = [setting("user"), setting("password")];
+  if (!server || !user || !password) {
+    const missing = Object.entries({ vsphere_server: server, user, password })
+      .filter(([, value]) => !value)
+      .map(([name]) => `${name} (or the environment variable ${connectionFields[name as keyof Connection].variable})`);
+    throw new SettingsError(`The provider cannot log in to vSphere. Set ${missing.join(", ")}.`);
+  }
+  return {
+    server,
+    user,
+    password,
+    caCertificate: setting("ca_certificate"),
+    allowUnverifiedSsl: setting("allow_unverified_ssl"),
+    apiTimeoutMinutes: setting("api_timeout"),
+    keepAliveMinutes: setting("vim_keep_alive"),
+    persistSession: setting("persist_session"),
+    vimSessionPath: setting("vim_session_path"),
+    restSessionPath: setting("rest_session_path"),
+    debug: setting("client_debug"),
+    debugPath: setting("client_debug_path"),
+    debugPathRun: setting("client_debug_path_run"),
+  };
+}
+
+function parseVariable({ type, variable }: { type: unknown; variable: string }, text: string | undefined): unknown {
+  if (!text) return undefined;
+  if (type === "string") return text;
+  const word = text.trim();
+  if (type === "number" && /^\d+$/.test(word)) return Number(word);
+  if (type === "bool" && /^(1|t|true)$/i.test(word)) return true;
+  if (type === "bool" && /^(0|f|false)$/i.test(word)) return false;
+  const expected = type === "bool" ? "true or false" : "a whole number";
+  throw new SettingsError(`The environment variable ${variable} must be ${expected}, not ${JSON.stringify(text)}.`);
+}

@@ -1,0 +1,24 @@
+import { Engine } from "./engine/engine.ts";
+import type { Log, ProviderServer } from "./engine/server.ts";
+import { configure, providerFields } from "./provider-settings.ts";
+import * as compute from "./resources/compute/index.ts";
+import type { Domain, Env } from "./resources/define.ts";
+import * as inventory from "./resources/inventory/index.ts";
+import * as network from "./resources/network/index.ts";
+import * as storage from "./resources/storage/index.ts";
+
+const domains: Domain[] = [compute, inventory, network, storage];
+
+export function createServer(log: Log): ProviderServer {
+  return new Engine<Env>(
+    {
+      doc: "Manages VMware vSphere: a vCenter Server, or a standalone ESXi host.",
+      fields: providerFields,
+      configure,
+      close: ({ vc }) => vc.close(),
+      resources: domains.flatMap((domain) => domain.resources),
+      dataSources: domains.flatMap((domain) => domain.dataSources),
+    },
+    log,
+  );
+}

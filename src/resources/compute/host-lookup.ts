@@ -1,0 +1,21 @@
+import { string } from "../../schema/attributes.ts";
+import { dataSource } from "../define.ts";
+import { type Kind, lookUp, nameOrOnly, propertiesOf } from "../shared/lookup.ts";
+
+export const HOST: Kind = { what: "host", types: ["HostSystem"], root: "host" };
+
+export const hostLookup = dataSource({
+  type: "vsphere_host",
+  doc: "Finds an ESXi host.",
+  fields: {
+    name: string({ doc: "Its name or path. Without it, and always on ESXi, the only host is found." }),
+    datacenter_id: string({ doc: "The datacenter to search.", required: true }),
+    resource_pool_id: string({ doc: "The root pool of the host, or of its cluster.", computed: true }),
+  },
+  async read({ name, datacenter_id }, { vc }) {
+    const { value: id } = await lookUp(vc, HOST, { name: await nameOrOnly(vc, name), datacenter_id });
+    const { parent } = await propertiesOf(vc, "HostSystem", id, ["parent"]);
+    const owner = parent && (await vc.read(parent.type as "ComputeResource", parent.value, ["resourcePool"]));
+    return { id, resource_pool_id: owner?.resourcePool?.value };
+  },
+});

@@ -1,0 +1,110 @@
+import { posix } from "node:path";
+import { oneOf, string } from "../../schema/attributes.ts";
+import { blaming } from "../../schema/diagnostics.ts";
+import type { Values } from "../../schema/fields.ts";
+import { isKnown } from "../../schema/value.ts";
+import { type Client, moRef, sameRef } from "../../vsphere/index.ts";
+import { dataSource, resource } from "../define.ts";
+import { createOnce } from "../shared/creation.ts";
+import { lookUp, namesOf, propertiesOf } from "../shared/lookup.ts";
+import { refuseIfHolding, unlessGone } from "../shared/removal.ts";
+import { requireVCenter } from "../shared/requirements.ts";
+import { absoluteFolderPath, folderAt, folderNames, placeOf, requireFolderAt, sameFolderPath } from "./folders.ts";
+import { checkLabels, labelFields, readLabels, writeLabels } from "./labels.ts";
+
+const fields = {
+  path: string({
+    doc: "The path below the datacenter's root folder of this type. Its parent must exist. A new path renames or moves the folder. Write a slash within a name as `%2f`.",
+    required: true,
+    same: sameFolderPath,
+    check: (path) => (folderNames(path).length === 0 ? "must name a folder" : undefined),
+  }),
+  type: oneOf(["vm", "network", "host", "datastore", "datacenter"], {
+    doc: "What the folder holds.",
+    required: true,
+    change: "replace",
+  }),
+  datacenter_id: string({ doc: "The folder's datacenter, unless it holds datacenters.", change: "replace" }),
+  ...labelFields,
+};
+
+export const folder = resource({
+  type: "vsphere_folder",
+  doc: "A folder in the inventory. It is destroyed only when it is empty.",
+  version: 1,
+  fields,
+  validate({ type, datacenter_id }, report) {
+    if (type === "datacenter" && datacenter_id) {
+      report.warn("datacenter_id has no effect", "A folder of datacenters is in none. Remove it.", ["datacenter_id"]);
+    } else if (type !== "datacenter" && isKnown(type) && !datacenter_id) {
+      report.error("Missing required argument", `A folder of type "${type}" needs datacenter_id.`, ["type"]);
+    }
+  },
+  async plan({ planned }, context) {
+    await requireVCenter("A folder", context);
+    await checkLabels(planned, context);
+  },
+  async read(it, { vc }) {
+    const ref = moRef("Folder", it.id);
+    const found = await vc.read("Folder", it.id, ["name", "customValue"]);
+    if (!found) return undefined;
+    const { datacenter, kind, path } = await placeOf(vc, ref);
+    const labels = await readLabels(vc, ref, it, found.customValue);
+    return { path, type: kind, datacenter_id: datacenter?.value, ...labels };
+  },
+  async create(it, context) {
+    const { vc } = context;
+    const path = await wantedPath(vc, it);
+    const parent = await blaming("path", requireFolderAt(vc, posix.dirname(path)));
+    const id = await createOnce({
+      find: async () => (await folderAt(vc, path))?.value,
+      create: async () => (await vc.call("CreateFolder", parent, { name: posix.basename(path) })).value,
+      importId: () => path,
+    });
+    context.checkpoint({ id });
+    await writeLabels(moRef("Folder", id), it, null, context);
+    return id;
+  },
+  async update(it, prior, context) {
+    const { vc, signal } = context;
+    const ref = moRef("Folder", it.id);
+    if (!sameFolderPath(it.path, prior.path)) {
+      const path = await wantedPath(vc, it);
+      const parent = await blaming("path", requireFolderAt(vc, posix.dirname(path)));
+      const occupant = await folderAt(vc, path);
+      if (occupant && !sameRef(occupant, ref)) throw new Error(`Another folder is at ${path}. Choose another path.`);
+      // Compared with the server, since renaming a parent has already given its children their new paths.
+      const live = await propertiesOf(vc, "Folder", it.id, ["name", "parent"]);
+      const newName = posix.basename(path);
+      if (live.name !== newName) await vc.task("Rename_Task", ref, { newName }, { signal });
+      if (!sameRef(live.parent, parent)) await vc.task("MoveIntoFolder_Task", parent, { list: [ref] }, { signal });
+    }
+    await writeLabels(ref, it, prior, context);
+  },
+  async delete({ id }, { vc, signal }) {
+    const found = await vc.read("Folder", id, ["childEntity"]);
+    if (!found) return;
+    refuseIfHolding(await namesOf(vc, found.childEntity));
+    await unlessGone(vc.task("Destroy_Task", moRef("Folder", id), {}, { signal }));
+  },
+  import: { syntax: "/dc1/vm/team/billing", find: (path, { vc }) => findByAnyPath(vc, path) },
+});
+
+export const folderLookup = dataSource({
+  type: "vsphere_folder",
+  doc: "Finds a folder by its path.",
+  fields: {
+    path: string({ doc: "The absolute path, such as `/dc1/vm/team`. It may hold wildcards.", required: true }),
+  },
+  read: async ({ path }, { vc }) => ({ id: await findByAnyPath(vc, path) }),
+});
+
+async function wantedPath(vc: Client, { type, datacenter_id, path }: Values<typeof fields>): Promise<string> {
+  if (type === "datacenter") return `/${folderNames(path).join("/")}`;
+  return blaming("datacenter_id", absoluteFolderPath(vc, moRef("Datacenter", datacenter_id ?? ""), type, path));
+}
+
+async function findByAnyPath(vc: Client, path: string): Promise<string> {
+  const found = (await folderAt(vc, path)) ?? (await lookUp(vc, { what: "folder", types: ["Folder"] }, { name: path }));
+  return found.value;
+}

@@ -1,0 +1,108 @@
+/** Tags and custom attributes on inventory objects. Those that someone else set are never read or removed. */
+import { stringMap, stringSet } from "../../schema/attributes.ts";
+import { blaming, quoteAll } from "../../schema/diagnostics.ts";
+import type { Draft, Values } from "../../schema/fields.ts";
+import { isEmpty, isKnown } from "../../schema/value.ts";
+import type { SomeCustomFieldValue } from "../../vsphere/generated/vim.ts";
+import { type Client, HttpError, type MoRef } from "../../vsphere/index.ts";
+import { attachedTags, attachTags, detachTags } from "../../vsphere/tags.ts";
+import type { Context } from "../define.ts";
+import { requireRest, requireVCenter } from "../shared/requirements.ts";
+import { customAttributes, customFieldsManager } from "./custom-attribute.ts";
+
+export const labelFields = {
+  tags: stringSet({ doc: "The ids of tags to attach. Tags that others attach are left alone." }),
+  custom_attributes: stringMap({
+    doc: "Values by the id of their custom attribute. Attributes that others set are left alone.",
+    check: (values) => {
+      const names = Object.keys(values).filter((key) => !/^(0|[1-9]\d{0,9})$/.test(key));
+      if (names.length === 0) return undefined;
+      return `must have ids such as "101" for keys, not ${quoteAll(names)}. Use the id of a vsphere_custom_attribute, in parentheses`;
+    },
+  }),
+};
+
+export type Labels = Values<typeof labelFields>;
+
+/** An object's `customValue` property. */
+type CustomValues = readonly SomeCustomFieldValue[] | undefined;
+
+/** The entries of `it` that the object still carries. */
+export async function readLabels(vc: Client, ref: MoRef, it: Labels, customValue: CustomValues): Promise<Labels> {
+  const attached = it.tags?.length ? await visibleTags(vc, ref) : undefined;
+  const values = valuesByKey(customValue);
+  // An empty value is how the server says "not set", so a configured "" stays.
+  const carried = Object.entries(it.custom_attributes ?? {})
+    .filter(([key, stored]) => key in values || stored === "")
+    .map(([key]) => [key, values[key] ?? ""]);
+  return {
+    tags: it.tags?.filter((tag) => attached?.includes(tag) ?? true) ?? null,
+    custom_attributes: it.custom_attributes && Object.fromEntries(carried),
+  };
+}
+
+/** Everything that the object carries, whoever set it. */
+export async function readAllLabels(vc: Client, ref: MoRef, customValue: CustomValues): Promise<Labels> {
+  return { tags: (await visibleTags(vc, ref)) ?? [], custom_attributes: valuesByKey(customValue) };
+}
+
+/** Undefined if the user may not read them. */
+async function visibleTags(vc: Client, ref: MoRef): Promise<string[] | undefined> {
+  try {
+    return await attachedTags(vc, ref);
+  } catch (error) {
+    if (error instanceof HttpError && error.isForbidden) return undefined;
+    throw error;
+  }
+}
+
+function valuesByKey(customValue: CustomValues = []): Record<string, string> {
+  return Object.fromEntries(customValue.flatMap((it) => ("value" in it && it.value ? [[it.key, it.value]] : [])));
+}
+
+/** Sets what is wanted, and removes the other entries of `prior`. With `release`, those stay on the object. */
+export async function writeLabels(
+  ref: MoRef,
+  wanted: Labels,
+  prior: Labels | null,
+  { vc, config, notes }: Context & { config: Labels },
+  { release = false }: { release?: boolean | undefined } = {},
+): Promise<void> {
+  // State that the incumbent wrote lists everyone's labels, so an absent argument does not mean "remove them".
+  const removes = (name: keyof Labels): boolean => !release && (config[name] !== null || notes.wroteLabels === true);
+
+  const [tags, priorTags] = [wanted.tags ?? [], prior?.tags ?? []];
+  const dropped = removes("tags") ? priorTags.filter((tag) => !tags.includes(tag)) : [];
+  const added = tags.filter((tag) => !priorTags.includes(tag));
+  // Detaching comes first, because a category may allow only one of its tags on an object.
+  await blaming("tags", detach(vc, ref, dropped));
+  await blaming("tags", attachTags(vc, ref, added));
+
+  const [values, priorValues] = [wanted.custom_attributes ?? {}, prior?.custom_attributes ?? {}];
+  for (const key of Object.keys(removes("custom_attributes") ? { ...priorValues, ...values } : values)) {
+    const value = values[key] ?? "";
+    if (value !== priorValues[key]) await blaming(["custom_attributes", { key }], setValue(vc, ref, key, value));
+  }
+  notes.wroteLabels = true;
+}
+
+/** The same apply may have deleted a tag already, and detaching it then would fail. */
+async function detach(vc: Client, ref: MoRef, tags: string[]): Promise<void> {
+  if (tags.length === 0) return;
+  const attached = (await visibleTags(vc, ref)) ?? tags;
+  const remaining = tags.filter((tag) => attached.includes(tag));
+  await detachTags(vc, ref, remaining);
+}
+
+async function setValue(vc: Client, entity: MoRef, key: string, value: string): Promise<void> {
+  // Likewise, a deleted attribute has taken its values with it.
+  if (value === "" && !(await customAttributes(vc)).some(({ id }) => id === key)) return;
+  await vc.call("SetField", await customFieldsManager(vc), { entity, key: Number(key), value }, { repeatable: true });
+}
+
+/** Refuses, at plan time, labels that the server cannot hold. */
+export async function checkLabels(planned: Draft<typeof labelFields>, context: Context): Promise<void> {
+  const isUsed = (name: keyof Labels): boolean => isKnown(planned[name]) && !isEmpty(planned[name]);
+  if (isUsed("tags")) await blaming("tags", requireRest("Tagging", context));
+  if (isUsed("custom_attributes")) await blaming("custom_attributes", requireVCenter("A custom attribute", context));
+}

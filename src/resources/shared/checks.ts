@@ -1,0 +1,3 @@
+export function notBlank(text: string): string | undefined {
+  return text.trim() === "" ? "must not be empty" : undefined;
+}

@@ -1,0 +1,78 @@
+/** Files on a datastore, for resources that name the datacenter, the datastore and a path. */
+import { posix } from "node:path";
+import { blaming } from "../../schema/diagnostics.ts";
+import type { SomeFileInfo, SomeFileQuery } from "../../vsphere/generated/vim.ts";
+import { type Client, isFault, type MoRef, moRef, onePer } from "../../vsphere/index.ts";
+import { findDatacenter } from "../inventory/datacenter.ts";
+import { lookUp, propertiesOf } from "../shared/lookup.ts";
+import { DATASTORE } from "./datastore-lookup.ts";
+
+export interface DatastoreFile {
+  datacenter: MoRef;
+  datastore: MoRef;
+  browser: MoRef;
+  /** `[datastore]`. */
+  root: string;
+  /** Within the datastore. */
+  path: string;
+  /** `[datastore] directory`. */
+  directory: string;
+  /** `[datastore] directory/file`. */
+  name: string;
+}
+
+/** A path within a datastore. Stored ones may start with a slash, a space or `[datastore]`. */
+export function plainPath(path: string): string {
+  return posix.normalize(`/${path.replace(/^\[[^\]]+\](?=[ /])/, "").trimStart()}`).slice(1);
+}
+
+export async function locateFile(
+  vc: Client,
+  names: { datacenter: string | null; datastore: string },
+  filePath: string,
+): Promise<DatastoreFile> {
+  const datacenter = await blaming("datacenter", findDatacenter(vc, names.datacenter));
+  const search = { name: names.datastore, datacenter_id: datacenter.value };
+  const datastore = await blaming("datastore", lookUp(vc, DATASTORE, search));
+  const { name, browser } = await propertiesOf(vc, "Datastore", datastore.value, ["name", "browser"]);
+  if (!browser) throw new Error(`The datastore ${name} cannot be browsed. Check that a host has it mounted.`);
+  const [root, path] = [`[${name}]`, plainPath(filePath)];
+  const directory = `${root} ${posix.parse(path).dir}`.trimEnd();
+  return { datacenter, datastore, browser, root, path, directory, name: `${root} ${path}` };
+}
+
+/** Undefined if the file, or its directory, does not exist. */
+export async function statFile(
+  vc: Client,
+  file: DatastoreFile,
+  query: SomeFileQuery,
+): Promise<SomeFileInfo | undefined> {
+  const base = posix.basename(file.path);
+  const searchSpec = {
+    query: [query],
+    details: { fileType: true, fileSize: true, modification: false, fileOwner: false },
+    // The browser has no way to escape a wildcard.
+    matchPattern: [base.replace(/[*?[\]\\]/g, "*")],
+  };
+  try {
+    const found = await vc.task("SearchDatastore_Task", file.browser, { datastorePath: file.directory, searchSpec });
+    return found?.file?.find(({ path }) => path.normalize() === base.normalize());
+  } catch (error) {
+    if (isFault(error, "FileNotFound")) return undefined;
+    throw error;
+  }
+}
+
+/** Requests that make the same directory at once fail, so they take turns. */
+const turns = onePer((_: Client) => ({ last: Promise.resolve() }));
+
+export async function makeDirectoryOf(vc: Client, { path, directory, datacenter }: DatastoreFile): Promise<void> {
+  if (!path.includes("/")) return;
+  const { fileManager = moRef("FileManager", "FileManager") } = (await vc.about()).content;
+  const args = { name: directory, datacenter, createParentDirectories: true };
+  const making = turns(vc).last.then(() => vc.call("MakeDirectory", fileManager, args, { repeatable: true }));
+  turns(vc).last = making.catch(() => undefined);
+  await making.catch((error: unknown) => {
+    if (!isFault(error, "FileAlreadyExists")) throw error;
+  });
+}
