@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { describeAppliance, httpDownload, OvfError, parseSource, readDescriptor } from "../ovf/index.ts";
+import { describeAppliance, OvfError, parseSource, readDescriptor } from "../ovf/index.ts";
+import { httpDownload } from "../resources/content/download.ts";
 import { configuration } from "./ovf-configuration.ts";
 import { printable, summary } from "./ovf-summary.ts";
 

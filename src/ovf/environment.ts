@@ -1,12 +1,9 @@
+import { escapeXml } from "./xml.ts";
+
 export interface Platform {
   readonly kind: string;
   readonly version: string;
   readonly vendor: string;
-}
-
-/** Line breaks and tabs are escaped too, or the guest's parser would turn them into spaces. */
-function escapeXml(text: string): string {
-  return text.replace(/[<>&"\t\n\r]/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
 /**

@@ -19,12 +19,12 @@ export {
   selectOption,
 } from "./descriptor.ts";
 export type { Controller, Disk, NetworkCard, ScsiType } from "./devices.ts";
-export { httpDownload } from "./download.ts";
 export { environmentXml, type Platform } from "./environment.ts";
 export { OvfError } from "./error.ts";
 export type { Hardware } from "./hardware.ts";
 export { type MappingProblem, mapNetworks, type NetworkMapping } from "./network-mapping.ts";
-export { type OvfPackage, readDescriptor, withPackage } from "./package.ts";
-export { defaultValues, exposeProperties, type Property, propertyFromApi, qualifiedId } from "./properties.ts";
+export { type OvfPackage, readDescriptor, readDescriptorFrom, withPackage } from "./package.ts";
+export { defaultValues, type Property, propertyFromApi, qualifiedId } from "./properties.ts";
 export { canonicalValue, checkValue, describeType, type PropertyType, typeFromApi } from "./property-type.ts";
 export { findProperties, isRequired, type ResolvedValue, resolveProperties } from "./property-values.ts";
+export { exposeProperties, withPlainFiles } from "./rewrite.ts";

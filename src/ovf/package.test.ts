@@ -5,6 +5,7 @@ import { buffer } from "node:stream/consumers";
 import fc from "fast-check";
 import { afterAll, afterEach, describe, expect, it, vi } from "vitest";
 import {
+  access,
   applianceFiles,
   archiveOf,
   descriptorXml,
@@ -14,11 +15,10 @@ import {
   streamOptimizedDisk,
   writeFiles,
 } from "../../test/support/appliance.ts";
-import { httpDownload, OvfError, readDescriptor, withPackage } from "./index.ts";
+import { OvfError, readDescriptor, withPackage } from "./index.ts";
 
 const root = mkdtempSync(join(tmpdir(), "holdfast-package-"));
 const scratch = () => mkdtempSync(join(root, "case-"));
-const access = { download: httpDownload({ allowUnverifiedTls: false }) };
 const servers = [];
 afterEach(() => Promise.all(servers.splice(0).map((server) => server.close())));
 afterAll(() => rmSync(root, { recursive: true }));

@@ -1,7 +1,7 @@
 import { openArchive } from "./archive.ts";
-import { type Access, openBytes, peek, type Source } from "./bytes.ts";
+import { type Access, type Bytes, openBytes, peek, readAll, type Source } from "./bytes.ts";
 import { type Container, openDirectory } from "./container.ts";
-import { type Descriptor, parseDescriptor } from "./descriptor.ts";
+import { checkDescriptorSize, type Descriptor, parseDescriptor } from "./descriptor.ts";
 import { PackageFiles } from "./package-files.ts";
 import { isTar, TAR_BLOCK } from "./tar.ts";
 
@@ -42,4 +42,9 @@ export function withPackage<T>(source: Source, access: Access, use: (opened: Ovf
   return withContainer(source, access, true, (container, descriptor) =>
     use({ descriptor, fileName: container.descriptor.name, files: new PackageFiles(container) }),
   );
+}
+
+/** Reads a bare descriptor that arrives by other means, such as from a content library. */
+export async function readDescriptorFrom(bytes: Bytes): Promise<Descriptor> {
+  return parseDescriptor(await readAll(bytes, checkDescriptorSize), bytes.label);
 }

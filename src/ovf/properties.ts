@@ -1,4 +1,4 @@
-import { type Descriptor, parseDescriptor } from "./descriptor.ts";
+import type { Descriptor } from "./descriptor.ts";
 import { type PropertyType, typeFromApi, typeFromOvf } from "./property-type.ts";
 import { all, type Element, inOption, isTrue, textOf } from "./xml.ts";
 
@@ -7,6 +7,8 @@ export interface Property {
   readonly id: string;
   /** The bare id. */
   readonly key: string;
+  readonly classId: string;
+  readonly instanceId: string;
   readonly type: PropertyType;
   /** Always empty for a password. */
   readonly defaultValue: string;
@@ -33,6 +35,8 @@ export function propertyFromApi(info: PropertyInfo): Property {
   return {
     id: qualifiedId(info.classId, info.id ?? "", info.instanceId),
     key: info.id ?? "",
+    classId: info.classId ?? "",
+    instanceId: info.instanceId ?? "",
     type: typeFromApi(info.type),
     defaultValue: info.defaultValue ?? "",
     hidden: !info.userConfigurable,
@@ -42,19 +46,24 @@ export function propertyFromApi(info: PropertyInfo): Property {
   };
 }
 
-interface Declaration {
-  readonly id: string;
-  readonly category: string;
+interface Declaration extends Pick<Property, "id" | "classId" | "instanceId" | "category"> {
   readonly element: Element;
 }
 
-function* declarations(entity: Element): Generator<Declaration> {
+export function* declarations(entity: Element): Generator<Declaration> {
   for (const { attributes, children } of all(entity, "ProductSection")) {
+    const { class: classId = "", instance: instanceId = "" } = attributes;
     let category = "";
     for (const element of children) {
       if (element.name === "Category") category = element.text.trim();
       if (element.name !== "Property") continue;
-      yield { id: qualifiedId(attributes.class, element.attributes.key ?? "", attributes.instance), category, element };
+      yield {
+        id: qualifiedId(classId, element.attributes.key ?? "", instanceId),
+        classId,
+        instanceId,
+        category,
+        element,
+      };
     }
   }
 }
@@ -69,17 +78,16 @@ function defaultOf(element: Element, option: string | undefined): string {
 export function readProperties(entity: Element, option: string | undefined): Property[] {
   return [...declarations(entity)]
     .filter(({ element }) => inOption(element, option))
-    .map(({ id, category, element }) => {
+    .map(({ element, ...declared }) => {
       const { key = "", type = "string", qualifiers = "", password, userConfigurable } = element.attributes;
       return {
-        id,
+        ...declared,
         key,
         type: typeFromOvf(type, qualifiers, isTrue(password)),
         defaultValue: isTrue(password) ? "" : defaultOf(element, option),
         hidden: !isTrue(userConfigurable),
         label: textOf(element, "Label"),
         description: textOf(element, "Description"),
-        category,
       };
     });
 }
@@ -88,26 +96,4 @@ export function readProperties(entity: Element, option: string | undefined): Pro
 export function defaultValues(descriptor: Descriptor, option: string | undefined): Map<string, string> {
   const present = [...declarations(descriptor.content)].filter(({ element }) => inOption(element, option));
   return new Map(present.map(({ id, element }) => [id, defaultOf(element, option)]));
-}
-
-const ATTRIBUTE = /\s+([^\s=]+)\s*=\s*(?:"[^"]*"|'[^']*')/g;
-
-function markConfigurable(startTag: string): string {
-  return startTag.replace(ATTRIBUTE, (attribute, name: string) => {
-    if (/(^|:)userConfigurable$/.test(name)) return "";
-    return /(^|:)key$/.test(name) ? `${attribute} ${name.slice(0, -"key".length)}userConfigurable="true"` : attribute;
-  });
-}
-
-/** The descriptor with these properties made user-configurable, as the server refuses values for any other. */
-export function exposeProperties(descriptor: Descriptor, ids: readonly string[]): Descriptor {
-  const hidden = [...declarations(descriptor.content)].filter(
-    ({ id, element }) => ids.includes(id) && !isTrue(element.attributes.userConfigurable),
-  );
-  if (hidden.length === 0) return descriptor;
-  const edited = hidden.reduceRight((text, { element: { tagEnd } }) => {
-    const tagStart = text.lastIndexOf("<", tagEnd - 1);
-    return text.slice(0, tagStart) + markConfigurable(text.slice(tagStart, tagEnd)) + text.slice(tagEnd);
-  }, descriptor.text);
-  return parseDescriptor(edited, descriptor.name);
 }

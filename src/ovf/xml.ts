@@ -88,3 +88,8 @@ export function inOption(element: Element, option: string | undefined): boolean 
   const options = words(element.attributes.configuration);
   return options.length === 0 || (option !== undefined && options.includes(option));
 }
+
+/** Line breaks and tabs are escaped too, or a parser would turn them into spaces. */
+export function escapeXml(text: string): string {
+  return text.replace(/[<>&"\t\n\r]/g, (character) => `&#${character.charCodeAt(0)};`);
+}

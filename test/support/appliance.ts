@@ -6,6 +6,10 @@ import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { pack } from "tar-stream";
+import { httpDownload } from "../../src/resources/content/download.ts";
+
+/** How the provider reads appliances. */
+export const access = { download: httpDownload({ allowUnverifiedTls: false }) };
 
 /** File contents by name, in archive order. */
 export type Files = Record<string, Buffer | string>;

@@ -1,0 +1,122 @@
+/** Content libraries and their items. Field names are the REST API's own. */
+import { type Client, HttpError } from "../../vsphere/index.ts";
+
+export const CONTENT = "/rest/com/vmware/content";
+export const ITEMS = `${CONTENT}/library/item`;
+
+export interface Publication {
+  published?: boolean | undefined;
+  authentication_method?: "NONE" | "BASIC" | undefined;
+  user_name?: string | undefined;
+  /** Never read back. */
+  password?: string | undefined;
+  current_password?: string | undefined;
+  publish_url?: string | undefined;
+}
+
+export interface Subscription {
+  subscription_url?: string | undefined;
+  authentication_method?: "NONE" | "BASIC" | undefined;
+  user_name?: string | undefined;
+  /** Never read back. */
+  password?: string | undefined;
+  automatic_sync_enabled?: boolean | undefined;
+  on_demand?: boolean | undefined;
+  ssl_thumbprint?: string | undefined;
+}
+
+export interface LibrarySpec {
+  name: string;
+  description?: string | undefined;
+  type: "LOCAL" | "SUBSCRIBED";
+  storage_backings: { type: "DATASTORE" | "OTHER"; datastore_id?: string | undefined }[];
+  publish_info?: Publication | undefined;
+  subscription_info?: Subscription | undefined;
+}
+
+export interface Library extends LibrarySpec {
+  id: string;
+}
+
+export interface ItemSpec {
+  library_id: string;
+  name: string;
+  description?: string | undefined;
+  /** Such as "ovf", "iso" or "vm-template". */
+  type?: string | undefined;
+}
+
+export interface Item extends ItemSpec {
+  id: string;
+  content_version?: string;
+  /** False for an item of an on-demand subscription that has not been fetched. */
+  cached?: boolean;
+}
+
+export interface Message {
+  default_message?: string;
+}
+
+/** The path of one member of a collection, or of an action on it. */
+export function at(collection: string, id: string, action?: string): string {
+  return `${collection}/id:${encodeURIComponent(id)}${action ? `?~action=${action}` : ""}`;
+}
+
+/** For `catch`: only the server's own "not found" means that something is gone. */
+export function ifGone(error: unknown): undefined {
+  if (error instanceof HttpError && error.isNotFound) return undefined;
+  throw error;
+}
+
+function collectionOf({ type }: Pick<LibrarySpec, "type">): string {
+  return `${CONTENT}/${type === "SUBSCRIBED" ? "subscribed" : "local"}-library`;
+}
+
+export function getLibrary(vc: Client, id: string): Promise<Library | undefined> {
+  return vc.rest.get<Library>(at(`${CONTENT}/library`, id)).catch(ifGone);
+}
+
+/** The ids of the libraries with this name, which need not be unique. */
+export async function findLibraries(vc: Client, name: string): Promise<string[]> {
+  return (await vc.rest.post<string[] | undefined>(`${CONTENT}/library?~action=find`, { spec: { name } })) ?? [];
+}
+
+export function createLibrary(vc: Client, spec: LibrarySpec): Promise<string> {
+  return vc.rest.post<string>(collectionOf(spec), { create_spec: spec });
+}
+
+export async function updateLibrary(
+  vc: Client,
+  library: Pick<Library, "id" | "type">,
+  changes: Partial<Omit<LibrarySpec, "type" | "storage_backings">>,
+): Promise<void> {
+  await vc.rest.patch(at(collectionOf(library), library.id), { update_spec: changes });
+}
+
+export async function deleteLibrary(vc: Client, library: Pick<Library, "id" | "type">): Promise<void> {
+  await vc.rest.delete(at(collectionOf(library), library.id)).catch(ifGone);
+}
+
+export function getItem(vc: Client, id: string): Promise<Item | undefined> {
+  return vc.rest.get<Item>(at(ITEMS, id)).catch(ifGone);
+}
+
+export async function findItems(vc: Client, spec: Partial<Omit<ItemSpec, "description">>): Promise<string[]> {
+  return (await vc.rest.post<string[] | undefined>(`${ITEMS}?~action=find`, { spec })) ?? [];
+}
+
+export function createItem(vc: Client, spec: ItemSpec): Promise<string> {
+  return vc.rest.post<string>(ITEMS, { create_spec: spec });
+}
+
+export async function updateItem(
+  vc: Client,
+  id: string,
+  changes: Partial<Pick<ItemSpec, "name" | "description">>,
+): Promise<void> {
+  await vc.rest.patch(at(ITEMS, id), { update_spec: changes });
+}
+
+export async function deleteItem(vc: Client, id: string): Promise<void> {
+  await vc.rest.delete(at(ITEMS, id)).catch(ifGone);
+}
