@@ -95,6 +95,7 @@ func (c *Call) retrieve(specs ...types.PropertyFilterSpec) []types.ObjectContent
 		})
 		slices.SortFunc(object.PropSet, func(a, b types.DynamicProperty) int { return cmp.Compare(a.Name, b.Name) })
 		c.Version.prune(reflect.ValueOf(object))
+		hidePasswords(object)
 	}
 	return c.withhold(objects, specs)
 }

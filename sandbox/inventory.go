@@ -19,9 +19,8 @@ func (s *Server) createInventory() error {
 		s.model, product = simulator.ESX(), "VMware ESXi"
 	} else {
 		s.model = simulator.VPX()
-		s.model.Portgroup, s.model.Pod = 3, 1
+		s.model.Portgroup, s.model.Datastore, s.model.Pod, s.model.Machine = 3, 3, 1, 1
 	}
-	s.model.Datastore, s.model.Machine, s.model.Autostart = 3, 1, false
 	about := &s.model.ServiceContent.About
 	about.ApiVersion, about.Version = s.version.id(), fmt.Sprintf("%d.%d.%d", s.version[0], s.version[1], s.version[2])
 	about.FullName = fmt.Sprintf("%s %s build-%s", product, about.Version, about.Build)
@@ -32,9 +31,7 @@ func (s *Server) createInventory() error {
 	if s.ESX {
 		return nil
 	}
-	for range 3 {
-		s.nextID() // makes the template vm-78
-	}
+	s.nextID() // makes the template vm-78
 	return s.createTemplate()
 }
 

@@ -27,7 +27,8 @@ func main() {
 	log.SetOutput(io.Discard)
 
 	stop := make(chan os.Signal, 1)
-	signal.Notify(stop, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	signal.Notify(stop, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Ignore(syscall.SIGPIPE) // a parent that is gone must not stop the clean-up
 	s, err := start(options)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)

@@ -62,6 +62,7 @@ type Server struct {
 
 	cancels  map[Ref]func()
 	machines map[Ref]*machine
+	deltas   map[string]bool // the disk files that snapshots made
 	issued   map[string]bool // UUIDs and MAC addresses, which are never handed out twice
 	testState
 }
@@ -73,6 +74,7 @@ func start(options Options) (*Server, error) {
 		controls: map[string]func([]byte) any{},
 		cancels:  map[Ref]func(){},
 		machines: map[Ref]*machine{},
+		deltas:   map[string]bool{},
 		issued:   map[string]bool{},
 	}
 	s.change.Store(types.New(make(chan struct{})))

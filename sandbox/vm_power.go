@@ -21,6 +21,9 @@ func (c *Call) recordPower() {
 
 func powerDomain(s *Server) {
 	s.addGuestControl()
+	for _, vm := range all[*VM](s, "VirtualMachine") {
+		s.setPower(vm, vm.Runtime.PowerState)
+	}
 	handleTask(s, "", func(c *Call, _ *types.PowerOnVM_Task) any {
 		s.powerOn(c.vm())
 		return nil
@@ -95,6 +98,7 @@ func (s *Server) setPower(vm *VM, state types.VirtualMachinePowerState) {
 		}
 	}
 	s.reportGuest(vm, false)
+	setHotPlugLimits(vm)
 	if isOn(vm) {
 		vm.Runtime.BootTime = types.NewTime(time.Now())
 		s.duringThisBoot(vm, func() { s.bootGuest(vm) })

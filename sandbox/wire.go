@@ -34,6 +34,18 @@ func (e *element) find(path ...string) *element {
 	return nil
 }
 
+// nth returns one of a repeated element, or nil.
+func (e *element) nth(name string, n int) *element {
+	for _, child := range value(e).Children {
+		if child.XMLName.Local == name {
+			if n--; n < 0 {
+				return child
+			}
+		}
+	}
+	return nil
+}
+
 func (e *element) attr(space, name string) string {
 	for _, attr := range e.Attrs {
 		if attr.Name == (xml.Name{Space: space, Local: name}) {

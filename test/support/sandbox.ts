@@ -117,5 +117,14 @@ export async function startSandbox(options: SandboxOptions = {}) {
     /** For the VM of that name, even before it exists, or "*" for all. A running guest follows at once. */
     setGuest: (name: string, behaviour: GuestBehaviour) => control<void>("setGuest", { name, behaviour }),
     powerHistory: (name: string) => control<PowerOperation[]>("powerHistory", name),
+    /** This and the next two return the new object's moid. */
+    addOpaqueNetwork: (name: string) => control<string>("addOpaqueNetwork", name),
+    addNsxPortGroup: (name: string) => control<string>("addNsxPortGroup", name),
+    /** A datastore that has only thin disks. */
+    addNfsDatastore: (name: string) => control<string>("addNfsDatastore", name),
+    /** Gives every host a passthrough GPU at 0000:af:00.0 and an SR-IOV card at 0000:3b:00.0. */
+    addHostDevices: () => control<void>("addHostDevices"),
+    /** Clones the template to vm0000, vm0001, …, powered off. */
+    addVms: (count: number) => control<string[]>("addVms", count),
   };
 }

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/vmware/govmomi/pbm"
+	pbmsim "github.com/vmware/govmomi/pbm/simulator"
+	pbmtypes "github.com/vmware/govmomi/pbm/types"
+	"github.com/vmware/govmomi/vim25/types"
+)
+
+// policyDomain answers with the storage policies that specs assigned. vcsim forgets them.
+func policyDomain(s *Server) {
+	handle(s, "", func(_ *Call, req *pbmtypes.PbmQueryAssociatedProfile) any {
+		return &pbmtypes.PbmQueryAssociatedProfileResponse{Returnval: s.profilesOf(req.Entity)}
+	})
+	handle(s, "", func(_ *Call, req *pbmtypes.PbmQueryAssociatedProfiles) any {
+		response := &pbmtypes.PbmQueryAssociatedProfilesResponse{}
+		for _, entity := range req.Entities {
+			response.Returnval = append(response.Returnval, pbmtypes.PbmQueryProfileResult{Object: entity, ProfileId: s.profilesOf(entity)})
+		}
+		return response
+	})
+}
+
+// profilesOf takes "vm-12" for a VM's home and "vm-12:2000" for a disk (PbmServerObjectRef).
+func (s *Server) profilesOf(entity pbmtypes.PbmServerObjectRef) []pbmtypes.PbmProfileId {
+	moid, disk, isDisk := strings.Cut(entity.Key, ":")
+	if isDisk != (entity.ObjectType == string(pbmtypes.PbmObjectTypeVirtualDiskId)) {
+		refuseArgument("entity")
+	}
+	key, _ := strconv.Atoi(disk)
+	if id := value(s.machines[Ref{Type: "VirtualMachine", Value: moid}]).profiles[int32(key)]; id != "" {
+		return []pbmtypes.PbmProfileId{{UniqueId: id}}
+	}
+	return nil
+}
+
+// setProfile leaves the policy alone if the spec has none; an empty profile clears it (VirtualMachineEmptyProfileSpec).
+func (e *edit) setProfile(key int32, specs []types.BaseVirtualMachineProfileSpec) {
+	for _, spec := range specs {
+		delete(e.profiles, key)
+		if defined, ok := spec.(*types.VirtualMachineDefinedProfileSpec); ok && defined.ProfileId != "" {
+			if e.ESX || !e.hasPolicy(defined.ProfileId) {
+				refuseArgument("profile")
+			}
+			e.profiles[key] = defined.ProfileId
+		}
+	}
+}
+
+func (s *Server) hasPolicy(id string) bool {
+	manager := s.context().For(pbm.Path).Map.AllReference("PbmProfileProfileManager")[0].(*pbmsim.ProfileManager)
+	return manager.PbmRetrieveContent(&pbmtypes.PbmRetrieveContent{ProfileIds: []pbmtypes.PbmProfileId{{UniqueId: id}}}).Fault() == nil
+}

@@ -1,0 +1,35 @@
+package main
+
+import (
+	"reflect"
+
+	"github.com/vmware/govmomi/simulator"
+	"github.com/vmware/govmomi/vim25"
+	"github.com/vmware/govmomi/vim25/types"
+)
+
+// evcDomain lists EVC modes, each with a mask of its own, and lets a stopped VM take one (ApplyEvcModeVM_Task).
+func evcDomain(s *Server) {
+	var modes []types.EVCMode
+	for tier, key := range []string{"intel-sandybridge", "intel-haswell", "intel-broadwell", "intel-skylake", "intel-cascadelake", "intel-icelake"} {
+		mode := types.EVCMode{Vendor: "intel", VendorTier: int32(tier), Track: []string{"intel"}}
+		mode.Key, mode.Label, mode.Summary = key, key, key
+		mode.FeatureMask = []types.HostFeatureMask{{Key: "cpuid.MODEL", FeatureName: "cpuid.MODEL", Value: "Val:" + key}}
+		modes = append(modes, mode)
+	}
+	if !s.ESX {
+		get[*simulator.ServiceInstance](s, vim25.ServiceInstance).Capability.SupportedEVCMode = modes
+	}
+	handleTask(s, "", func(c *Call, req *types.ApplyEvcModeVM_Task) any {
+		vm := c.vm()
+		requireOff(vm)
+		vm.Runtime.FeatureMask, vm.Runtime.MinRequiredEVCModeKey = req.Mask, ""
+		for _, mode := range modes {
+			if reflect.DeepEqual(mode.FeatureMask, req.Mask) {
+				vm.Runtime.MinRequiredEVCModeKey = mode.Key
+			}
+		}
+		s.summarise(vm)
+		return nil
+	})
+}
