@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"path"
@@ -207,7 +208,7 @@ func (s *Server) checkUnlocked(l location, self *VM) {
 
 // newUUID gives vcsim's UUID for a seed the first time, as the recorded states have it, and a random one after that.
 func (s *Server) newUUID(seed string) string {
-	id := uuid.NewSHA1(uuid.NameSpaceOID, []byte(seed)).String()
+	id := uuid.NewHash(sha256.New(), uuid.NameSpaceOID, []byte(seed), 5).String()
 	if s.issued[id] {
 		return uuid.NewString()
 	}
