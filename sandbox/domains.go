@@ -19,6 +19,7 @@ var domains = []func(*Server){
 	browserDomain,
 	storageDRSDomain,
 	tagDomain,
+	tagDescriptionDomain,
 	restLoginDomain,
 	additionsDomain,
 	esxDomain,
