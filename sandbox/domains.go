@@ -23,4 +23,8 @@ var domains = []func(*Server){
 	restLoginDomain,
 	additionsDomain,
 	esxDomain,
+	ovfDomain,
+	leaseDomain,
+	libraryDomain,
+	vAppDomain,
 }

@@ -13,6 +13,7 @@ type machine struct {
 	boots    int                      // lets a guest's timer see that the VM was stopped meanwhile
 	pending  *types.CustomizationSpec // staged for the next boot
 	hostName string
+	ejected  types.BaseVirtualDeviceBackingInfo       // what the OVF environment displaced from the first CD-ROM drive
 	adapters map[string]types.CustomizationIPSettings // the guest's network settings, by MAC address
 	profiles map[int32]string                         // storage policies by disk key; the VM's home is homeKey
 }

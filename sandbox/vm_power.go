@@ -97,6 +97,7 @@ func (s *Server) setPower(vm *VM, state types.VirtualMachinePowerState) {
 			connection.Connected = isOn(vm) && connection.StartConnected
 		}
 	}
+	s.deliverEnvironment(vm)
 	s.reportGuest(vm, false)
 	setHotPlugLimits(vm)
 	if isOn(vm) {

@@ -1,0 +1,197 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/vmware/govmomi/simulator"
+	"github.com/vmware/govmomi/vapi/library"
+	"github.com/vmware/govmomi/vapi/rest"
+	"github.com/vmware/govmomi/vapi/vcenter"
+	"github.com/vmware/govmomi/vim25/types"
+)
+
+// keptBytes is how much of an uploaded file reaches the disk.
+const keptBytes = 40 << 20
+
+func libraryDomain(s *Server) {
+	// serve corrects one action. A correction returns the result, or nil once it has answered by other means.
+	serve := func(prefix, action string, correct func(id string, w http.ResponseWriter, r *http.Request, next http.Handler) any) {
+		s.handleHTTP(prefix, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			if query := r.URL.Query(); query.Get("~action")+query.Get("action") != action {
+				next.ServeHTTP(w, r)
+			} else if s.hasRESTLogin(w, r) {
+				if result := correct(strings.TrimPrefix(path.Base(r.URL.Path), "id:"), w, r, next); result != nil {
+					writeJSON(w, http.StatusOK, map[string]any{"value": result})
+				}
+			}
+		})
+	}
+	serve("/rest/com/vmware/vcenter/ovf/library-item/", "filter", s.filterItem)
+	serve("/rest/com/vmware/vcenter/ovf/library-item/", "deploy", s.deployItem)
+	serve("/rest/vcenter/vm-template/library-items/", "", s.describeTemplateItem)
+	serve("/rest/com/vmware/content/library/item/updatesession/file/", "validate", s.validateUpdate)
+	serve("/rest/com/vmware/content/library/item/update-session/", "complete", s.completeUpdate)
+	s.handleHTTP("/rest/com/vmware/cis/data/", func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		whole := r.Body
+		if !strings.EqualFold(path.Ext(r.URL.Path), ".ova") {
+			r.Body = io.NopCloser(io.LimitReader(whole, keptBytes))
+		}
+		next.ServeHTTP(w, r)
+		_, _ = io.Copy(io.Discard, whole)
+	})
+}
+
+// itemDescriptor returns an item's descriptor, if it has one, and the files that it refers to and the item lacks.
+func (s *Server) itemDescriptor(id string) (d descriptor, missing []string) {
+	s.Lock()
+	defer s.Unlock()
+	for _, datastore := range all[*simulator.Datastore](s, "Datastore") {
+		for _, file := range must(filepath.Glob(filepath.Join(datastore.Summary.Url, "contentlib-*", id, "*.ovf"))) {
+			d = readDescriptor(string(must(os.ReadFile(file))))
+			for _, reference := range d.References {
+				if _, err := os.Stat(filepath.Join(filepath.Dir(file), reference.Href)); err != nil {
+					missing = append(missing, reference.Href)
+				}
+			}
+		}
+	}
+	return d, missing
+}
+
+func (s *Server) filterItem(id string, w http.ResponseWriter, r *http.Request, next http.Handler) any {
+	d, _ := s.itemDescriptor(id)
+	if d.Envelope == nil {
+		next.ServeHTTP(w, r)
+		return nil
+	}
+	summary, networks := d.summary(""), []string{}
+	for _, network := range summary.Network {
+		networks = append(networks, network.Name)
+	}
+	options := vcenter.AdditionalParams{Class: vcenter.ClassDeploymentOptionParams, Type: vcenter.TypeDeploymentOptionParams}
+	for _, o := range summary.DeploymentOption {
+		options.DeploymentOptions = append(options.DeploymentOptions,
+			vcenter.DeploymentOption{Key: o.Key, Label: o.Label, DefaultChoice: o.Key == summary.DefaultDeploymentOption})
+	}
+	properties := vcenter.AdditionalParams{Class: vcenter.ClassPropertyParams, Type: vcenter.TypePropertyParams}
+	for _, p := range summary.Property {
+		if value(p.UserConfigurable) {
+			properties.Properties = append(properties.Properties,
+				vcenter.Property{ID: p.Id, ClassID: p.ClassId, InstanceID: p.InstanceId, Label: p.Label, Type: p.Type, Value: p.DefaultValue})
+		}
+	}
+	return map[string]any{
+		"name": summary.DefaultEntityName, "annotation": summary.Annotation, "EULAs": append([]string{}, summary.Eula...),
+		"networks": networks, "additional_params": []any{options, properties},
+	}
+}
+
+func (s *Server) deployItem(_ string, w http.ResponseWriter, r *http.Request, next http.Handler) any {
+	var deploy vcenter.Deploy
+	check(json.NewDecoder(r.Body).Decode(&deploy))
+	// The mappings are a map, so two cards with no name for their network collide.
+	for i, mapping := range deploy.NetworkMappings {
+		if slices.ContainsFunc(deploy.NetworkMappings[:i], func(other vcenter.NetworkMapping) bool { return other.Key == mapping.Key }) {
+			restError(w, r, http.StatusBadRequest, "invalid_argument", "Duplicate key '"+mapping.Key+"' in network_mappings.")
+			return nil
+		}
+	}
+	for _, params := range deploy.AdditionalParams {
+		for i, p := range params.Properties {
+			params.Properties[i].ID = qualifiedID(types.VAppPropertyInfo{ClassId: p.ClassID, Id: p.ID, InstanceId: p.InstanceID})
+		}
+	}
+	s.Lock()
+	if pod, ok := s.Map.Get(Ref{Type: "StoragePod", Value: deploy.DefaultDatastoreID}).(*simulator.StoragePod); ok && len(pod.ChildEntity) > 0 {
+		deploy.DefaultDatastoreID = pod.ChildEntity[0].Value
+	}
+	s.Unlock()
+	r.Body = io.NopCloser(bytes.NewReader(must(json.Marshal(deploy))))
+	reply := httptest.NewRecorder()
+	next.ServeHTTP(reply, r)
+	var result struct{ Value vcenter.Deployment }
+	if json.Unmarshal(reply.Body.Bytes(), &result) != nil {
+		restError(w, r, reply.Code, "not_found", reply.Body.String())
+		return nil
+	}
+	if created := result.Value.ResourceID; created != nil && deploy.Annotation != "" {
+		s.Lock()
+		defer s.Unlock()
+		vm := get[*VM](s, Ref{Type: created.Type, Value: created.Value})
+		vm.Config.Annotation, vm.Summary.Config.Annotation = deploy.Annotation, deploy.Annotation
+	}
+	return struct {
+		Succeeded bool `json:"succeeded"`
+		vcenter.Deployment
+	}{result.Value.Succeeded, result.Value}
+}
+
+// restEntry reads a field of an entry in one of vcsim's maps, whose types are private.
+func restEntry(entries any, id, field string) any {
+	entry := reflect.ValueOf(entries).MapIndex(reflect.ValueOf(id))
+	if !entry.IsValid() {
+		return nil
+	}
+	return reflect.Indirect(entry).FieldByName(field).Interface()
+}
+
+func (s *Server) describeTemplateItem(id string, w http.ResponseWriter, r *http.Request, next http.Handler) any {
+	var template *Ref
+	withREST(s, "Library", func(libraries any) {
+		for _, key := range reflect.ValueOf(libraries).MapKeys() {
+			if found, ok := restEntry(restEntry(libraries, key.String(), "Item"), id, "Template").(*Ref); ok {
+				template = found
+			}
+		}
+	})
+	if template == nil || r.Method != http.MethodGet {
+		next.ServeHTTP(w, r)
+		return nil
+	}
+	return vcenter.TemplateInfo{VmTemplate: template.Value}
+}
+
+func (s *Server) missingFromUpdate(id string) (session *library.Session, missing []string) {
+	pulling := false
+	withREST(s, "Update", func(updates any) {
+		session, _ = restEntry(updates, id, "Session").(*library.Session)
+		files, _ := restEntry(updates, id, "File").(map[string]*library.UpdateFile)
+		for _, file := range files {
+			pulling = pulling || file.SourceType == "PULL"
+		}
+	})
+	if session != nil && !pulling {
+		_, missing = s.itemDescriptor(session.LibraryItemID)
+	}
+	return session, missing
+}
+
+func (s *Server) validateUpdate(id string, w http.ResponseWriter, r *http.Request, next http.Handler) any {
+	if _, missing := s.missingFromUpdate(id); missing != nil {
+		return library.UpdateFileValidation{HasErrors: true, MissingFiles: missing}
+	}
+	next.ServeHTTP(w, r)
+	return nil
+}
+
+// completeUpdate succeeds even when files are missing: the failure shows only in the session's state.
+func (s *Server) completeUpdate(id string, w http.ResponseWriter, r *http.Request, next http.Handler) any {
+	if session, missing := s.missingFromUpdate(id); missing != nil {
+		withREST(s, "Update", func(any) {
+			session.State = "ERROR"
+			session.ErrorMessage = &rest.LocalizableMessage{DefaultMessage: "Missing files: " + strings.Join(missing, ", ")}
+		})
+	}
+	next.ServeHTTP(w, r)
+	return nil
+}
