@@ -11,6 +11,7 @@ var domains = []func(*Server){
 	createDomain,
 	reconfigureDomain,
 	relocateDomain,
+	libraryTemplateDomain,
 	destroyDomain,
 	snapshotDomain,
 	policyDomain,

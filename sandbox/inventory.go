@@ -54,6 +54,7 @@ func (s *Server) createTemplate() error {
 	task := must(must(datacenter.Folders(ctx)).VmFolder.CreateVM(ctx, types.VirtualMachineConfigSpec{
 		Name:         "template",
 		GuestId:      "ubuntu64Guest",
+		Version:      s.defaultHardware(),
 		NumCPUs:      1,
 		MemoryMB:     1024,
 		Files:        &types.VirtualMachineFileInfo{VmPathName: "[LocalDS_0]"},

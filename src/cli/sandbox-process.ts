@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { mkdir, readdir, readFile, rename } from "node:fs/promises";
 import { homedir } from "node:os";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
@@ -72,6 +72,8 @@ async function requireGo(): Promise<void> {
   }
 }
 
+const builds = new Map<string, Promise<void>>();
+
 /** Returns the path of the sandbox, or of another program in a folder of its module, building it on first use. */
 export async function buildSandbox(program = "."): Promise<string> {
   const source = sourceDirectory();
@@ -79,12 +81,18 @@ export async function buildSandbox(program = "."): Promise<string> {
   const cache = process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
   const binary = join(cache, "holdfast", await hashSource(source, program), name);
   if (existsSync(binary)) return binary;
+  const build = builds.get(binary) ?? compile(source, program, binary).finally(() => builds.delete(binary));
+  builds.set(binary, build);
+  await build;
+  return binary;
+}
 
+async function compile(source: string, program: string, binary: string): Promise<void> {
   await requireGo();
   await mkdir(dirname(binary), { recursive: true });
-  // Concurrent callers each write a file of their own, and the rename is atomic.
+  // Other processes may be building too, so each writes a file of their own, and the rename is atomic.
   const partial = `${binary}.${randomUUID()}`;
-  process.stderr.write(`Building ${name}. The first build takes a minute or two.`);
+  process.stderr.write(`Building ${basename(binary)}. The first build takes a minute or two.`);
   const progress = setInterval(() => process.stderr.write("."), 2000);
   try {
     const flags = ["-trimpath", "-buildvcs=false", "-ldflags=-s -w"];
@@ -97,7 +105,6 @@ export async function buildSandbox(program = "."): Promise<string> {
     process.stderr.write("\n");
   }
   await rename(partial, binary);
-  return binary;
 }
 
 function flagsFor(options: SandboxOptions): string[] {
