@@ -13,8 +13,7 @@ var gates = byName(map[string]string{
 		VirtualMachineRelocateSpec.folder VirtualMachineRelocateSpec.service VirtualDisk.iofilter
 		VirtualMachineConfigSpec.messageBusTunnelEnabled VirtualMachineConfigInfo.messageBusTunnelEnabled
 		VirtualMachineBootOptions.networkBootProtocol VirtualMachineVideoCard.graphicsMemorySizeInKB
-		VirtualPCIPassthroughVmiopBackingInfo VirtualMachineFileInfo.ftMetadataDirectory HostConfigManager.hostAccessManager
-		StoragePlacementSpec.resourceLeaseDurationSec`,
+		VirtualPCIPassthroughVmiopBackingInfo VirtualMachineFileInfo.ftMetadataDirectory HostConfigManager.hostAccessManager`,
 	"6.5": `VirtualMachineBootOptions.efiSecureBootEnabled VirtualNVMEController VirtualVmxnet3Vrdma VirtualDisk.vDiskId
 		VirtualMachineConfigSpec.crypto VirtualMachineConfigSpec.migrateEncryption VirtualMachineConfigInfo.migrateEncryption
 		VirtualMachineConfigInfo.keyId VirtualDiskFlatVer2BackingInfo.keyId VirtualDeviceConfigSpec.backing

@@ -16,7 +16,8 @@ type recommendation struct {
 	datastore *simulator.Datastore
 }
 
-// storageDRSDomain follows the API reference of StorageResourceManager. The datastore with the fewest VMs rates best.
+// storageDRSDomain follows the API reference of StorageResourceManager.
+// The datastore that joined last rates best, as in the recorded states.
 func storageDRSDomain(s *Server) {
 	offered, lastKey := map[string]recommendation{}, 0
 	handle(s, "", func(c *Call, req *types.RecommendDatastores) any {
@@ -25,7 +26,7 @@ func storageDRSDomain(s *Server) {
 		for _, ref := range pod.ChildEntity {
 			datastores = append(datastores, get[*simulator.Datastore](s, ref))
 		}
-		slices.SortStableFunc(datastores, func(a, b *simulator.Datastore) int { return cmp.Compare(len(a.Vm), len(b.Vm)) })
+		slices.Reverse(datastores)
 		var result types.StoragePlacementResult
 		for i, datastore := range datastores {
 			lastKey++
