@@ -2,6 +2,7 @@ import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync,
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import manifest from "../package.json" with { type: "json" };
+import { findPackages } from "../src/cli/mirror.ts";
 import { COMMAND_BUNDLE, ROOT } from "../tools/bundle.ts";
 import { cleanEnvironment } from "../tools/environment.ts";
 import { scratchDirectory, start } from "./support/processes.ts";
@@ -61,7 +62,7 @@ describe.concurrent("holdfast", () => {
 
   test.each(clis)("switches a locked project to itself and back, under %s", async (cli) => {
     const host = cli === "tofu" ? "registry.opentofu.org" : "registry.terraform.io";
-    const { holdfast, succeed, read, list } = project({
+    const { holdfast, succeed, cwd, read, list } = project({
       "main.tf": requiring("hashicorp/vsphere", "~> 2.0"),
       [LOCK]: `provider "${host}/hashicorp/vsphere" {\r\n  version = "2.12.0"\r\n}\r\n`,
     });
@@ -79,14 +80,16 @@ describe.concurrent("holdfast", () => {
     expect(await holdfast("uninstall")).toMatchObject({ code: 0, stderr: "" });
     expect(list()).toEqual([".terraform", LOCK, "main.tf"]);
     expect(read(LOCK)).not.toContain("vsphere");
-    expect(list(".terraform/providers")).toEqual([]);
+    expect(findPackages(join(cwd, ".terraform/providers"))).toEqual([]);
   });
 
   test("install reports pins, also in modules, and a provider_installation block", async () => {
     const { holdfast } = project(
       {
         "main.tf": `\ufeff${requiring("vmware/vsphere", "~> 2.0")}`,
-        ".terraform/modules/modules.json": JSON.stringify({ Modules: [{ Dir: "." }, { Dir: ".terraform/modules/vm" }] }),
+        ".terraform/modules/modules.json": JSON.stringify({
+          Modules: [{ Dir: "." }, { Dir: ".terraform/modules/vm" }],
+        }),
         ".terraform/modules/vm/versions.tf": requiring("hashicorp/vsphere", "2.6.1"),
         "cli.tfrc": "provider_installation {\n  direct {}\n}\n",
       },

@@ -5,7 +5,7 @@ import { incumbentSchema } from "./support/incumbent.ts";
 import { workspace } from "./support/terraform.ts";
 
 const server = createServer(() => {});
-let ours;
+let ours = {};
 
 beforeAll(async () => {
   const tf = await workspace(undefined, { prelude: false });
@@ -57,7 +57,8 @@ describe("nothing of the incumbent's is missing, retyped or newly required", () 
     ["data_source_schemas", server.dataSources],
   ]) {
     for (const type of [...served.keys()].filter((name) => name in incumbentSchema[kind])) {
-      test(`${kind}: ${type}`, () => expect(incompatibilities(incumbentSchema[kind][type], ours[kind][type])).toEqual([]));
+      test(`${kind}: ${type}`, () =>
+        expect(incompatibilities(incumbentSchema[kind][type], ours[kind][type])).toEqual([]));
     }
   }
 });
@@ -65,8 +66,12 @@ describe("nothing of the incumbent's is missing, retyped or newly required", () 
 test("`holdfast uninstall` knows every argument that the incumbent lacks", () => {
   const added = (pick) => {
     const known = flatten(pick(incumbentSchema).block);
-    return [...flatten(pick(ours).block)].flatMap(([path, field]) => (isArgument(field) && !known.has(path) ? path : []));
+    return [...flatten(pick(ours).block)].flatMap(([path, field]) =>
+      isArgument(field) && !known.has(path) ? path : [],
+    );
   };
   expect(added((schema) => schema.provider).sort()).toEqual(OWN_ARGUMENTS.provider.toSorted());
-  expect(added((schema) => schema.resource_schemas.vsphere_virtual_machine).sort()).toEqual(OWN_ARGUMENTS.vm.toSorted());
+  expect(added((schema) => schema.resource_schemas.vsphere_virtual_machine).sort()).toEqual(
+    OWN_ARGUMENTS.vm.toSorted(),
+  );
 });

@@ -4,7 +4,7 @@ import { parseArgs } from "node:util";
 import manifest from "../../package.json" with { type: "json" };
 import { BUNDLE_FILE } from "./launcher.ts";
 import { unlockVsphere } from "./lock-file.ts";
-import { fillMirror, findPackages, PROJECT_MIRROR, removePackage } from "./mirror.ts";
+import { fillMirror, PROJECT_MIRROR, projectPackages, removePackage } from "./mirror.ts";
 import { findObstacles, mirrorSettings } from "./obstacles.ts";
 
 const HELP = `Usage: holdfast install [options]
@@ -43,7 +43,7 @@ export async function install(args: string[]): Promise<number> {
 function installInProject(version: string): void {
   fillMirror(PROJECT_MIRROR, BUNDLE, version);
   // `init` would prefer an earlier install that has a higher version.
-  for (const found of findPackages(PROJECT_MIRROR)) if (found.ours && found.version !== version) removePackage(found);
+  for (const found of projectPackages()) if (found.version !== version) removePackage(found);
   console.log(`Installed ${describe(version)} in ${PROJECT_MIRROR}.`);
   unlockVsphere();
 

@@ -26,6 +26,16 @@ export function findPackages(mirror: string): Package[] {
   );
 }
 
+/** Where `init` keeps modules and providers. */
+export function dataDirectory(): string {
+  return process.env.TF_DATA_DIR || ".terraform";
+}
+
+/** Our packages in this project. The links that `init` made come first: once dangling, they cannot be recognised. */
+export function projectPackages(): Package[] {
+  return [join(dataDirectory(), "providers"), PROJECT_MIRROR].flatMap(findPackages).filter(({ ours }) => ours);
+}
+
 /** Installs the bundle under every address and platform. Another provider's files are never overwritten. */
 export function fillMirror(mirror: string, bundle: string, version: string): void {
   const foreign = findPackages(mirror).find((found) => found.version === version && !found.ours);

@@ -5,7 +5,8 @@ import { satisfies, versionMeeting } from "./version-constraint.ts";
 import { constraintsIn } from "./version-pins.ts";
 
 describe("the lock file", () => {
-  const entry = (address) => `provider "${address}" {\n  version = "2.1.0" # }\n  hashes = [\n    "h1:a//b=",\n  ]\n}\n`;
+  const entry = (address) =>
+    `provider "${address}" {\n  version = "2.1.0" # }\n  hashes = [\n    "h1:a//b=",\n  ]\n}\n`;
   const header = `# provider "registry.terraform.io/vmware/vsphere" {\n`;
   const others = ["registry.terraform.io/hashicorp/random", "example.com/vmware/vsphere"].map(entry);
   const ours = ["registry.terraform.io/hashicorp/vsphere", "registry.opentofu.org/vmware/vsphere"].map(entry);
@@ -64,7 +65,9 @@ describe("version constraints", () => {
 describe("advice on leaving", () => {
   const adviceFor = (attributes, mode = "managed") => {
     const instances = [{ index_key: "a", attributes }];
-    return leavingAdvice({ resources: [{ module: "module.m", mode, type: "vsphere_virtual_machine", name: "db", instances }] });
+    return leavingAdvice({
+      resources: [{ module: "module.m", mode, type: "vsphere_virtual_machine", name: "db", instances }],
+    });
   };
   const disk = (label, provisioning, more) => ({ label, provisioning, thin_provisioned: true, ...more });
 

@@ -1,10 +1,8 @@
-import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { leavingAdvice } from "./leaving-advice.ts";
 import { unlockVsphere } from "./lock-file.ts";
-import { findPackages, PROJECT_MIRROR, removeEmpty, removePackage } from "./mirror.ts";
+import { findPackages, PROJECT_MIRROR, projectPackages, removeEmpty, removePackage } from "./mirror.ts";
 import { readState, type StoredState } from "./stored-state.ts";
-import { dataDirectory } from "./version-pins.ts";
 
 const HELP = `Usage: holdfast uninstall [options]
 
@@ -45,9 +43,7 @@ export async function uninstall(args: string[]): Promise<number> {
     console.log(`Holdfast is not installed in ${mirror}, so nothing was removed.`);
     return 0;
   }
-  // What `init` made of them goes first: its links are recognisable only while they lead somewhere.
-  const initialised = dir === undefined ? findPackages(join(dataDirectory(), "providers")) : [];
-  for (const found of [...initialised.filter(({ ours }) => ours), ...installed]) removePackage(found);
+  for (const found of dir === undefined ? projectPackages() : installed) removePackage(found);
   console.log(`Removed Holdfast from ${mirror}.`);
   if (dir === undefined) {
     removeEmpty(PROJECT_MIRROR, 2);

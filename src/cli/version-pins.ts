@@ -2,15 +2,11 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isOurSource } from "./addresses.ts";
 import { findBlocks, quotedSetting } from "./hcl-text.ts";
+import { dataDirectory } from "./mirror.ts";
 
 export interface Pin {
   file: string;
   constraint: string;
-}
-
-/** Where `init` keeps modules and providers. */
-export function dataDirectory(): string {
-  return process.env.TF_DATA_DIR || ".terraform";
 }
 
 /** The version constraints on vSphere in this directory's configuration and in the modules that `init` recorded. */

@@ -7,7 +7,9 @@ import { instancesOf, workspace } from "./terraform.ts";
 /** The types in a case's configurations that `server` does not serve. */
 export function unservedTypes({ steps }, server) {
   const blocks = steps.flatMap(({ hcl }) => [...hcl.matchAll(/^(resource|data) "(vsphere_\w+)"/gm)]);
-  const unserved = blocks.filter(([, mode, type]) => !(mode === "data" ? server.dataSources : server.resources).has(type));
+  const unserved = blocks.filter(
+    ([, mode, type]) => !(mode === "data" ? server.dataSources : server.resources).has(type),
+  );
   return [...new Set(unserved.map(([, , type]) => type))];
 }
 

@@ -39,7 +39,8 @@ function typeOfBlock({ attributes = {}, block_types: blocks = {} }) {
 
 function differences(type, theirs, ours, path) {
   if (isEmpty(theirs) && isEmpty(ours)) return [];
-  if (VOLATILE.some((pattern) => pattern.test(path.replace(/\[[^\]]*\]/g, ""))) && typeof theirs === typeof ours) return [];
+  if (VOLATILE.some((pattern) => pattern.test(path.replace(/\[[^\]]*\]/g, ""))) && typeof theirs === typeof ours)
+    return [];
   const [kind, inner] = type;
   if (kind === "object" && theirs && ours) {
     return Object.keys(inner).flatMap((name) => differences(inner[name], theirs[name], ours[name], `${path}.${name}`));
