@@ -63,7 +63,7 @@ async function readBack<Env>(
   const { fields } = resource;
   let actual: ObjectValue | null;
   try {
-    actual = await read(resource, written, context);
+    actual = await read(resource, written, context, { written: true });
   } catch (error) {
     // An error would taint an object that was made as asked.
     context.report.warn(`Could not read back ${subject}`, `${describe(error)}\n\nThe next plan reads it again.`);

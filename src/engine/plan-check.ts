@@ -9,9 +9,15 @@ function keeps(block: Block, configured: Value, planned: Value): boolean {
 
 /** Whether the plan holds blocks that the configuration omits. Core then checks nothing of that plan. */
 export function keepsOmittedBlocks(fields: Fields, config: ObjectValue, planned: ObjectValue): boolean {
-  return Object.entries(fields).some(
-    ([name, field]) => field.kind === "block" && keeps(field, config[name] ?? null, planned[name] ?? null),
-  );
+  return Object.entries(fields).some(([name, field]) => {
+    if (field.kind !== "block") return false;
+    const [configured, value] = [config[name] ?? null, planned[name] ?? null] as const;
+    if (keeps(field, configured, value)) return true;
+    if (!Array.isArray(configured) || !Array.isArray(value)) return false;
+    return configured.some((element, index) =>
+      keepsOmittedBlocks(field.fields, element as ObjectValue, (value[index] ?? {}) as ObjectValue),
+    );
+  });
 }
 
 /** Core's own check of a plan against its configuration, for the plans that core does not check. */

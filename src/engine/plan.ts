@@ -70,21 +70,35 @@ function pairElements(block: Block, configured: ObjectValue[], stored: ObjectVal
   });
 }
 
-/** The paths of the changed fields that are marked as replacing the object. */
+/**
+ * The paths of the changed fields that are marked as replacing the object. Adding or dropping an element of a list
+ * replaces only if the block itself is marked.
+ */
 export function replacementPaths(fields: Fields, planned: ObjectValue, prior: ObjectValue, at: Path = []): Path[] {
   return Object.entries(fields).flatMap(([name, field]): Path[] => {
     if (!canReplace(field)) return [];
     const [after, before] = [planned[name] ?? null, prior[name] ?? null] as const;
     if (sameField(field, after, before)) return [];
     const path = [...at, name];
-    if (field.kind === "attribute" || field.change === "replace" || field.nesting === "set" || after === UNKNOWN) {
-      return [path];
-    }
-    return (after as ObjectValue[]).flatMap((element, index) => {
-      const stored = (before as ObjectValue[] | null)?.[index];
-      return stored ? replacementPaths(field.fields, element, stored, [...path, index]) : [];
+    if (field.kind === "attribute" || field.change === "replace" || after === UNKNOWN) return [path];
+    if (field.nesting === "set") return sameField(replacingPart(field), after, before) ? [] : [path];
+    const [elements, stored] = [after, before ?? []] as [ObjectValue[], ObjectValue[]];
+    const partners = field.pair?.(elements as never, stored as never, prior) ?? pairElements(field, elements, stored);
+    return elements.flatMap((element, index) => {
+      const continued = stored[partners[index] ?? -1];
+      const paths = continued ? replacementPaths(field.fields, element, continued, [...path, index]) : [];
+      // Core drops a path whose value is unchanged at that position, which says nothing of an element that moved.
+      return paths.length > 0 && partners[index] !== index ? [path] : paths;
     });
   });
+}
+
+function replacingPart(block: Block): Block {
+  if (block.change === "replace") return block;
+  const parts = Object.entries(block.fields)
+    .filter(([, field]) => canReplace(field))
+    .map(([name, field]) => [name, field.kind === "block" ? replacingPart(field) : field]);
+  return { ...block, fields: Object.fromEntries(parts) };
 }
 
 function canReplace(field: Field): boolean {

@@ -45,9 +45,10 @@ export async function read<Env>(
   { fields, definition }: Resource<Env>,
   stored: ObjectValue,
   context: Env & Call,
+  { written = false }: { written?: boolean } = {},
 ): Promise<ObjectValue | null> {
   const findings = await definition.read(workingValues(fields, stored) as never, context);
-  return findings ? completed(fields, refreshed(fields, stored, findings as Findings)) : null;
+  return findings ? completed(fields, refreshed(fields, stored, findings as Findings, written)) : null;
 }
 
 export function findingsOf(located: unknown): Findings {

@@ -1,4 +1,4 @@
-import { isOutput, sameArguments, sameField } from "../schema/compare.ts";
+import { changedArguments, isOutput, sameArguments, sameField } from "../schema/compare.ts";
 import { type Block, type Fields, mapFields } from "../schema/fields.ts";
 import { isWhollyKnown, type ObjectValue, UNKNOWN, type Value } from "../schema/value.ts";
 
@@ -18,25 +18,29 @@ export function completed(fields: Fields, values: Findings): ObjectValue {
   });
 }
 
-/** The state after a read. A stored value stays whenever it means the same as the server's. */
-export function refreshed(fields: Fields, stored: ObjectValue, findings: Findings): ObjectValue {
+/**
+ * The state after a read. A stored value stays whenever it means the same as the server's.
+ * After a write (`written`), what was left to the server takes the server's value even if that is 0 or false.
+ */
+export function refreshed(fields: Fields, stored: ObjectValue, findings: Findings, written = false): ObjectValue {
   return mapFields(fields, (field, name) => {
     const [before, found] = [stored[name] ?? null, findings[name]] as const;
     if (found === undefined) return before;
-    if (field.kind === "block") return refreshedBlock(field, (before ?? []) as ObjectValue[], found as Findings[]);
+    if (field.kind === "block")
+      return refreshedBlock(field, (before ?? []) as ObjectValue[], found as Findings[], written);
+    if (written && before === null && field.mode === "inherited") return found;
     // A required argument cannot be configured as null, so an empty value must replace a stored null.
     if (before === null && field.mode === "required") return found;
     return !isOutput(field) && sameField(field, before, found) ? before : found;
   });
 }
 
-function refreshedBlock(block: Block, stored: ObjectValue[], findings: Findings[]): ObjectValue[] {
+function refreshedBlock(block: Block, stored: ObjectValue[], findings: Findings[], written: boolean): ObjectValue[] {
   return findings.map((found, index) => {
-    const continued = (before: ObjectValue): ObjectValue => refreshed(block.fields, before, found);
-    const before =
-      block.nesting === "list"
-        ? stored[index]
-        : stored.find((candidate) => sameArguments(block.fields, candidate, continued(candidate)));
+    const continued = (before: ObjectValue): ObjectValue => refreshed(block.fields, before, found, written);
+    const agrees = (before: ObjectValue): boolean =>
+      changedArguments(block.fields, before as never, continued(before) as never).length === 0;
+    const before = block.nesting === "list" ? stored[index] : stored.find(agrees);
     return before ? continued(before) : completed(block.fields, found);
   });
 }

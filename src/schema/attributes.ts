@@ -1,5 +1,5 @@
 import { quoteAll } from "./diagnostics.ts";
-import type { Attribute, Block, Fields, Mode, Traits, Values } from "./fields.ts";
+import type { Attribute, Block, Field, Fields, Mode, Traits, Values } from "./fields.ts";
 import { typeOf } from "./fields.ts";
 import type { Type } from "./value.ts";
 
@@ -11,7 +11,7 @@ export interface Options<T, Api = T> extends Traits<T, Api> {
   computed?: true;
 }
 
-type NeverNull<T> = { required: true } | { default: T };
+type NeverNull<T> = { required: true } | { default: T; setting?: never; inherited?: never; computed?: never };
 
 interface Builder<T, Extra = unknown> {
   (options: Options<T> & Extra & NeverNull<T>): Attribute<T>;
@@ -66,7 +66,9 @@ export function oneOf<const T extends string>(
 ): Attribute<T | null>;
 export function oneOf<T extends string>(choices: readonly T[], options: Options<T, string>): Attribute<T> {
   const check = (value: T): string | undefined =>
-    choices.includes(value) ? undefined : `must be one of ${quoteAll(choices)}, not ${JSON.stringify(value)}`;
+    choices.includes(value)
+      ? options.check?.(value)
+      : `must be one of ${quoteAll(choices)}, not ${JSON.stringify(value)}`;
   return { ...attribute("string", { ...options, check }), choices };
 }
 
@@ -75,7 +77,13 @@ export function objects<F extends Fields>(
   nesting: "list" | "set",
   { doc, fields }: { doc: string; fields: F },
 ): Attribute<Partial<Values<F>>[] | null> {
-  return { ...attribute([nesting, typeOf(fields)], { doc, computed: true }), elements: fields };
+  // Terraform cannot hide part of an attribute, so one secret inside hides the whole.
+  const sensitive = Object.values(fields).some(holdsSecret);
+  return { ...attribute([nesting, typeOf(fields)], { doc, computed: true, sensitive }), elements: fields };
+}
+
+function holdsSecret(field: Field): boolean {
+  return field.kind === "block" ? Object.values(field.fields).some(holdsSecret) : field.sensitive === true;
 }
 
 /** A nested block: a list unless stated. */
@@ -85,11 +93,13 @@ export function block<F extends Fields>(
   return { kind: "block", nesting: "list", ...options };
 }
 
-/** Views of a resource's attributes as outputs, for the data source beside it. */
+/** Views of a resource's attributes and blocks as outputs, for the data source beside it. */
 export function outputsOf<F extends Fields, K extends keyof F>(fields: F, names: readonly K[]): NoInfer<Pick<F, K>> {
   const outputs = names.map((name) => {
-    const { type, doc, api, sensitive } = fields[name] as Attribute;
-    return [name, { kind: "attribute", mode: "computed", type, doc, api, sensitive }];
+    const field = fields[name] as Field;
+    if (field.kind === "block") return [name, objects(field.nesting, field)];
+    const { type, doc, api, sensitive, elements } = field;
+    return [name, { kind: "attribute", mode: "computed", type, doc, api, sensitive, elements }];
   });
   return Object.fromEntries(outputs);
 }

@@ -33,18 +33,20 @@ export type Baseline<F extends Fields> = Observed<F> | Values<F> | null | undefi
 /**
  * The arguments whose wanted value differs from every baseline given. With the prior state and the live object
  * as baselines, these are the planned changes that are not yet made. An unknown value counts as different.
+ * A baseline that did not read an argument has no say in it, as long as another did.
  */
 export function changedArguments<F extends Fields>(
   fields: F,
   wanted: NoInfer<Draft<F> | Values<F>>,
   ...baselines: NoInfer<Baseline<F>>[]
 ): (keyof F & string)[] {
+  const given = baselines.filter(Boolean) as ObjectValue[];
   return Object.keys(fields).filter((name) => {
     const field = fields[name] as Field;
     const value = (wanted as ObjectValue)[name] ?? null;
     if (isOutput(field) || isLeftToServer(field, value)) return false;
-    return baselines.every(
-      (baseline) => !baseline || !sameField(field, value, (baseline as ObjectValue)[name] ?? null),
-    );
+    const held = given.map((baseline) => baseline[name]).filter((other) => other !== undefined);
+    if (held.length === 0 && given.length > 0) return !sameField(field, value, null);
+    return held.every((other) => !sameField(field, value, other));
   });
 }

@@ -35,3 +35,7 @@ test("an update sends only changes, clears a removed argument, and leaves an inh
 test("a change that the live object already has is not sent", () => {
   expect(toApi(fields, { ...stored, name: "b", size: 3 }, stored, { ...stored, size: 3 })).toEqual({ name: "b" });
 });
+
+test("an argument is cleared even if the live object was read without it", () => {
+  expect(toApi(fields, { ...stored, note: null }, stored, { name: "a" })).toEqual({ spec: { note: "" } });
+});

@@ -66,18 +66,26 @@ export function fromApi<F extends Fields>(fields: F, source: object): Observed<F
 /**
  * Builds a request from the mapped attributes. With no baseline it holds every one that is set. With baselines
  * it holds only those that differ from all of them, and an argument that was removed is sent as empty.
+ * The request's type comes from where the result goes: `const spec: Spec = toApi(fields, it, prior)`.
  */
-export function toApi<Spec extends object, F extends Fields = Fields>(
+export function toApi<Spec extends object, F extends Fields>(
   fields: F,
-  wanted: NoInfer<Values<F>> | object,
-  ...baselines: NoInfer<Baseline<F> | object>[]
-): Spec {
+  wanted: NoInfer<Values<F>>,
+  ...baselines: NoInfer<Baseline<F>>[]
+): Spec;
+/** With `Spec` written out TypeScript infers nothing else, so the values are not checked against the fields. */
+export function toApi<Spec extends object = never>(
+  fields: Fields,
+  wanted: [Spec] extends [never] ? never : object,
+  ...baselines: (object | null | undefined)[]
+): NoInfer<Spec>;
+export function toApi(fields: Fields, wanted: object, ...baselines: (object | null | undefined)[]): object {
   const spec = {};
   const clears = baselines.some(Boolean);
-  for (const name of changedArguments(fields, wanted as Values<F>, ...(baselines as Baseline<F>[]))) {
+  for (const name of changedArguments(fields, wanted as Values<Fields>, ...(baselines as Baseline<Fields>[]))) {
     const { api, type } = fields[name] as Attribute;
     const value = (wanted as ObjectValue)[name] ?? null;
     if (value !== null || clears) api?.write(spec as never, value ?? emptyOf(type));
   }
-  return spec as Spec;
+  return spec;
 }

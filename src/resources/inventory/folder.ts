@@ -40,7 +40,9 @@ export const folder = resource({
       report.error("Missing required argument", `A folder of type "${type}" needs datacenter_id.`, ["type"]);
     }
   },
-  async plan({ planned }, context) {
+  async plan({ planned, prior, replace }, context) {
+    // A folder of datacenters ignores datacenter_id, so removing that must not destroy it.
+    if (planned.type === "datacenter" && prior?.type === "datacenter") replace.length = 0;
     await requireVCenter("A folder", context);
     await checkLabels(planned, context);
   },
