@@ -6,8 +6,9 @@ import type { Domain, Env } from "./resources/define.ts";
 import * as inventory from "./resources/inventory/index.ts";
 import * as network from "./resources/network/index.ts";
 import * as storage from "./resources/storage/index.ts";
+import * as vm from "./resources/vm/index.ts";
 
-const domains: Domain[] = [compute, inventory, network, storage];
+const domains: Domain[] = [compute, inventory, network, storage, vm];
 
 export function createServer(log: Log): ProviderServer {
   return new Engine<Env>(

@@ -49,7 +49,8 @@ export async function write<Env>(resource: Resource<Env>, change: Change, contex
   } catch (failure) {
     if (!change.prior && !recorded) return { state: null, failure };
     const known = withRecorded(change.prior ?? wanted);
-    return finish({ state: (await read(resource, known, context).catch(() => null)) ?? known, failure });
+    const state = await read(resource, known, context).catch(() => known);
+    return finish({ state: state ?? change.prior, failure });
   }
   return finish(await readBack(resource, change, withRecorded(wanted), context));
 }

@@ -75,7 +75,8 @@ export async function plan<Env>(
 ): Promise<Planned> {
   const planned = planFields(fields, config, prior ?? undefined);
   const replace = prior ? replacementPaths(fields, planned, prior) : [];
-  await definition.plan?.({ config, prior, planned, replace, offline } as never, context);
+  const afresh = (): ObjectValue => planFields(fields, config);
+  await definition.plan?.({ config, prior, planned, replace, afresh, offline } as never, context);
   const unchecked = keepsOmittedBlocks(fields, config, planned);
   if (unchecked && !context.report.failed) assertPlanValid(fields, config, planned, prior ?? undefined);
   return { state: planned, requiresReplace: replace, keepsOmittedBlocks: unchecked };

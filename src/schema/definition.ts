@@ -42,6 +42,8 @@ export interface Plan<F extends Fields> {
   planned: Draft<WithId<F>>;
   /** The arguments that force a replacement. Edit it in place. */
   replace: Path[];
+  /** What would be planned if the object did not exist yet. */
+  afresh(): Draft<WithId<F>>;
   /** The provider's configuration is not known yet, so the server cannot be asked. */
   offline: boolean;
 }

@@ -1,0 +1,182 @@
+import { block, bool, int, objects, outputsOf, string, stringList, stringMap } from "../../schema/attributes.ts";
+import { ArgumentError, blaming } from "../../schema/diagnostics.ts";
+import type { Attribute, Fields, Observed, Values } from "../../schema/fields.ts";
+import { fromApi } from "../../schema/mapping.ts";
+import { isEmpty, isKnown } from "../../schema/value.ts";
+import type { Client } from "../../vsphere/index.ts";
+import { findOne } from "../../vsphere/inventory.ts";
+import { dataSource } from "../define.ts";
+import { normaliseFolderPath } from "../inventory/folders.ts";
+import { readAllLabels } from "../inventory/labels.ts";
+import { describeScsi } from "./devices/controllers.ts";
+import { unitNumberOf } from "./devices/slots.ts";
+import { hasTpm } from "./devices/tpm.ts";
+import { describeVideo, graphicsFields, videoFields } from "./devices/video.ts";
+import { diskFields } from "./disks/fields.ts";
+import { flagsOf } from "./disks/format.ts";
+import { liveDisks } from "./disks/live.ts";
+import { vmFields } from "./fields.ts";
+import { observeAddresses } from "./guest/addresses.ts";
+import { findByUuid } from "./locate.ts";
+import { type Machine, readMachine, rereadMachine } from "./machine.ts";
+import { nicFields } from "./nics/fields.ts";
+import { takeOverNics } from "./nics/observe.ts";
+import { observeExtraConfig } from "./settings/extra-config.ts";
+import { settingFields, settingFieldsOn } from "./settings/index.ts";
+
+/** The incumbent lets these outputs be set, so they stay settable; setting one draws a warning. */
+function settableOutputs<F extends Fields>(fields: F): F {
+  const outputs = Object.entries(fields).map(([name, field]) => {
+    const { type, doc, api } = field as Attribute;
+    return [name, { kind: "attribute", mode: "optional", type, doc, api }];
+  });
+  return Object.fromEntries(outputs);
+}
+
+const { name: _, extra_config, extra_config_reboot_required, ...readSettings } = settingFields;
+const outputSettings = settableOutputs({
+  ...readSettings,
+  replace_trigger: vmFields.replace_trigger,
+  storage_policy_id: vmFields.storage_policy_id,
+});
+
+const scanned = (kind: string, count: number): Attribute<number> =>
+  int({ doc: `How many ${kind} controllers to list disks from.`, default: count, min: 0 });
+
+const fields = {
+  name: string({ doc: "Name or path of the VM or template." }),
+  folder: string({ doc: "Folder that holds it.", conflicts: ["uuid", "moid"] }),
+  datacenter_id: string({ doc: "Datacenter to search." }),
+  uuid: string({ doc: "Its BIOS UUID, instead of a name." }),
+  moid: string({ doc: "Its managed object id, instead of a name." }),
+  scsi_controller_scan_count: scanned("SCSI", 1),
+  sata_controller_scan_count: scanned("SATA", 0),
+  nvme_controller_scan_count: scanned("NVMe", 1),
+  ide_controller_scan_count: scanned("IDE", 2),
+  extra_config: stringMap({ doc: "The values of the advanced settings whose keys are given here." }),
+  extra_config_reboot_required: bool({ doc: "Has no meaning in a data source.", default: true }),
+  vapp: block({
+    doc: "The vApp properties that have values.",
+    max: 1,
+    fields: { properties: stringMap({ doc: "Values by id." }) },
+  }),
+  ...outputSettings,
+  ...outputsOf(vmFields, [
+    "change_version",
+    "default_ip_address",
+    "guest_ip_addresses",
+    "vapp_transport",
+    "scsi_type",
+    "scsi_bus_sharing",
+    "custom_attributes",
+  ]),
+  instance_uuid: string({ doc: "The UUID that vCenter keeps unique.", computed: true }),
+  tags: stringList({ doc: "Ids of its tags.", computed: true }),
+  vtpm: bool({ doc: "Whether it has a virtual TPM.", computed: true }),
+  network_interface_types: stringList({ doc: "Type of each network card.", computed: true }),
+  network_interfaces: objects("list", {
+    doc: "Its network cards.",
+    fields: outputsOf(nicFields, [
+      "adapter_type",
+      "bandwidth_limit",
+      "bandwidth_reservation",
+      "bandwidth_share_count",
+      "bandwidth_share_level",
+      "external_port_id",
+      "mac_address",
+      "network_id",
+      "physical_function",
+    ]),
+  }),
+  disks: objects("list", {
+    doc: "Its disks, in slot order.",
+    fields: outputsOf(diskFields, ["label", "size", "unit_number", "thin_provisioned", "eagerly_scrub"]),
+  }),
+  video_card: objects("list", {
+    doc: "Its video card.",
+    fields: {
+      ...outputsOf(videoFields, ["num_displays", "total_video_memory"]),
+      graphics_3d: objects("list", {
+        doc: "Its 3D settings.",
+        fields: outputsOf(graphicsFields, ["renderer", "memory"]),
+      }),
+    },
+  }),
+};
+type Query = Values<typeof fields>;
+
+async function find(vc: Client, { uuid, moid, name, folder, datacenter_id }: Query): Promise<Machine> {
+  if (uuid || moid) {
+    const found = uuid ? await findByUuid(vc, uuid) : await readMachine(vc, moid ?? "");
+    if (!found)
+      throw new ArgumentError(uuid ? "uuid" : "moid", `no VM or template has ${JSON.stringify(uuid || moid)}.`);
+    return found;
+  }
+  const path = [normaliseFolderPath(folder ?? ""), name].filter(Boolean).join("/");
+  const search = {
+    types: ["VirtualMachine"],
+    name: path,
+    datacenterId: datacenter_id || undefined,
+    root: "vm",
+    what: "VM or template",
+  } as const;
+  return rereadMachine(vc, await blaming("name", findOne(vc, search)));
+}
+
+function disksOf({ config }: Machine, query: Query): Observed<typeof fields>["disks"] {
+  return liveDisks(config)
+    .filter(({ slot }) => slot.bus < query[`${slot.kind}_controller_scan_count`])
+    .map(({ device, size, slot, format }) => ({
+      label: device.deviceInfo?.label ?? "",
+      size,
+      unit_number: unitNumberOf(slot) ?? slot.unit,
+      ...flagsOf(format),
+    }));
+}
+
+export const virtualMachineLookup = dataSource({
+  type: "vsphere_virtual_machine",
+  doc: "Finds a VM or template, and describes its hardware.",
+  fields,
+  validate(config, report): void {
+    if (!config.name && !config.uuid && !config.moid)
+      report.error("Missing required argument", "Set name, uuid or moid.");
+    for (const name of Object.keys(outputSettings) as (keyof typeof outputSettings)[]) {
+      if (!isKnown(config[name]) || isEmpty(config[name])) continue;
+      report.warn(`${name} has no effect in a data source`, "It is read from the VM. Remove it.", [name]);
+    }
+  },
+  async read(query, { vc }) {
+    const machine = await find(vc, query);
+    const { config, devices, ref } = machine;
+    const [server, nics, labels, runtime] = await Promise.all([
+      vc.about(),
+      takeOverNics(vc, machine),
+      readAllLabels(vc, ref, machine.customValue),
+      vc.read("VirtualMachine", ref.value, ["runtime.minRequiredEVCModeKey"]),
+    ]);
+    const scsi = describeScsi(devices, query.scsi_controller_scan_count);
+    const { name, ...settings } = fromApi(settingFieldsOn(server), config);
+    return {
+      ...settings,
+      ...labels,
+      ...observeAddresses(machine.guest, []),
+      id: config.uuid,
+      uuid: config.uuid,
+      moid: ref.value,
+      name,
+      instance_uuid: config.instanceUuid,
+      change_version: config.changeVersion,
+      evc_mode: runtime?.["runtime.minRequiredEVCModeKey"] ?? "",
+      extra_config: observeExtraConfig(config, query.extra_config),
+      vapp_transport: config.vAppConfig?.ovfEnvironmentTransport ?? [],
+      scsi_type: scsi.type ?? "unknown",
+      scsi_bus_sharing: scsi.sharing ?? "unknown",
+      vtpm: hasTpm(devices),
+      disks: disksOf(machine, query),
+      network_interfaces: nics as Query["network_interfaces"],
+      network_interface_types: nics.map((nic) => nic.adapter_type ?? ""),
+      video_card: describeVideo(devices) as Query["video_card"],
+    };
+  },
+});

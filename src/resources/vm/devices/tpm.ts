@@ -1,0 +1,41 @@
+import { block, oneOf } from "../../../schema/attributes.ts";
+import { isKnown, UNKNOWN } from "../../../schema/value.ts";
+import type * as vim from "../../../vsphere/generated/vim.ts";
+import { isA } from "../../../vsphere/index.ts";
+import type { Job } from "../job.ts";
+import type { Planning } from "../planning.ts";
+import type { DeviceEdits } from "./edits.ts";
+
+export const tpmBlock = block({
+  doc: "Gives the VM a virtual TPM, which restarts it. A TPM holds the guest's keys, so it is never removed.",
+  max: 1,
+  fields: { version: oneOf(["1.2", "2.0"], { doc: "vSphere provides only 2.0.", default: "2.0" }) },
+});
+
+export function hasTpm(devices: readonly vim.VirtualDevice[]): boolean {
+  return devices.some((device) => isA(device, "VirtualTPM"));
+}
+
+export function planTpm({ planned: { vtpm, firmware }, prior, report, restarts, name }: Planning): void {
+  const [stored] = prior?.vtpm ?? [];
+  if (!isKnown(vtpm)) {
+    if (!stored) restarts.add(["vtpm"], UNKNOWN);
+    return;
+  }
+  const [wanted] = vtpm;
+  if (wanted && !stored) restarts.add(["vtpm"], true);
+  if (wanted && firmware === "bios") report.error("A vTPM needs EFI firmware", 'Set firmware = "efi".', ["vtpm"]);
+  if (wanted?.version === "1.2" && stored?.version !== "1.2") {
+    report.warn(`The vTPM of ${name} is version 2.0`, "vSphere provides no other.", ["vtpm", 0, "version"]);
+  }
+  if (stored && !wanted && !prior?.imported) {
+    report.warn(
+      `The vTPM of ${name} stays`,
+      "Removing it would lose the guest's keys. Do that in vSphere if you mean to.",
+    );
+  }
+}
+
+export function editTpm(edits: DeviceEdits, { wanted, prior }: Job): void {
+  if (wanted.vtpm.length > 0 && !prior?.vtpm.length && !hasTpm(edits.devices)) edits.add({ _type: "VirtualTPM" });
+}

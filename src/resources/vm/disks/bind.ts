@@ -1,0 +1,86 @@
+import { ArgumentError } from "../../../schema/diagnostics.ts";
+import { addressOf, compareSlots } from "../devices/slots.ts";
+import type { Intent } from "../job.ts";
+import { partnersOf, pick } from "../pairing.ts";
+import { type Disk, pairDisks } from "./fields.ts";
+import { findDisks, isAttachedFile, type LiveDisk, looksNative, onSameSlot, slotOfDisk } from "./live.ts";
+
+/** One disk as planned, as stored, and as the server has it. */
+export interface BoundDisk {
+  wanted: Disk;
+  index: number;
+  prior: Disk | undefined;
+  live: LiveDisk | undefined;
+}
+
+export interface DiskBindings {
+  bound: BoundDisk[];
+  /** Disks whose blocks were removed. */
+  dropped: { prior: Disk; live: LiveDisk }[];
+}
+
+export function bindDisks({ wanted, prior, releases }: Intent, live: LiveDisk[]): DiskBindings {
+  if (!prior) return { bound: bindAtBirth(wanted.disk, live), dropped: [] };
+  const stored = pick(prior.disk, pairDisks(wanted.disk, prior.disk, prior));
+  const found = findDisks(prior.disk, live);
+  const undeclared = live.filter((disk) => !found.includes(disk));
+  // An apply that was cut short, or the user, may already have made the disk that a new block describes.
+  const isMade = (disk: Disk, candidate: LiveDisk): boolean =>
+    isAttachedFile(disk, candidate) ||
+    (Boolean(disk.uuid) && disk.uuid === candidate.backing.uuid) ||
+    (!disk.attach &&
+      onSameSlot(disk, candidate) &&
+      disk.size === candidate.size &&
+      (looksNative(candidate) || candidate.path === disk.path || candidate.path.startsWith(`${wanted.name}/`)));
+
+  const bound = wanted.disk.map((disk, index): BoundDisk => {
+    const before = stored[index];
+    const existing = before && found[prior.disk.indexOf(before)];
+    const made = existing ?? undeclared.find((candidate) => isMade(disk, candidate));
+    if (before && !made) {
+      throw new ArgumentError(["disk", index], `${JSON.stringify(disk.label)} is no longer on the VM. Plan again.`);
+    }
+    return { wanted: disk, index, prior: before, live: made };
+  });
+  const dropped = prior.disk.flatMap((disk, index) => {
+    const existing = found[index];
+    return existing && !stored.includes(disk) && !releases.disks ? [{ prior: disk, live: existing }] : [];
+  });
+  const staying = live.filter((disk) => ![...bound, ...dropped].some((it) => it.live === disk));
+  for (const disk of bound) assertSlotFree(disk, staying);
+  return { bound, dropped };
+}
+
+/** The source's disks go to the blocks on their slots, and those left over to the other blocks in slot order. */
+function bindAtBirth(disks: Disk[], live: LiveDisk[]): BoundDisk[] {
+  const inSlotOrder = disks.toSorted((a, b) => compareSlots(slotOfDisk(a), slotOfDisk(b)));
+  const partners = partnersOf(
+    inSlotOrder,
+    live,
+    isAttachedFile,
+    (disk, candidate) => !disk.attach && onSameSlot(disk, candidate),
+    (disk, candidate) => !disk.attach && !candidate.firstClass,
+  );
+  const bound = disks.map((wanted, index) => ({
+    wanted,
+    index,
+    prior: undefined,
+    live: partners[inSlotOrder.indexOf(wanted)],
+  }));
+  const staying = live.filter((disk) => !partners.includes(disk));
+  for (const disk of bound) assertSlotFree(disk, staying);
+  return bound;
+}
+
+function assertSlotFree({ wanted, prior, index }: BoundDisk, staying: LiveDisk[]): void {
+  const occupant = staying.find((disk) => onSameSlot(wanted, disk));
+  if (!occupant || (prior && !changesSlot(wanted, prior))) return;
+  throw new ArgumentError(
+    ["disk", index, "unit_number"],
+    `the slot ${addressOf(occupant.slot)} holds ${occupant.backing.fileName} (${occupant.size} GiB), which the configuration does not declare. Choose another unit_number, or describe that disk in this block.`,
+  );
+}
+
+export function changesSlot(wanted: Disk, prior: Disk): boolean {
+  return wanted.controller_type !== prior.controller_type || wanted.unit_number !== prior.unit_number;
+}

@@ -1,0 +1,115 @@
+import { block, bool, int, oneOf, string } from "../../../schema/attributes.ts";
+import type { Draft, Values } from "../../../schema/fields.ts";
+import { isKnown } from "../../../schema/value.ts";
+import { BUS_KINDS } from "../devices/slots.ts";
+import { type Criterion, pairUp } from "../pairing.ts";
+import { SHARE_LEVELS } from "../shares.ts";
+
+/** The incumbent gives these labels to disks that it does not manage, or is about to remove. */
+export function isMarkerLabel(label: string): boolean {
+  return label.startsWith("orphaned_disk_") || label === "<deleted>" || label === "<remove, keep disk>";
+}
+
+export function sameDatastorePath(a: string, b: string): boolean {
+  return a.replace(/^\/+/, "") === b.replace(/^\/+/, "");
+}
+
+export const diskFields = {
+  label: string({
+    doc: "Identifies the disk in the configuration. vSphere does not store it.",
+    required: true,
+    check: (label) => (label && !isMarkerLabel(label) ? undefined : `cannot be ${JSON.stringify(label)}`),
+  }),
+  size: int({ doc: "Size in GiB, for every disk that is not attached. It can only grow.", min: 0 }),
+  controller_type: oneOf(BUS_KINDS, {
+    doc: "Kind of controller. Adding or removing an IDE disk restarts the VM.",
+    default: "scsi",
+    change: "restart",
+  }),
+  unit_number: int({
+    doc: "Slot, counted through the controllers of that kind: 15 to a SCSI controller, 30 for SATA, 64 for NVMe, 2 for IDE.",
+    default: 0,
+    min: 0,
+    change: "restart",
+  }),
+  datastore_id: string({
+    doc: "Datastore of the disk. Left out, the disk goes and moves with the VM.",
+    inherited: true,
+  }),
+  attach: bool({
+    doc: "Attaches the existing file at `path` on `datastore_id`. Such a file is never deleted.",
+    default: false,
+  }),
+  path: string({
+    doc: "The disk's file on its datastore.",
+    inherited: true,
+    check: (path) => (path.endsWith(".vmdk") ? undefined : `must end in .vmdk, unlike ${JSON.stringify(path)}`),
+    same: sameDatastorePath,
+  }),
+  keep_on_remove: bool({ doc: "Keeps the file when the disk is removed or the VM destroyed.", default: false }),
+  thin_provisioned: bool({
+    doc: "Asks for space to be allocated as it is written. A new disk is thin; a cloned one keeps its source's format.",
+    inherited: true,
+  }),
+  eagerly_scrub: bool({ doc: "Asks for all space to be allocated and zeroed at once.", inherited: true }),
+  enforce_format: bool({
+    doc: "Converts the disk whenever its real format is not the one asked for, instead of warning. That can restart the VM.",
+    setting: true,
+  }),
+  provisioning: string({ doc: "The disk's real format: `thin`, `lazy` or `eager`.", computed: true }),
+  disk_mode: oneOf(
+    ["persistent", "nonpersistent", "undoable", "independent_persistent", "independent_nonpersistent", "append"],
+    { doc: "How writes and snapshots treat the disk.", default: "persistent", change: "restart" },
+  ),
+  disk_sharing: oneOf(["sharingNone", "sharingMultiWriter"], {
+    doc: "Whether several VMs may write to the disk.",
+    default: "sharingNone",
+    change: "restart",
+  }),
+  write_through: bool({ doc: "Writes without buffering.", default: false, change: "restart" }),
+  io_limit: int({ doc: "Most IOPS; -1 for no limit.", default: -1, min: -1 }),
+  io_reservation: int({ doc: "Guaranteed IOPS.", default: 0, min: 0 }),
+  io_share_level: oneOf(SHARE_LEVELS, { doc: "Priority for I/O.", default: "normal" }),
+  io_share_count: int({ doc: "I/O shares, when the level is `custom`.", inherited: true, min: 0 }),
+  storage_policy_id: string({ doc: "Storage policy of the disk.", inherited: true }),
+  uuid: string({ doc: "UUID of the disk.", computed: true }),
+  key: int({ doc: "The device's key within the VM.", computed: true }),
+  device_address: string({ doc: "The slot, as in `scsi:0:1`.", computed: true }),
+};
+export type Disk = Values<typeof diskFields>;
+export type DiskDraft = Draft<typeof diskFields>;
+
+/** An attached disk is its file: with another path it is another disk. */
+function sameFile(disk: DiskDraft, stored: Disk): boolean {
+  return typeof disk.path === "string" && sameDatastorePath(disk.path, stored.path ?? "");
+}
+
+const byLabel: Criterion<DiskDraft, Disk> = (disk, stored) =>
+  disk.label === stored.label && (disk.attach !== true || sameFile(disk, stored));
+
+const byFile: Criterion<DiskDraft, Disk> = (disk, stored) =>
+  disk.attach === true && sameFile(disk, stored) && disk.datastore_id === stored.datastore_id;
+
+const bySlot: Criterion<DiskDraft, Disk> = (disk, stored) =>
+  disk.attach !== true &&
+  !stored.attach &&
+  isKnown(disk.label) &&
+  (disk.controller_type ?? "scsi") === stored.controller_type &&
+  (disk.unit_number ?? 0) === stored.unit_number;
+
+/** By label, then by slot, which is a rename. An import's labels are made up, so there the slot comes first. */
+export function pairDisks(
+  disks: DiskDraft[],
+  stored: Disk[],
+  { imported }: { imported?: unknown },
+): (number | undefined)[] {
+  return pairUp(disks, stored, byFile, ...(imported === true ? [bySlot, byLabel] : [byLabel, bySlot]));
+}
+
+export const diskBlock = block({
+  doc: "A virtual disk. With no such block, a clone, an appliance or an imported VM keeps the disks that it has.",
+  max: 60,
+  inherited: true,
+  fields: diskFields,
+  pair: pairDisks,
+});

@@ -1,0 +1,162 @@
+import type { Report } from "../../../schema/diagnostics.ts";
+import { isKnown, isWhollyKnown, UNKNOWN } from "../../../schema/value.ts";
+import { countArgument } from "../devices/controllers.ts";
+import { BUS_KINDS, slotOf } from "../devices/slots.ts";
+import { pick } from "../pairing.ts";
+import { keepUnset, type Planning } from "../planning.ts";
+import { warnOfIdleCount } from "../shares.ts";
+import { keepsFile } from "./changes.ts";
+import { type Disk, type DiskDraft, diskFields, pairDisks } from "./fields.ts";
+import { planFormat } from "./plan-format.ts";
+
+/** One disk block during planning. */
+export interface DiskPlan {
+  index: number;
+  /** Names the disk and its VM in messages. */
+  name: string;
+  config: DiskDraft;
+  planned: DiskDraft;
+  prior: Disk | undefined;
+  /** Core accepts a stored value in place of a configured one only while the block has not moved in the list. */
+  aligned: boolean;
+}
+
+export function planDisks(planning: Planning): void {
+  const { config, planned, prior, notes } = planning;
+  if (!isKnown(config.disk)) {
+    planUnknownDisks(planning);
+    return;
+  }
+  if (config.disk.length === 0) planOmittedDisks(planning);
+  if (!isKnown(planned.disk) || (config.disk.length === 0 && planned.disk.length > 0)) return;
+
+  const stored = pick(prior?.disk ?? [], pairDisks(config.disk, prior?.disk ?? [], prior ?? {}));
+  const disks = config.disk.map((configured, index): DiskPlan => {
+    const label = isKnown(configured.label) ? JSON.stringify(configured.label) : `[${index}]`;
+    const draft = (planned.disk as DiskDraft[])[index] as DiskDraft;
+    const aligned = stored[index] === prior?.disk[index];
+    return {
+      index,
+      name: `disk ${label} of ${planning.name}`,
+      config: configured,
+      planned: draft,
+      prior: stored[index],
+      aligned,
+    };
+  });
+  for (const disk of disks) {
+    const { planned: draft, index } = disk;
+    if (disk.prior) planEdit(disk, disk.prior, planning);
+    else if (draft.controller_type === "ide" || !isKnown(draft.controller_type)) {
+      planning.restarts.add(["disk", index], [draft.controller_type, draft.label]);
+    }
+    const path = ["disk", index, "io_share_count"];
+    warnOfIdleCount(
+      planning.report,
+      path,
+      draft.io_share_level,
+      disk.config.io_share_count,
+      disk.prior?.io_share_count,
+    );
+    planControllerFor(draft, planning);
+  }
+  const pending = disks.map((disk) => planFormat(disk, planning));
+  if (!pending.includes("history")) notes.formatsRecorded = true;
+  for (const disk of prior?.disk ?? []) if (!stored.includes(disk)) planRemoval(disk, planning);
+}
+
+function planUnknownDisks({ config, planned, restarts }: Planning): void {
+  restarts.add(["disk"], UNKNOWN);
+  for (const argument of BUS_KINDS.map(countArgument)) if (config[argument] === null) planned[argument] = UNKNOWN;
+}
+
+/** The engine has kept the stored disks. That is right unless the VM has no source to have got them from. */
+function planOmittedDisks({ planned, prior, notes, report, name, origin }: Planning): void {
+  if (origin === "blank" && (!prior || notes.declaresDisks)) planned.disk = [];
+  else if (notes.declaresDisks) {
+    const detail = "With no disk block, the VM keeps the disks that it has. To remove one, declare those that stay.";
+    report.warn(`The disks of ${name} stay`, detail);
+  }
+}
+
+function planEdit(
+  disk: DiskPlan,
+  prior: Disk,
+  { planned: vm, prior: storedVm, report, restarts, origin }: Planning,
+): void {
+  const { config, planned, name, index } = disk;
+  const at = (argument: keyof Disk): (string | number)[] => ["disk", index, argument];
+  if (origin === "import") keepUnset(diskFields, config, planned, prior, ["controller_type", "unit_number", "size"]);
+  restarts.addChanged(diskFields, planned, prior, ["disk", index]);
+  if (isKnown(planned.label) && planned.label !== prior.label && !storedVm?.imported) {
+    const detail = `It is on the slot of ${JSON.stringify(prior.label)}, so it is taken to be that disk, with its data.`;
+    report.warn(`Renaming ${name}`, detail, at("label"));
+  }
+  if (prior.attach && planned.attach === false) {
+    const detail = `The ${name} is an attached file, and cannot become the VM's own. For a new disk, use another label.`;
+    report.error(`Cannot change attach of ${name}`, detail, at("attach"));
+  }
+  if (planned.attach === false && isKnown(planned.size) && (planned.size ?? 0) < (prior.size ?? 0)) {
+    const detail = `It has ${prior.size} GiB, and a disk cannot shrink to ${planned.size}. Set size to at least ${prior.size}, or change replace_trigger to rebuild the VM.`;
+    report.error(`Cannot shrink ${name}`, detail, at("size"));
+  }
+
+  const homeMoves = vm.datastore_id !== storedVm?.datastore_id;
+  if (!config.datastore_id && !prior.attach && homeMoves) planned.datastore_id = vm.datastore_id;
+  const migrates = planned.datastore_id !== prior.datastore_id && !prior.attach;
+  if (!prior.attach && planned.attach !== true) planPath(disk, prior, migrates, report);
+
+  const moves = planned.controller_type !== prior.controller_type || planned.unit_number !== prior.unit_number;
+  if (moves) planned.device_address = UNKNOWN;
+  if (moves || vm.scsi_type !== storedVm?.scsi_type) planned.key = UNKNOWN;
+  if (config.io_share_count === null && planned.io_share_level !== prior.io_share_level)
+    planned.io_share_count = UNKNOWN;
+  if (prior.controller_type === "ide" && planned.size !== prior.size && !prior.attach)
+    restarts.add(at("size"), planned.size);
+}
+
+/** The server names a disk's file, and renames it when the disk migrates. */
+function planPath(
+  { config, planned, name, index, aligned }: DiskPlan,
+  prior: Disk,
+  migrates: boolean,
+  report: Report,
+): void {
+  if (!config.path) {
+    if (migrates && config.path === null) planned.path = UNKNOWN;
+  } else if (isKnown(planned.path) && planned.path !== prior.path) {
+    const detail = `Its file is ${prior.path}, and the file of an existing disk cannot be renamed. Remove path.`;
+    report[aligned ? "warn" : "error"](`The path of ${name} is not applied`, detail, ["disk", index, "path"]);
+    if (aligned) planned.path = prior.path;
+  }
+}
+
+/** A controller count that is left out grows with the disks. */
+function planControllerFor(
+  { controller_type: kind, unit_number: unitNumber }: DiskDraft,
+  { config, planned }: Planning,
+): void {
+  if (!isKnown(kind)) return;
+  const argument = countArgument(kind);
+  const count = planned[argument];
+  if (config[argument] !== null || !isKnown(count)) return;
+  planned[argument] = isKnown(unitNumber) ? Math.max(count ?? 0, slotOf(kind, unitNumber).bus + 1) : UNKNOWN;
+}
+
+function planRemoval(disk: Disk, { config, releases, report, name, restarts }: Planning): void {
+  const subject = `disk ${JSON.stringify(disk.label)} of ${name}`;
+  const identified = (config.disk as DiskDraft[]).every((it) => isWhollyKnown([it.label, it.attach ? it.path : null]));
+  if (releases.disks) {
+    report.warn(
+      `Releasing ${subject}`,
+      `The configuration does not declare ${disk.path}. It stays on the VM, unmanaged.`,
+    );
+    return;
+  }
+  if (disk.controller_type === "ide") restarts.add(["disk"], identified ? true : UNKNOWN);
+  if (!keepsFile(disk)) {
+    const verb = identified ? "will be deleted" : "is deleted unless a block that is not known yet describes it";
+    const detail = `${disk.path} (${disk.size} GiB) ${verb}, with its data. To keep the file, first apply keep_on_remove = true.`;
+    report.warn(`Deleting ${subject}`, detail);
+  }
+}

@@ -1,0 +1,73 @@
+import { bool, int, string, stringList } from "../../schema/attributes.ts";
+import type { State } from "../../schema/definition.ts";
+import type { Draft, Observed, Values } from "../../schema/fields.ts";
+import { labelFields } from "../inventory/labels.ts";
+import { cdromBlock } from "./devices/cdrom.ts";
+import { controllerFields } from "./devices/controllers.ts";
+import { pciFields } from "./devices/pci.ts";
+import { tpmBlock } from "./devices/tpm.ts";
+import { videoBlock } from "./devices/video.ts";
+import { diskBlock } from "./disks/fields.ts";
+import { waitFields } from "./guest/wait.ts";
+import { nicBlock } from "./nics/fields.ts";
+import { placementFields } from "./placement/fields.ts";
+import { policyFields } from "./policy.ts";
+import { settingFields } from "./settings/index.ts";
+import { cloneBlock } from "./sources/clone-fields.ts";
+
+/** Arguments that steer the provider and are no part of the VM. */
+export const steeringFields = {
+  ...policyFields,
+  ...waitFields,
+  replace_trigger: string({ doc: "Any change of this value replaces the VM.", change: "replace" }),
+  shutdown_wait_timeout: int({ doc: "Minutes to wait for the guest to shut down.", default: 3, min: 1, max: 10 }),
+  force_power_off: bool({
+    doc: "Cuts the power of a guest that cannot shut down, or does not in time.",
+    default: true,
+  }),
+  poweron_timeout: int({ doc: "Seconds to keep trying to start a VM that is not ready to.", default: 300, min: 300 }),
+  migrate_wait_timeout: int({
+    doc: "Minutes after which a migration that still runs is warned about. It is never abandoned.",
+    default: 30,
+    min: 10,
+  }),
+};
+
+export const outputFields = {
+  uuid: string({ doc: "BIOS UUID, which is also the id.", computed: true }),
+  moid: string({ doc: "Managed object id, such as `vm-42`.", computed: true }),
+  change_version: string({ doc: "Changes whenever the VM's configuration does.", computed: true }),
+  vmx_path: string({ doc: "The VM's configuration file on its datastore.", computed: true }),
+  power_state: string({ doc: "`on`, `off` or `suspended`.", computed: true }),
+  vmware_tools_status: string({ doc: "Whether VMware Tools is running.", computed: true }),
+  default_ip_address: string({
+    doc: "The guest's address in the default gateway's subnet, or else its first.",
+    computed: true,
+  }),
+  guest_ip_addresses: stringList({ doc: "All of the guest's addresses.", computed: true }),
+  vapp_transport: stringList({ doc: "How vApp properties reach the guest.", computed: true }),
+  reboot_required: bool({ doc: "True in a plan that restarts the VM.", computed: true }),
+  imported: bool({ doc: "True from an import until the first update.", computed: true }),
+};
+
+export const vmFields = {
+  ...settingFields,
+  ...placementFields,
+  ...controllerFields,
+  ...pciFields,
+  ...labelFields,
+  ...steeringFields,
+  ...outputFields,
+  clone: cloneBlock,
+  disk: diskBlock,
+  network_interface: nicBlock,
+  cdrom: cdromBlock,
+  video_card: videoBlock,
+  vtpm: tpmBlock,
+};
+
+export type VmFields = typeof vmFields;
+export type Vm = Values<VmFields>;
+export type VmState = State<VmFields>;
+export type VmDraft = Draft<VmFields>;
+export type ObservedVm = Observed<VmFields>;

@@ -1,0 +1,77 @@
+import { isIPv4, isIPv6 } from "node:net";
+import { block, bool, int, string, stringList } from "../../../schema/attributes.ts";
+import type { Values } from "../../../schema/fields.ts";
+
+const ipv4 = (address: string): string | undefined =>
+  isIPv4(address) ? undefined : `must be an IPv4 address without a prefix length, not ${JSON.stringify(address)}`;
+const ipv6 = (address: string): string | undefined =>
+  isIPv6(address) ? undefined : `must be an IPv6 address without a prefix length, not ${JSON.stringify(address)}`;
+
+const linuxFields = {
+  host_name: string({ doc: "Host name, without the domain.", required: true }),
+  domain: string({ doc: "Domain name.", required: true }),
+  hw_clock_utc: bool({ doc: "Whether the hardware clock is in UTC.", default: true }),
+  time_zone: string({
+    doc: "Time zone, such as `Europe/Oslo`.",
+    check: (zone) => (/^[-+/\w]+$/.test(zone) ? undefined : "must be a time zone name such as Europe/Oslo"),
+  }),
+  script_text: string({ doc: "Script to run before and after customization.", sensitive: true }),
+};
+
+const domainMember = { needs: ["join_domain"], conflicts: ["workgroup"] };
+
+const windowsFields = {
+  computer_name: string({ doc: "Computer name. Windows cuts it to 15 characters.", required: true }),
+  admin_password: string({ doc: "Password of the local administrator.", sensitive: true }),
+  workgroup: string({ doc: "Workgroup to join." }),
+  join_domain: string({
+    doc: "Active Directory domain to join.",
+    needs: ["domain_admin_user", "domain_admin_password"],
+    conflicts: ["workgroup"],
+  }),
+  domain_ou: string({ doc: "LDAP path of the organizational unit to join.", ...domainMember }),
+  domain_admin_user: string({ doc: "User who may join computers to the domain.", ...domainMember }),
+  domain_admin_password: string({ doc: "That user's password.", sensitive: true, ...domainMember }),
+  full_name: string({ doc: "Registered owner.", default: "Administrator" }),
+  organization_name: string({ doc: "Registered organization.", default: "Managed by Terraform" }),
+  product_key: string({ doc: "Product key.", sensitive: true }),
+  time_zone: int({ doc: "Microsoft's index of the time zone; 85 is GMT.", default: 85 }),
+  auto_logon: bool({ doc: "Logs the administrator on after customization.", default: false }),
+  auto_logon_count: int({ doc: "How many times it does so.", default: 1 }),
+  run_once_command_list: stringList({ doc: "Commands to run at the first logon." }),
+};
+
+const adapterFields = {
+  ipv4_address: string({ doc: "Static IPv4 address. Without one the card uses DHCP.", check: ipv4 }),
+  ipv4_netmask: int({ doc: "Its prefix length.", min: 0, max: 32 }),
+  ipv6_address: string({ doc: "Static IPv6 address.", check: ipv6 }),
+  ipv6_netmask: int({ doc: "Its prefix length.", min: 0, max: 128 }),
+  dns_server_list: stringList({ doc: "DNS servers of this card. Only Windows uses them." }),
+  dns_domain: string({ doc: "DNS suffix of this card. Only Windows uses it." }),
+};
+
+/** What a guest is told about itself at its next boot. */
+export const customizationFields = {
+  linux_options: block({
+    doc: "Identity of a Linux guest.",
+    max: 1,
+    fields: linuxFields,
+    conflicts: ["windows_options", "windows_sysprep_text"],
+  }),
+  windows_options: block({
+    doc: "Identity of a Windows guest.",
+    max: 1,
+    fields: windowsFields,
+    conflicts: ["windows_sysprep_text"],
+  }),
+  windows_sysprep_text: string({ doc: "A whole Sysprep answer file, instead of `windows_options`.", sensitive: true }),
+  network_interface: block({
+    doc: "Addresses of the VM's card at the same position. Cards without such a block use DHCP.",
+    fields: adapterFields,
+  }),
+  ipv4_gateway: string({ doc: "Default IPv4 gateway, set on the first card in its subnet.", check: ipv4 }),
+  ipv6_gateway: string({ doc: "Default IPv6 gateway, set on the first card in its subnet.", check: ipv6 }),
+  dns_server_list: stringList({ doc: "DNS servers. Only Linux uses them." }),
+  dns_suffix_list: stringList({ doc: "DNS search domains." }),
+};
+export type Customization = Values<typeof customizationFields>;

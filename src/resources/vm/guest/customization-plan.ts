@@ -1,0 +1,109 @@
+import { createHash } from "node:crypto";
+import type { Report } from "../../../schema/diagnostics.ts";
+import { isEmpty, isKnown, isWhollyKnown, UNKNOWN } from "../../../schema/value.ts";
+import { workingValues } from "../../../schema/working.ts";
+import type { Vm, VmDraft } from "../fields.ts";
+import type { Planning } from "../planning.ts";
+import { customizationFields } from "./customization-fields.ts";
+import { gatewayCards } from "./customization-spec.ts";
+
+const PATH = ["clone", 0, "customize", 0];
+
+/** Without empty values and in key order, so that a digest outlives new arguments and the incumbent's zeros. */
+function canonical(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(canonical);
+  if (typeof value !== "object" || value === null) return value;
+  const entries = Object.entries(value).filter(([key, element]) => key !== "timeout" && !isEmpty(element));
+  return entries.sort(([a], [b]) => (a < b ? -1 : 1)).map(([key, element]) => [key, canonical(element)]);
+}
+
+/** What the guest is told, in short; `""` when it is told nothing. */
+export function customizationDigest({ clone }: Pick<Vm | VmDraft, "clone">): string | typeof UNKNOWN {
+  if (!isKnown(clone)) return UNKNOWN;
+  const told = { customize: clone[0]?.customize ?? [], customization_spec: clone[0]?.customization_spec ?? [] };
+  if (!isWhollyKnown(told)) return UNKNOWN;
+  return Object.values(told).every(isEmpty)
+    ? ""
+    : createHash("sha256")
+        .update(JSON.stringify(canonical(told)))
+        .digest("hex");
+}
+
+export function validateCustomization({ clone, network_interface: nics }: VmDraft, report: Report): void {
+  const blocks = isKnown(clone) ? clone[0]?.customize : undefined;
+  const customize = isKnown(blocks) ? blocks?.[0] : undefined;
+  if (!customize) return;
+  if ([customize.linux_options, customize.windows_options, customize.windows_sysprep_text].every(isEmpty)) {
+    report.error("Incomplete customize block", "Add linux_options, windows_options or windows_sysprep_text.", PATH);
+  }
+  const adapters = isKnown(customize.network_interface) ? customize.network_interface : [];
+  if (isKnown(nics) && nics.length > 0 && adapters.length > nics.length) {
+    const detail = `customize has ${adapters.length} network_interface blocks, and the VM has ${nics.length}. They are paired by position.`;
+    report.error("Too many customize.network_interface blocks", detail, PATH);
+  }
+  for (const [index, adapter] of adapters.entries()) {
+    for (const family of ["ipv4", "ipv6"] as const) {
+      if (
+        typeof adapter[`${family}_address`] !== "string" ||
+        !adapter[`${family}_address`] ||
+        adapter[`${family}_netmask`]
+      )
+        continue;
+      const path = [...PATH, "network_interface", index];
+      report.error(
+        `Missing ${family}_netmask`,
+        `${family}_address needs its prefix length in ${family}_netmask.`,
+        path,
+      );
+    }
+  }
+}
+
+function warnOfIdleGateways({ planned: { clone }, report, name }: Planning): void {
+  const blocks = isKnown(clone) ? clone[0]?.customize : undefined;
+  const draft = isKnown(blocks) ? blocks?.[0] : undefined;
+  if (!draft || !isWhollyKnown(draft)) return;
+  const customize = workingValues(customizationFields, draft);
+  const cards = gatewayCards(customize);
+  for (const family of ["ipv4", "ipv6"] as const) {
+    const gateway = customize[`${family}_gateway`];
+    if (!gateway || cards[family] >= 0) continue;
+    const detail = `${gateway} is in the subnet of no card with a static address.`;
+    report.warn(`The ${family}_gateway of ${name} is not applied`, detail, [...PATH, `${family}_gateway`]);
+  }
+}
+
+/** An edit is judged against what was last applied, so one that was only warned about can be applied later. */
+export function planCustomization(planning: Planning): void {
+  const { planned, prior, notes, policy, report, name } = planning;
+  if (!prior) {
+    warnOfIdleGateways(planning);
+    return;
+  }
+  const [wanted, stored] = [customizationDigest(planned), customizationDigest(prior) as string] as const;
+  // A clone block that arrives after an import describes what was done long ago.
+  if (prior.clone.length === 0 && !notes.customized) return;
+  notes.customized ??= stored;
+  if (wanted === "" || wanted === notes.customized) return;
+
+  if (policy.on_customize_change === "replace") {
+    // Core replaces only over a value that changes in this plan.
+    planned.id = UNKNOWN;
+    planning.replace.push(wanted === stored ? ["id"] : ["clone"]);
+    report.warn(
+      `${name} will be replaced`,
+      'Its guest customization changed, and on_customize_change is "replace".',
+      PATH,
+    );
+  } else if (policy.on_customize_change === "recustomize") {
+    planning.restarts.add(["clone", 0, "customize"], wanted);
+    planning.readdress();
+    warnOfIdleGateways(planning);
+  } else if (wanted !== stored) {
+    report.warn(
+      `The guest customization of ${name} is not applied`,
+      'The edit is recorded, but the guest keeps its name, addresses and passwords. Set on_customize_change = "recustomize", now or later, to restart the VM and customize it again.',
+      PATH,
+    );
+  }
+}

@@ -1,0 +1,32 @@
+import type { Write } from "../../schema/definition.ts";
+import type { About } from "../../vsphere/index.ts";
+import type { Context, Env } from "../define.ts";
+import type { Vm, VmFields } from "./fields.ts";
+import { notesOf, type Origin, type Releases, releasesOf } from "./notes.ts";
+import { findTargets, type Targets } from "./placement/targets.ts";
+import { type Policy, policyOf } from "./policy.ts";
+
+export type WriteContext = Env & Write<VmFields>;
+
+/** What a create or an update is to achieve. */
+export interface Intent {
+  wanted: Vm;
+  /** Null at birth, when everything that the source gave is ours to shape. */
+  prior: Vm | null;
+  origin: Origin;
+  releases: Releases;
+}
+
+/** An intent, with all that the pure steps need to know from the server. */
+export interface Job extends Intent {
+  targets: Targets;
+  server: About;
+  policy: Policy;
+}
+
+export async function prepareJob(wanted: Vm, prior: Vm | null, origin: Origin, context: Context): Promise<Job> {
+  const { vc, vmPolicy } = context;
+  const [server, targets] = await Promise.all([vc.about(), findTargets(vc, wanted, prior)]);
+  const releases = releasesOf(origin, notesOf(context));
+  return { wanted, prior, origin, releases, targets, server, policy: policyOf(wanted, vmPolicy) };
+}

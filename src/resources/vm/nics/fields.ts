@@ -1,0 +1,70 @@
+import { block, bool, int, oneOf, string } from "../../../schema/attributes.ts";
+import type { Draft, Values } from "../../../schema/fields.ts";
+import { pairUp } from "../pairing.ts";
+import { SHARE_LEVELS } from "../shares.ts";
+
+export const ADAPTER_TYPES = {
+  e1000: "VirtualE1000",
+  e1000e: "VirtualE1000e",
+  sriov: "VirtualSriovEthernetCard",
+  vmxnet3: "VirtualVmxnet3",
+  vmxnet3vrdma: "VirtualVmxnet3Vrdma",
+  pcnet32: "VirtualPCNet32",
+  vmxnet2: "VirtualVmxnet2",
+} as const;
+
+export function sameMac(a: unknown, b: unknown): boolean {
+  return typeof a === "string" && typeof b === "string" && a !== "" && a.toLowerCase() === b.toLowerCase();
+}
+
+export const nicFields = {
+  network_id: string({
+    doc: "Standard, distributed or NSX network to connect to.",
+    required: true,
+    check: (id) => (id ? undefined : "cannot be empty"),
+  }),
+  adapter_type: oneOf(Object.keys(ADAPTER_TYPES) as (keyof typeof ADAPTER_TYPES)[], {
+    doc: "Type of card. A change swaps the card and keeps its MAC address.",
+    default: "vmxnet3",
+  }),
+  use_static_mac: bool({ doc: "Uses `mac_address` instead of an address that vSphere picks.", default: false }),
+  mac_address: string({
+    doc: "MAC address.",
+    inherited: true,
+    check: (mac) => (/^[0-9a-f]{2}(:[0-9a-f]{2}){5}$/i.test(mac) ? undefined : "must look like 00:50:56:01:02:03"),
+    same: sameMac,
+  }),
+  physical_function: string({ doc: "PCI address of the host's adapter, for an `sriov` card.", change: "restart" }),
+  bandwidth_limit: int({ doc: "Most bandwidth, in Mbit/s; -1 for no limit.", default: -1, min: -1 }),
+  bandwidth_reservation: int({ doc: "Guaranteed bandwidth, in Mbit/s.", default: 0, min: 0 }),
+  bandwidth_share_level: oneOf(SHARE_LEVELS, { doc: "Priority for bandwidth.", default: "normal" }),
+  bandwidth_share_count: int({ doc: "Bandwidth shares, when the level is `custom`.", inherited: true, min: 0 }),
+  external_port_id: string({ doc: "Port id that NSX or another network manager gave the card.", inherited: true }),
+  ovf_mapping: string({ doc: "The appliance's network that this card stands for. It matters only at creation." }),
+  key: int({ doc: "The device's key within the VM.", computed: true }),
+  device_address: string({ doc: "The slot, as in `pci:0:7`.", computed: true }),
+};
+export type Nic = Values<typeof nicFields>;
+export type NicDraft = Draft<typeof nicFields>;
+
+/** By position while the count is unchanged. Otherwise by identity, so that removing a middle card removes that one. */
+export function pairNics(nics: NicDraft[], stored: Nic[]): (number | undefined)[] {
+  if (nics.length === stored.length) return nics.map((_, index) => index);
+  return pairUp(
+    nics,
+    stored,
+    (nic, candidate) => nic.use_static_mac === true && sameMac(nic.mac_address, candidate.mac_address),
+    (nic, candidate, i, j) => i === j && nic.network_id === candidate.network_id,
+    (nic, candidate) => nic.network_id === candidate.network_id,
+    (_nic, _candidate, i, j) => i === j,
+    () => true,
+  );
+}
+
+export const nicBlock = block({
+  doc: "A network card. With no such block, an appliance or an imported VM keeps the cards that it has. Removing a card or changing its type restarts a VM whose Tools are not running, and any change of an `sriov` card does.",
+  max: 20,
+  inherited: true,
+  fields: nicFields,
+  pair: pairNics,
+});

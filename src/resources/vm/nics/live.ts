@@ -1,0 +1,82 @@
+import type * as vim from "../../../vsphere/generated/vim.ts";
+import { isA } from "../../../vsphere/index.ts";
+import type { Intent } from "../job.ts";
+import { partnersOf, pick } from "../pairing.ts";
+import { ADAPTER_TYPES, type Nic, pairNics, sameMac } from "./fields.ts";
+import { connectsTo, type Network } from "./networks.ts";
+
+export type Card = vim.VirtualEthernetCard;
+
+/** In the order of `ethernet0`, `ethernet1`, …, with SR-IOV cards, whose units count down, last. */
+export function liveCards(devices: readonly vim.VirtualDevice[]): Card[] {
+  const cards = devices.filter((device) => isA(device, "VirtualEthernetCard")) as Card[];
+  const rank = (card: Card): number => (adapterTypeOf(card) === "sriov" ? 1000 - unitOf(card) : unitOf(card));
+  return cards.sort((a, b) => rank(a) - rank(b) || a.key - b.key);
+}
+
+function unitOf(card: Card): number {
+  return card.unitNumber ?? 0;
+}
+
+export function adapterTypeOf(card: Card): string {
+  return Object.entries(ADAPTER_TYPES).find(([, type]) => type === card._type)?.[0] ?? "unknown";
+}
+
+export function physicalFunctionOf(card: Card): string {
+  return (card as vim.VirtualSriovEthernetCard).sriovBacking?.physicalFunctionBacking?.id ?? "";
+}
+
+export function addressOfCard(card: Card): string {
+  return `pci:0:${unitOf(card)}`;
+}
+
+/** Finds each stored card on the server. A restore changes MAC addresses, and keys are reused. */
+export function findCards(stored: Nic[], cards: Card[]): (Card | undefined)[] {
+  return partnersOf(
+    stored,
+    cards,
+    (nic, card) => nic.key === card.key && sameMac(nic.mac_address, card.macAddress),
+    (nic, card) => sameMac(nic.mac_address, card.macAddress),
+    (nic, card) => nic.key === card.key,
+    (nic, card) => nic.device_address === addressOfCard(card),
+  );
+}
+
+export interface BoundNic {
+  wanted: Nic;
+  prior: Nic | undefined;
+  card: Card | undefined;
+}
+
+/** Each card as planned, as stored and as the server has it, and the cards to remove. */
+export function bindNics(
+  { wanted: { network_interface: nics }, prior, origin, releases }: Intent,
+  cards: Card[],
+  networks: ReadonlyMap<string, Network>,
+): { bound: BoundNic[]; dropped: Card[] } {
+  if (!prior) {
+    const bound = nics.map((wanted, index) => ({ wanted, prior: undefined, card: cards[index] }));
+    return { bound, dropped: nics.length === 0 && origin === "appliance" ? [] : cards.slice(nics.length) };
+  }
+  const before = prior.network_interface;
+  const stored = pick(before, pairNics(nics, before));
+  const found = findCards(before, cards);
+  const kept = stored.map((nic) => nic && found[before.indexOf(nic)]);
+  // An apply that was cut short, or the user, may already have added the card that a new block describes.
+  const made = partnersOf(
+    nics,
+    cards.filter((card) => !found.includes(card)),
+    (nic, card, index) =>
+      !kept[index] &&
+      adapterTypeOf(card) === nic.adapter_type &&
+      connectsTo(card, networks.get(nic.network_id)) &&
+      (!nic.use_static_mac || sameMac(nic.mac_address, card.macAddress)),
+  );
+  const bound = nics.map((wanted, index) => ({
+    wanted,
+    prior: kept[index] && stored[index],
+    card: kept[index] ?? made[index],
+  }));
+  const dropped = releases.nics ? [] : found.filter((card): card is Card => card !== undefined && !kept.includes(card));
+  return { bound, dropped };
+}

@@ -1,0 +1,42 @@
+import type { Notes } from "../../schema/definition.ts";
+
+/** Where a VM's hardware came from, which decides what happens to the parts that the configuration leaves out. */
+export type Origin = "blank" | "template" | "appliance" | "import";
+
+/** What we remember about a VM in private state. Each note has a safe meaning when it is missing. */
+export interface VmNotes {
+  origin?: Origin | undefined;
+  /** Holdfast made this VM, so its state tells which disks are its own. */
+  born?: true | undefined;
+  instanceUuid?: string | undefined;
+  /** `birth`: it has yet to get its hardware. `start`: it has yet to be started and waited for. */
+  unfinished?: "birth" | "start" | undefined;
+  /** Digest of the guest customization that was last applied. */
+  customized?: string | undefined;
+  /** A staged customization has yet to report, in an event newer than this key. */
+  awaitedAfterEvent?: number | undefined;
+  /** The disks' format flags are what was asked for, not what the server had. */
+  formatsRecorded?: true | undefined;
+  declaresDisks?: true | undefined;
+  declaresNics?: true | undefined;
+  declaresAnnotation?: true | undefined;
+  /** UUIDs of the source's disks that no block declares. They are destroyed with the VM. */
+  sourceDisks?: string[] | undefined;
+  /** How far, and in what steps, the running VM's memory can grow, in MiB. */
+  hotAdd?: { limit: number; step: number } | undefined;
+}
+
+export function notesOf({ notes }: { notes: Notes }): VmNotes {
+  return notes as VmNotes;
+}
+
+/** Which devices leave state without leaving the VM when their blocks are missing: those never declared. */
+export interface Releases {
+  disks: boolean;
+  nics: boolean;
+}
+
+export function releasesOf(origin: Origin, notes: VmNotes): Releases {
+  const brought = origin === "appliance" || origin === "import";
+  return { disks: !notes.declaresDisks && (brought || notes.born === true), nics: !notes.declaresNics && brought };
+}

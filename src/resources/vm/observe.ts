@@ -1,0 +1,94 @@
+import type { Context } from "../define.ts";
+import { relativeFolderPath } from "../inventory/folders.ts";
+import { readLabels } from "../inventory/labels.ts";
+import { observeCdroms } from "./devices/cdrom.ts";
+import { observeControllers } from "./devices/controllers.ts";
+import { passedThroughIds } from "./devices/pci.ts";
+import { hasTpm } from "./devices/tpm.ts";
+import { describeVideo } from "./devices/video.ts";
+import { findDisks, liveDisks, splitDatastorePath } from "./disks/live.ts";
+import { observeDisks } from "./disks/observe.ts";
+import type { ObservedVm, Vm, VmState } from "./fields.ts";
+import { observeAddresses } from "./guest/addresses.ts";
+import { locate } from "./locate.ts";
+import { type Machine, NoConfigurationError } from "./machine.ts";
+import { markOf, RESTART_MARK } from "./mark.ts";
+import { observeNics } from "./nics/observe.ts";
+import { notesOf } from "./notes.ts";
+import { datastoreById } from "./placement/lookups.ts";
+import { readPolicies } from "./placement/policy.ts";
+import { observeSettings } from "./settings/index.ts";
+
+export async function readVm(stored: VmState, context: Context): Promise<(ObservedVm & { id?: string }) | undefined> {
+  let machine: Machine | undefined;
+  try {
+    machine = await locate(stored, context);
+  } catch (error) {
+    if (!(error instanceof NoConfigurationError)) throw error;
+    context.report.warn(`${JSON.stringify(stored.name)} cannot be read`, `${error.message} Its state is kept.`);
+    return { reboot_required: false };
+  }
+  if (!machine) return undefined;
+  takeNotes(machine, context);
+  return { ...(await observe(machine, stored, context)), id: machine.config.uuid };
+}
+
+function takeNotes(machine: Machine, context: Context): void {
+  const notes = notesOf(context);
+  const {
+    instanceUuid,
+    hotPlugMemoryLimit: limit,
+    hotPlugMemoryIncrementSize: step,
+    memoryHotAddEnabled,
+  } = machine.config;
+  notes.instanceUuid = instanceUuid;
+  notes.hotAdd = memoryHotAddEnabled && limit ? { limit, step: step || 1 } : undefined;
+  if (markOf(machine) === RESTART_MARK) notes.unfinished ??= "start";
+}
+
+/** What the server says about the things that `stored` manages, and nothing else. */
+async function observe(machine: Machine, stored: Vm, { vc }: Context): Promise<ObservedVm> {
+  const { config, devices, ref } = machine;
+  const disks = liveDisks(config);
+  const diskKeys = findDisks(stored.disk, disks).flatMap((disk) => disk?.device.key ?? []);
+  const [server, folder, nics, labels, policies, home] = await Promise.all([
+    vc.about(),
+    machine.folder && relativeFolderPath(vc, machine.folder),
+    observeNics(vc, machine, stored.network_interface),
+    readLabels(vc, ref, stored, machine.customValue),
+    usesPolicies(stored) ? readPolicies(vc, ref.value, diskKeys) : undefined,
+    stored.datastore_cluster_id ? datastoreById(vc, machine.home.ref.value) : undefined,
+  ]);
+  const passedThrough = passedThroughIds(devices);
+  return {
+    ...observeSettings(config, stored, server),
+    ...observeControllers(devices, stored),
+    ...observeAddresses(machine.guest, stored.ignored_guest_ips ?? []),
+    ...labels,
+    folder,
+    resource_pool_id: machine.pool?.value,
+    host_system_id: machine.host?.value,
+    datastore_id: machine.home.ref.value || undefined,
+    datastore_cluster_id: home && (home.pod ?? ""),
+    storage_policy_id: policies ? (policies.home ?? "") : (stored.storage_policy_id ?? ""),
+    disk: observeDisks(stored.disk, disks, policies?.disks),
+    network_interface: nics,
+    cdrom: observeCdroms(devices, stored.cdrom),
+    video_card: stored.video_card.length > 0 ? describeVideo(devices) : [],
+    vtpm: hasTpm(devices) ? stored.vtpm : [],
+    pci_device_id: stored.pci_device_id?.filter((id) => passedThrough.includes(id)),
+    uuid: config.uuid,
+    moid: ref.value,
+    change_version: config.changeVersion,
+    vmx_path: splitDatastorePath(config.files.vmPathName ?? "").path,
+    power_state: machine.power,
+    vmware_tools_status: machine.guest["guest.toolsRunningStatus"] ?? "",
+    vapp_transport: config.vAppConfig?.ovfEnvironmentTransport ?? [],
+    reboot_required: false,
+  };
+}
+
+/** A VM with no policy is not asked about one again, except on its first read, when it has no file path yet. */
+function usesPolicies({ storage_policy_id: home, disk, vmx_path: path }: Vm): boolean {
+  return !path || Boolean(home) || disk.some((it) => it.storage_policy_id || !it.provisioning);
+}

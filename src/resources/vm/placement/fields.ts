@@ -1,0 +1,20 @@
+import { string } from "../../../schema/attributes.ts";
+import { normaliseFolderPath } from "../../inventory/folders.ts";
+
+/** Where a VM lives. Changing any of these moves the same VM. */
+export const placementFields = {
+  resource_pool_id: string({ doc: "Resource pool or vApp.", required: true }),
+  host_system_id: string({ doc: "Host. Left out, vSphere chooses one and DRS may move the VM.", inherited: true }),
+  folder: string({
+    doc: "Folder, as a path from the datacenter's VM folder.",
+    same: (a, b) => normaliseFolderPath(a) === normaliseFolderPath(b),
+  }),
+  datacenter_id: string({ doc: "Datacenter. It is checked against the resource pool's." }),
+  datastore_id: string({
+    doc: "Datastore of the VM's files, and of its disks unless they name their own.",
+    inherited: true,
+    conflicts: ["datastore_cluster_id"],
+  }),
+  datastore_cluster_id: string({ doc: "Datastore cluster in which Storage DRS places the VM's files and disks." }),
+  storage_policy_id: string({ doc: "Storage policy of the VM's files.", inherited: true }),
+};

@@ -1,0 +1,23 @@
+import { UNKNOWN } from "../../../schema/value.ts";
+import type { Planning } from "../planning.ts";
+
+/** Marks what a move makes unknown. */
+export function planPlacement({ config, planned, prior, origin, report, restarts, name }: Planning): void {
+  if (!prior) {
+    if (origin !== "template" && !config.datastore_id && !config.datastore_cluster_id) {
+      report.error(`${name} has no datastore`, "Set datastore_id or datastore_cluster_id.", ["datastore_id"]);
+    }
+    return;
+  }
+  const podChanges = planned.datastore_cluster_id && planned.datastore_cluster_id !== prior.datastore_cluster_id;
+  if (podChanges && config.datastore_id === null) planned.datastore_id = UNKNOWN;
+  if (planned.datastore_id !== prior.datastore_id) planned.vmx_path = UNKNOWN;
+  if (planned.resource_pool_id !== prior.resource_pool_id && config.host_system_id === null)
+    planned.host_system_id = UNKNOWN;
+
+  // A VM that holds a host's device cannot migrate while it runs.
+  const pinned = prior.pci_device_id?.length || prior.network_interface.some((nic) => nic.adapter_type === "sriov");
+  if (pinned && config.host_system_id && planned.host_system_id !== prior.host_system_id) {
+    restarts.add(["host_system_id"], planned.host_system_id);
+  }
+}

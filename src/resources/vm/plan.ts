@@ -1,0 +1,135 @@
+import { changedArguments } from "../../schema/compare.ts";
+import type { Plan } from "../../schema/definition.ts";
+import { isKnown, UNKNOWN } from "../../schema/value.ts";
+import type { Context } from "../define.ts";
+import { planDevices } from "./devices/plan.ts";
+import { planDisks } from "./disks/plan.ts";
+import { steeringFields, type VmFields, type VmState, vmFields } from "./fields.ts";
+import { planCustomization } from "./guest/customization-plan.ts";
+import { importBaseline, planImported } from "./import.ts";
+import { planNics } from "./nics/plan.ts";
+import { notesOf, type Origin, releasesOf, type VmNotes } from "./notes.ts";
+import { planPlacement } from "./placement/plan.ts";
+import type { Planning } from "./planning.ts";
+import { policyOf } from "./policy.ts";
+import { checkWithServer } from "./preflight.ts";
+import { Restarts } from "./restarts.ts";
+import { planSettings } from "./settings/plan.ts";
+import { BLANK_DEFAULTS } from "./sources/blank.ts";
+import { planSource } from "./sources/plan.ts";
+
+export async function planVm(plan: Plan<VmFields>, context: Context): Promise<void> {
+  const notes = notesOf(context);
+  // The second half of a replacement is handed the old VM's notes.
+  if (!plan.prior) for (const key of Object.keys(notes)) delete notes[key as keyof VmNotes];
+  let touched = notes.unfinished !== undefined;
+  const origin = originOf(plan, notes);
+  const planning: Planning = {
+    ...plan,
+    name: isKnown(plan.config.name) ? `VM ${JSON.stringify(plan.config.name)}` : "a VM",
+    report: context.report,
+    notes,
+    policy: policyOf(plan.config, context.vmPolicy),
+    origin,
+    releases: releasesOf(origin, notes),
+    restarts: new Restarts(),
+    touch: (): void => {
+      touched = true;
+    },
+    readdress: (): void => {
+      touched = true;
+      Object.assign(plan.planned, { default_ip_address: UNKNOWN, guest_ip_addresses: UNKNOWN });
+    },
+  };
+
+  planSource(planning);
+  if (plan.replace.length === 0 && notes.unfinished !== "birth") planCustomization(planning);
+  // Core plans a replacement again as a creation, so limits on editing in place do not apply.
+  if (plan.replace.length > 0) return;
+
+  if (plan.prior) notes.origin = origin;
+  if (plan.prior?.imported && !plan.offline) planning.prior = await importBaseline(plan.prior, plan.planned, context);
+  if (plan.prior && notes.unfinished === "birth") planRebirth(planning, plan.prior);
+  if (!planning.prior) planBirth(planning);
+  if (origin === "import") planImported(planning);
+  planSettings(planning);
+  planPlacement(planning);
+  planDisks(planning);
+  planDevices(planning);
+  planNics(planning);
+
+  const changes = plan.prior ? changedArguments(vmFields, plan.planned, plan.prior) : [];
+  if (plan.prior && changes.length === 0 && !touched) return;
+  const changesVm = touched || changes.some((name) => !(name in steeringFields));
+  if (planning.prior) planUpdate(planning, planning.prior, changesVm);
+  if (!plan.offline && !context.report.failed && (changesVm || !plan.prior)) await checkWithServer(planning, context);
+}
+
+function originOf({ config, prior }: Plan<VmFields>, notes: VmNotes): Origin {
+  if (prior?.imported) return "import";
+  const has = (blocks: unknown[] | typeof UNKNOWN | undefined): boolean =>
+    blocks === UNKNOWN || Boolean(blocks?.length);
+  return notes.origin ?? (has((prior ?? config).clone) ? "template" : "blank");
+}
+
+function planBirth({ config, planned, origin }: Planning): void {
+  Object.assign(planned, { reboot_required: false, imported: null });
+  if (origin !== "blank") return;
+  const defaults = Object.entries(BLANK_DEFAULTS).filter(
+    ([name]) => config[name as keyof typeof BLANK_DEFAULTS] === null,
+  );
+  Object.assign(planned, Object.fromEntries(defaults));
+}
+
+/** A VM whose creation was interrupted is planned as a new one that already has its ids. */
+function planRebirth(planning: Planning, { id, uuid, moid }: VmState): void {
+  Object.assign(planning.planned, planning.afresh(), { id, uuid, moid });
+  planning.prior = null;
+  planning.report.warn(`${planning.name} is unfinished`, "Its creation was interrupted. This plan finishes it.");
+}
+
+function planUpdate(planning: Planning, prior: VmState, changesVm: boolean): void {
+  const { planned, notes, report, name } = planning;
+  if (prior.imported) planned.imported = false;
+  planned.reboot_required = false;
+  if (!changesVm) return;
+  planned.change_version = UNKNOWN;
+  if (notes.unfinished === "start") {
+    report.warn(`${name} will be started`, "The apply that was to start it and wait for its guest was interrupted.");
+    Object.assign(planned, { power_state: UNKNOWN, vmware_tools_status: UNKNOWN });
+    planning.readdress();
+  }
+  const nics = planned.network_interface;
+  const networks = isKnown(nics) ? nics.map((nic) => nic.network_id) : [UNKNOWN];
+  if (prior.network_interface.some((nic, index) => nic.network_id !== networks[index]) && !planning.releases.nics)
+    planning.readdress();
+  else if (networks.length > prior.network_interface.length) planned.guest_ip_addresses = UNKNOWN;
+  planRestart(planning, prior);
+}
+
+/** A VM that is off stays off, so it needs no restart. */
+function planRestart({ planned, restarts, policy, report, name }: Planning, { power_state: power }: VmState): void {
+  const { needed, causes, certain, possible } = restarts;
+  if (needed === false || power === "off") return;
+  planned.reboot_required = needed;
+  const path = certain[0] ?? possible[0];
+  if (!isKnown(needed)) {
+    const outcome = policy.allow_restart ? "" : " allow_restart is false, so the apply would then fail instead.";
+    report.warn(`${name} may restart`, `That depends on ${causes}, which is not known yet.${outcome}`, path);
+  } else if (power === "suspended") {
+    report.error(
+      `${name} is suspended`,
+      `Changing ${causes} needs it to be off, which would lose its memory. Resume it first.`,
+      path,
+    );
+  } else if (policy.allow_restart) {
+    report.warn(
+      `${name} will restart`,
+      `Changing ${causes} needs the VM to be shut down. It is started again afterwards.`,
+      path,
+    );
+  } else {
+    const detail = `Changing ${causes} needs a restart, and allow_restart is false. Allow it, or power the VM off first.`;
+    report.error(`${name} would restart`, detail, path);
+  }
+}

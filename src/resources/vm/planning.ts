@@ -1,0 +1,45 @@
+import type { Plan } from "../../schema/definition.ts";
+import { formatPath, type Path, type Report } from "../../schema/diagnostics.ts";
+import type { Draft, Fields, Values } from "../../schema/fields.ts";
+import type { VmFields } from "./fields.ts";
+import type { Origin, Releases, VmNotes } from "./notes.ts";
+import type { Policy } from "./policy.ts";
+import type { Restarts } from "./restarts.ts";
+
+/** One VM's plan while its parts refine it. They ask the server nothing. */
+export interface Planning extends Plan<VmFields> {
+  /** Names the VM in messages. */
+  name: string;
+  report: Report;
+  notes: VmNotes;
+  policy: Policy;
+  origin: Origin;
+  releases: Releases;
+  restarts: Restarts;
+  /** Plans an update even if no argument changes. */
+  touch(): void;
+  /** Says that the guest's addresses may change. */
+  readdress(): void;
+}
+
+/** On an imported VM, an argument that the configuration leaves out keeps what the import found. */
+export function keepUnset<F extends Fields>(
+  fields: F,
+  config: NoInfer<Draft<F>>,
+  planned: NoInfer<Draft<F>>,
+  prior: NoInfer<Values<F>>,
+  except: (keyof F)[] = [],
+): void {
+  for (const [name, field] of Object.entries(fields)) {
+    const resets = field.kind === "attribute" && (field.mode === "default" || field.mode === "optional");
+    if (resets && config[name] === null && !except.includes(name)) Object.assign(planned, { [name]: prior[name] });
+  }
+}
+
+export function warnOfBirthOnly(path: Path, { report, name }: Planning): void {
+  report.warn(
+    `${formatPath(path)} does not change ${name}`,
+    "It matters only while a VM is made. The edit is recorded.",
+    path,
+  );
+}

@@ -1,0 +1,77 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { ArgumentError } from "../../schema/diagnostics.ts";
+import { type Client, Fault, faultOf, isFault, type MoRef, OutcomeUnknownError } from "../../vsphere/index.ts";
+import type { Vm } from "./fields.ts";
+import { MINUTE_MS } from "./guest/wait.ts";
+import type { Machine } from "./machine.ts";
+import { awaitRunningTasks } from "./settle.ts";
+
+const RETRY_MS = 1000;
+
+/** Being in the wanted state already counts as success, which also makes a lost request safe to repeat. */
+async function changePower(
+  vc: Client,
+  vm: MoRef,
+  method: "PowerOnVM_Task" | "PowerOffVM_Task",
+  seconds: number,
+  signal?: AbortSignal,
+): Promise<void> {
+  const goal = method === "PowerOnVM_Task" ? "poweredOn" : "poweredOff";
+  const deadline = Date.now() + seconds * 1000;
+  for (let losses = 0; ; ) {
+    try {
+      await vc.task(method, vm, {}, { signal });
+      return;
+    } catch (error) {
+      if (faultOf(error, "InvalidPowerState")?.existingState === goal) return;
+      // A VM that was just made or changed refuses with a bare InvalidState for a moment.
+      const notReady = error instanceof Fault && error.fault._type === "InvalidState" && Date.now() < deadline;
+      if (notReady) await sleep(RETRY_MS, undefined, { signal });
+      else if (error instanceof OutcomeUnknownError && ++losses < 3) await awaitRunningTasks(vc, vm);
+      else throw error;
+    }
+  }
+}
+
+export function powerOn(vc: Client, vm: MoRef, { poweron_timeout: seconds }: Vm, signal?: AbortSignal): Promise<void> {
+  return changePower(vc, vm, "PowerOnVM_Task", seconds, signal);
+}
+
+/** Asks the guest to shut down, and cuts the power only if `force_power_off` allows. */
+export async function shutDown(vc: Client, machine: Machine, settings: Vm, signal: AbortSignal): Promise<void> {
+  const { shutdown_wait_timeout: minutes, force_power_off: force } = settings;
+  const { ref } = machine;
+  let obstacle = "VMware Tools are not running, so the guest cannot be asked to shut down";
+  if (
+    machine.power === "on" &&
+    machine.guest["guest.toolsRunningStatus"] === "guestToolsRunning" &&
+    (await askToShutDown(vc, ref))
+  ) {
+    const isOff = (vm: { "runtime.powerState"?: string | undefined }): true | undefined =>
+      vm["runtime.powerState"] === "poweredOff" || undefined;
+    if (
+      await vc.watch("VirtualMachine", ref.value, ["runtime.powerState"], isOff, {
+        signal,
+        timeoutMs: minutes * MINUTE_MS,
+      })
+    )
+      return;
+    obstacle = `the guest did not shut down within shutdown_wait_timeout (${minutes} minutes)`;
+  }
+  if (!force)
+    throw new ArgumentError(
+      "force_power_off",
+      `${obstacle}, and this forbids cutting its power. Shut it down yourself, or allow that.`,
+    );
+  await changePower(vc, ref, "PowerOffVM_Task", 0, signal);
+}
+
+async function askToShutDown(vc: Client, vm: MoRef): Promise<boolean> {
+  try {
+    await vc.call("ShutdownGuest", vm, {}, { repeatable: true });
+  } catch (error) {
+    if (isFault(error, "ToolsUnavailable")) return false;
+    if (!isFault(error, "InvalidPowerState")) throw error;
+  }
+  return true;
+}

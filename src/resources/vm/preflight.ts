@@ -1,0 +1,70 @@
+import { ArgumentError } from "../../schema/diagnostics.ts";
+import { isKnown, isWhollyKnown } from "../../schema/value.ts";
+import { workingValues } from "../../schema/working.ts";
+import type { Context } from "../define.ts";
+import { checkLabels } from "../inventory/labels.ts";
+import { bindDisks } from "./disks/bind.ts";
+import { requestedFormat } from "./disks/format.ts";
+import { liveDisks } from "./disks/live.ts";
+import { checkFeatures } from "./features.ts";
+import { type Vm, type VmState, vmFields } from "./fields.ts";
+import { locate } from "./locate.ts";
+import { findTargets } from "./placement/targets.ts";
+import type { Planning } from "./planning.ts";
+import { findSource } from "./sources/index.ts";
+
+/**
+ * Brings to plan time the mistakes that only the server can show. Names, such as a folder's or a file's, are left
+ * to the apply: they are known in advance even when the same run creates what they name.
+ */
+export async function checkWithServer(planning: Planning, context: Context): Promise<void> {
+  const { config, planned, prior, report } = planning;
+  const wanted = workingValues(vmFields, planned);
+  checkFeatures(wanted, prior, await context.vc.about(), report);
+  await checkLabels(planned, context);
+  if (report.failed) return;
+
+  const { pool } = await findTargets(context.vc, wanted, prior);
+  if (pool?.ref.type === "VirtualApp" && wanted.folder && wanted.folder !== prior?.folder) {
+    throw new ArgumentError("folder", "a member of a vApp has no folder of its own. Remove folder.");
+  }
+  if (prior) return checkDisks(wanted, prior, planning, context);
+  const sourceKnown = isKnown(config.clone) && config.clone.every((clone) => isKnown(clone.template_uuid));
+  if (sourceKnown && !planning.notes.unfinished) await (await findSource(wanted, context)).check(wanted, planning);
+}
+
+async function checkDisks(wanted: Vm, prior: VmState, planning: Planning, context: Context): Promise<void> {
+  const { config, planned, report, name } = planning;
+  const decided =
+    isKnown(config.disk) &&
+    config.disk.every((disk) => isWhollyKnown({ ...disk, datastore_id: disk.attach && disk.datastore_id }));
+  const outputs = (isKnown(planned.disk) ? planned.disk : []).map((disk) => [disk.device_address, disk.provisioning]);
+  const grows = wanted.disk.some(
+    (disk) => !prior.disk.some(({ uuid, size }) => uuid === disk.uuid && size === disk.size),
+  );
+  if (!decided || (isWhollyKnown(outputs) && !grows)) return;
+  const machine = await locate(prior, context);
+  if (!machine) return;
+
+  for (const { wanted: disk, prior: stored, live, index } of bindDisks(
+    { ...planning, wanted },
+    liveDisks(machine.config),
+  ).bound) {
+    if (!live || disk.attach) continue;
+    const subject = `disk ${JSON.stringify(disk.label)} of ${name}`;
+    if (!stored) {
+      report.warn(`Taking over ${subject}`, `${live.backing.fileName} is already on that slot, with that size.`, [
+        "disk",
+        index,
+      ]);
+    } else if (live.backing.parent) {
+      const format = requestedFormat(disk, live.format);
+      const converts =
+        format !== live.format && (disk.enforce_format || format !== requestedFormat(stored, live.format));
+      if (disk.size === stored.size && !converts) continue;
+      const detail =
+        "A disk of a linked clone, or with a snapshot, cannot grow or change format. Delete the VM's snapshots first.";
+      report.error(`Cannot change ${subject}`, detail, ["disk", index]);
+    }
+  }
+}

@@ -1,0 +1,29 @@
+import { resource } from "../define.ts";
+import { createVm } from "./create.ts";
+import { destroyVm } from "./destroy.ts";
+import { validateCdroms } from "./devices/cdrom.ts";
+import { validateDisks } from "./disks/validate.ts";
+import { vmFields } from "./fields.ts";
+import { validateCustomization } from "./guest/customization-plan.ts";
+import { importVm } from "./import.ts";
+import { validateNics } from "./nics/plan.ts";
+import { readVm } from "./observe.ts";
+import { planVm } from "./plan.ts";
+import { updateVm } from "./update.ts";
+
+export const virtualMachine = resource({
+  type: "vsphere_virtual_machine",
+  doc: "A virtual machine, made blank or as a clone. Only a new source image or `replace_trigger` replaces it, and a restart is always in the plan.",
+  version: 3,
+  fields: vmFields,
+  validate(config, report): void {
+    for (const validate of [validateDisks, validateNics, validateCdroms, validateCustomization])
+      validate(config, report);
+  },
+  plan: planVm,
+  read: readVm,
+  create: createVm,
+  update: updateVm,
+  delete: destroyVm,
+  import: { syntax: "/dc1/vm/web/app-1", find: importVm },
+});

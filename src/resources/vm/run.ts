@@ -1,0 +1,115 @@
+import { blaming } from "../../schema/diagnostics.ts";
+import type * as vim from "../../vsphere/generated/vim.ts";
+import { isFault, type MoRef } from "../../vsphere/index.ts";
+import { findFolder, normaliseFolderPath } from "../inventory/folders.ts";
+import { writeLabels } from "../inventory/labels.ts";
+import { bindDisks } from "./disks/bind.ts";
+import { requestedFormat } from "./disks/format.ts";
+import { liveDisks } from "./disks/live.ts";
+import { customizationDigest } from "./guest/customization-plan.ts";
+import { boundToCards, findCustomization, newestCustomizationEvent } from "./guest/customize.ts";
+import { awaitGuest } from "./guest/wait.ts";
+import type { Job, WriteContext } from "./job.ts";
+import { type Machine, rereadMachine } from "./machine.ts";
+import { notesOf } from "./notes.ts";
+import { perform } from "./perform.ts";
+import { withRecommendations } from "./placement/storage-drs.ts";
+import { powerOn } from "./power.ts";
+import { recordShape } from "./record.ts";
+import { untilSettled } from "./settle.ts";
+import { finishingStages, type Stage, shapingStages } from "./steps.ts";
+
+/** What is looked up by name. That cannot be done at plan time, so it is done before the first write. */
+export interface Named {
+  folder: MoRef | undefined;
+  customization: vim.CustomizationSpec | undefined;
+}
+
+export async function findNamed(job: Job, context: WriteContext): Promise<Named> {
+  const { wanted, prior, targets, policy } = job;
+  const { vc } = context;
+  const path = normaliseFolderPath(wanted.folder ?? "");
+  const moves =
+    !prior || path !== normaliseFolderPath(prior.folder ?? "") || wanted.resource_pool_id !== prior.resource_pool_id;
+  const { customized } = notesOf(context);
+  const outdated = customizationDigest(wanted) !== customized;
+  const customizes = outdated && (!prior || (customized !== undefined && policy.on_customize_change === "recustomize"));
+  const [folder, customization] = await Promise.all([
+    moves && targets.pool ? blaming("folder", findFolder(vc, targets.pool.datacenter, "vm", path)) : undefined,
+    customizes ? findCustomization(vc, wanted) : undefined,
+  ]);
+  return { folder, customization };
+}
+
+/** Takes a VM that exists, whether new or old, to what the job wants. This is the one road that every VM goes. */
+export async function converge(prepared: Job, named: Named, found: Machine, context: WriteContext): Promise<void> {
+  const { vc, signal } = context;
+  const notes = notesOf(context);
+  let machine = found;
+  let job = await withRecommendations(vc, prepared, machine);
+  const { wanted, prior } = job;
+  const run = (stage: Stage): Promise<void> =>
+    untilSettled(vc, machine.ref, async (again) => {
+      if (again) machine = await rereadMachine(vc, machine.ref);
+      const steps = stage(job, machine);
+      for (const step of steps) await perform(step, job, machine, context);
+      if (steps.length > 0) machine = await rereadMachine(vc, machine.ref);
+    });
+
+  for (const stage of shapingStages(machine)) await run(stage);
+  job = await recordShape(job, machine, context);
+  for (const stage of finishingStages) await run(stage);
+  if (wanted.disk.length > 0) context.checkpoint({ id: machine.config.uuid, disk: job.wanted.disk });
+  warnOfFormats(job, machine, context);
+
+  const { folder } = named;
+  if (folder && machine.pool?.type !== "VirtualApp" && folder.value !== machine.folder?.value) {
+    await untilSettled(vc, machine.ref, () =>
+      vc.task("MoveIntoFolder_Task", folder, { list: [machine.ref] }, { signal }),
+    );
+  }
+  await writeLabels(machine.ref, wanted, prior, context, { release: prior?.imported === true });
+  await customize(job, named, machine, context);
+
+  if (!prior) notes.unfinished = "start";
+  if (notes.unfinished !== "start") return;
+  if (machine.power !== "on") await powerOn(vc, machine.ref, wanted, signal);
+  await awaitGuest(job, machine, context).finally(() => {
+    if (!signal.aborted) Object.assign(notes, { unfinished: undefined, awaitedAfterEvent: undefined });
+  });
+}
+
+/** Stages the customization, which the guest carries out at its next boot. */
+async function customize(
+  { wanted, prior }: Job,
+  { customization }: Named,
+  machine: Machine,
+  context: WriteContext,
+): Promise<void> {
+  const { vc, signal } = context;
+  const notes = notesOf(context);
+  const { ref } = machine;
+  if (prior && !customization) return;
+  // A new VM that already runs was started by an earlier attempt, after that staged the customization.
+  if (customization && (prior || machine.power === "off")) {
+    const spec = boundToCards(customization, wanted, machine);
+    notes.awaitedAfterEvent = prior ? await newestCustomizationEvent(vc, ref) : 0;
+    await untilSettled(vc, ref, (again) =>
+      vc.task("CustomizeVM_Task", ref, { spec }, { signal }).catch((error: unknown) => {
+        // What is pending is our own, unless this is an old VM and our first try.
+        if (!isFault(error, "CustomizationPending") || (prior && !again)) throw error;
+      }),
+    );
+  } else if (customization) notes.awaitedAfterEvent = 0;
+  notes.customized = customizationDigest(wanted) as string;
+}
+
+function warnOfFormats(job: Job, { config }: Machine, { report }: WriteContext): void {
+  for (const { wanted, prior, live, index } of bindDisks(job, liveDisks(config)).bound) {
+    const request = live && requestedFormat(wanted, live.format);
+    const asked = !prior || wanted.enforce_format || request !== requestedFormat(prior, live?.format ?? "thin");
+    if (!live || wanted.attach || request === live.format || !asked) continue;
+    const summary = `The disk ${JSON.stringify(wanted.label)} of VM ${JSON.stringify(job.wanted.name)} is ${live.format}, not ${request}`;
+    report.warn(summary, "Its datastore, its storage policy or its source decided that.", ["disk", index]);
+  }
+}

@@ -1,0 +1,29 @@
+import { bool, int, oneOf } from "../../../schema/attributes.ts";
+import { vm } from "./mapper.ts";
+
+export const memoryFields = {
+  memory: int({
+    doc: "Memory in MiB; 1024 on a blank VM. A change restarts the VM unless it is an increase that hot-add, already on, can make.",
+    inherited: true,
+    min: 4,
+    check: (size) => (size % 4 === 0 ? undefined : `must be a multiple of 4, not ${size}`),
+    api: vm("hardware.memoryMB", "memoryMB"),
+  }),
+  memory_hot_add_enabled: bool({
+    doc: "Allows memory to be added while the VM runs.",
+    default: false,
+    change: "restart",
+    api: vm("memoryHotAddEnabled"),
+  }),
+  memory_reservation_locked_to_max: bool({
+    doc: "Keeps all of the VM's memory reserved, whatever its size.",
+    default: false,
+    api: vm("memoryReservationLockedToMax"),
+  }),
+  swap_placement_policy: oneOf(["inherit", "vmDirectory", "hostLocal"], {
+    doc: "Where the swap file goes.",
+    default: "inherit",
+    change: "restart",
+    api: vm("swapPlacement"),
+  }),
+};

@@ -1,0 +1,37 @@
+import { bool, oneOf } from "../../../schema/attributes.ts";
+import type { Attribute, Mapping } from "../../../schema/fields.ts";
+import { vm } from "./mapper.ts";
+
+function script(moment: string, runs: boolean, api: Mapping<boolean>): Attribute<boolean> {
+  return bool({ doc: `Runs the VMware Tools scripts ${moment}.`, default: runs, change: "restart", api });
+}
+
+export const toolsFields = {
+  sync_time_with_host: bool({
+    doc: "Sets the guest's clock from the host at start and resume. Before vSphere 7.0.1 it also does so periodically.",
+    default: true,
+    api: vm("tools.syncTimeWithHostAllowed"),
+  }),
+  sync_time_with_host_periodically: bool({
+    doc: "Also sets the guest's clock periodically.",
+    default: false,
+    api: vm("tools.syncTimeWithHost"),
+  }),
+  tools_upgrade_policy: oneOf(["manual", "upgradeAtPowerCycle"], {
+    doc: "When VMware Tools is upgraded.",
+    default: "manual",
+    change: "restart",
+    api: vm("tools.toolsUpgradePolicy"),
+  }),
+  run_tools_scripts_after_power_on: script("after power-on", true, vm("tools.afterPowerOn")),
+  run_tools_scripts_after_resume: script("after a resume", true, vm("tools.afterResume")),
+  run_tools_scripts_before_guest_reboot: script("before a reboot", false, vm("tools.beforeGuestReboot")),
+  run_tools_scripts_before_guest_shutdown: script("before a shutdown", true, vm("tools.beforeGuestShutdown")),
+  run_tools_scripts_before_guest_standby: script("before a standby", true, vm("tools.beforeGuestStandby")),
+};
+
+/** Before 7.0.1 there is one switch for the clock, and `sync_time_with_host` is that switch. */
+export const singleClockSwitchFields = {
+  sync_time_with_host: { ...toolsFields.sync_time_with_host, api: vm("tools.syncTimeWithHost") },
+  sync_time_with_host_periodically: bool({ doc: toolsFields.sync_time_with_host_periodically.doc, default: false }),
+};

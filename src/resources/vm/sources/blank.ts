@@ -1,0 +1,47 @@
+import type { MoRef } from "../../../vsphere/index.ts";
+import type { Context } from "../../define.ts";
+import { profileOf } from "../placement/policy.ts";
+import { recommendForNewVm } from "../placement/storage-drs.ts";
+import { hardwareVersionId } from "../settings/general.ts";
+import { settingsChanges } from "../settings/index.ts";
+import type { Source } from "./source.ts";
+
+/** With nothing to inherit from, these arguments take the incumbent's defaults. */
+export const BLANK_DEFAULTS = {
+  guest_id: "otherGuest64",
+  firmware: "bios",
+  efi_secure_boot_enabled: false,
+  num_cpus: 1,
+  num_cores_per_socket: 1,
+  memory: 1024,
+  scsi_type: "pvscsi",
+  scsi_controller_count: 1,
+  sata_controller_count: 0,
+  nvme_controller_count: 0,
+  ide_controller_count: 2,
+} as const;
+
+export function blankSource({ vc, signal }: Context): Source {
+  return {
+    origin: "blank",
+    identity: "",
+    check: (): void => {},
+    async create(job, folder, mark): Promise<MoRef> {
+      const { wanted, targets, server } = job;
+      const sizes = wanted.disk.map((disk) => (disk.datastore_id ? 0 : (disk.size ?? 0)));
+      const home = targets.home ?? (await recommendForNewVm(vc, job, folder, sizes));
+      const settings = settingsChanges(wanted, null, undefined, server);
+      const config = {
+        ...settings,
+        version: wanted.hardware_version ? hardwareVersionId(wanted.hardware_version) : undefined,
+        files: { vmPathName: `[${home.name}]` },
+        vmProfile: profileOf(wanted.storage_policy_id),
+        extraConfig: [...(settings.extraConfig ?? []), ...mark],
+      };
+      const pool = targets.pool?.ref as MoRef;
+      return pool.type === "VirtualApp"
+        ? vc.task("CreateChildVM_Task", pool, { config, host: targets.host }, { signal })
+        : vc.task("CreateVM_Task", folder, { config, pool, host: targets.host }, { signal });
+    },
+  };
+}

@@ -1,0 +1,42 @@
+import { block, bool, int, string, stringMap } from "../../../schema/attributes.ts";
+import { customizationFields } from "../guest/customization-fields.ts";
+
+const timeout = int({ doc: "Minutes to wait for the guest to finish. Below 1, it does not wait.", default: 10 });
+
+export const cloneBlock = block({
+  doc: "Makes the VM as a copy of another. Adding or dropping the whole block changes nothing.",
+  max: 1,
+  fields: {
+    template_uuid: string({
+      doc: "UUID of the template or VM. A change replaces the VM, as `on_source_change` says.",
+      required: true,
+      same: (a, b) => a.toLowerCase() === b.toLowerCase(),
+    }),
+    linked_clone: bool({
+      doc: "Shares the disks of the source's current snapshot. A change replaces the VM, as `on_source_change` says.",
+      default: false,
+    }),
+    timeout: int({
+      doc: "Minutes after which a copy that still runs is warned about. It is never abandoned.",
+      default: 30,
+      min: 10,
+    }),
+    ovf_network_map: stringMap({
+      doc: "For a library appliance: its networks' names, and the ids of the networks to use.",
+    }),
+    ovf_storage_map: stringMap({
+      doc: "For a library appliance: its storage groups' names, and the ids of the datastores to use.",
+    }),
+    customize: block({
+      doc: "Customizes the guest at its first boot. Later edits follow `on_customize_change`.",
+      max: 1,
+      fields: { ...customizationFields, timeout },
+      conflicts: ["customization_spec"],
+    }),
+    customization_spec: block({
+      doc: "Customizes the guest with a specification that vCenter stores.",
+      max: 1,
+      fields: { id: string({ doc: "Name of the specification.", required: true }), timeout },
+    }),
+  },
+});

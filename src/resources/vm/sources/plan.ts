@@ -1,0 +1,53 @@
+import { sameField } from "../../../schema/compare.ts";
+import { formatPath, type Path } from "../../../schema/diagnostics.ts";
+import type { Field } from "../../../schema/fields.ts";
+import { isKnown, type ObjectValue, UNKNOWN, type Value } from "../../../schema/value.ts";
+import { vmFields } from "../fields.ts";
+import { type Planning, warnOfBirthOnly } from "../planning.ts";
+
+/** The arguments that say which image a VM is made from, and those that matter only while it is made. */
+const SOURCE_BLOCKS = {
+  clone: { image: ["template_uuid", "linked_clone"], birthOnly: ["ovf_network_map", "ovf_storage_map"] },
+} as const;
+
+/** Decides whether an edit of the source replaces the VM. Nothing else does, apart from `replace_trigger`. */
+export function planSource(planning: Planning): void {
+  const { planned, prior, replace, report, name } = planning;
+  if (!prior) return;
+  // An import cannot know the trigger's value, so the first one is only recorded.
+  if (planning.origin === "import" && !prior.replace_trigger && prior.imported) replace.length = 0;
+  if (replace.length > 0) report.warn(`${name} will be replaced`, "replace_trigger changed.", ["replace_trigger"]);
+
+  for (const block of Object.keys(SOURCE_BLOCKS) as (keyof typeof SOURCE_BLOCKS)[]) {
+    const [after, [before]] = [planned[block], prior[block]] as [Value, ObjectValue[]];
+    if (!before) continue;
+    if (!isKnown(after)) {
+      planImageChange([block], UNKNOWN, planning);
+      continue;
+    }
+    const [wanted] = after as ObjectValue[];
+    const fields: Record<string, Field> = vmFields[block].fields;
+    const changed = (argument: string): boolean =>
+      wanted !== undefined && !sameField(fields[argument] as Field, wanted[argument] ?? null, before[argument] ?? null);
+    const { image, birthOnly } = SOURCE_BLOCKS[block];
+    for (const argument of image.filter(changed))
+      planImageChange([block, 0, argument], wanted?.[argument] ?? null, planning);
+    if (replace.length === 0)
+      for (const argument of birthOnly.filter(changed)) warnOfBirthOnly([block, 0, argument], planning);
+  }
+}
+
+function planImageChange(path: Path, value: Value, { policy, replace, report, name }: Planning): void {
+  const argument = formatPath(path);
+  if (policy.on_source_change === "keep") {
+    if (isKnown(value))
+      report.warn(`${name} keeps its image`, `${argument} changed, and on_source_change is "keep".`, path);
+  } else if (isKnown(value) || policy.on_source_change === "replace") {
+    replace.push(path);
+    const detail = `${argument} ${isKnown(value) ? "changed" : "is not known yet"}, so the VM and its disks are destroyed and made anew. Set on_source_change = "keep" to keep the VM.`;
+    report.warn(`${name} will be replaced`, detail, path);
+  } else {
+    const detail = `${argument} is not known yet, so the VM is planned to stay. Should it prove different, apply stops with an "inconsistent final plan" before it touches the VM, and the next plan shows the replacement.`;
+    report.warn(`The source of ${name} is not known yet`, detail, path);
+  }
+}

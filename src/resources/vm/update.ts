@@ -1,0 +1,58 @@
+import { changedArguments } from "../../schema/compare.ts";
+import { isFault, type MoRef } from "../../vsphere/index.ts";
+import { clearMark } from "./create.ts";
+import { bindDisks } from "./disks/bind.ts";
+import { liveDisks } from "./disks/live.ts";
+import { type ObservedVm, type VmState, vmFields } from "./fields.ts";
+import { prepareJob, type WriteContext } from "./job.ts";
+import { locate } from "./locate.ts";
+import { markOf } from "./mark.ts";
+import { notesOf } from "./notes.ts";
+import { powerOn } from "./power.ts";
+import { converge, findNamed } from "./run.ts";
+
+export async function updateVm(wanted: VmState, stored: VmState, context: WriteContext): Promise<void> {
+  const { vc } = context;
+  const notes = notesOf(context);
+  const machine = await locate(stored, context);
+  if (!machine) throw new Error("The VM no longer exists. Plan again.");
+  const prior = notes.unfinished === "birth" ? null : stored;
+  const job = await prepareJob(wanted, prior, notes.origin ?? "template", context);
+  const named = await findNamed(job, context);
+  // Whatever would stop the disks' changes must do so before the VM is shut down.
+  bindDisks(job, liveDisks(machine.config));
+
+  try {
+    await converge(job, named, machine, context);
+  } catch (error) {
+    if (machine.power === "on" && notes.unfinished === "start") await startAgain(machine.ref, wanted, context);
+    if (!isFault(error, "InvalidPowerState") || wanted.reboot_required) throw error;
+    const changed = changedArguments(vmFields, wanted, stored).join(", ");
+    const message = `The server cannot change ${changed} while the VM runs, and the plan showed no restart. Plan again, or power the VM off first.`;
+    throw new Error(`${message} ${(error as Error).message}`, { cause: error });
+  } finally {
+    // The mark stays while the VM still waits to be started.
+    const marked = markOf(machine) || wanted.reboot_required;
+    if (marked && !notes.unfinished) context.lastly(() => finish(machine.ref, context));
+  }
+}
+
+/** A failed or interrupted update must not leave a VM off. If this fails too, the next plan starts it. */
+async function startAgain(vm: MoRef, wanted: VmState, context: WriteContext): Promise<void> {
+  try {
+    await powerOn(context.vc, vm, wanted);
+    notesOf(context).unfinished = undefined;
+  } catch (error) {
+    context.report.warn(
+      `VM ${JSON.stringify(wanted.name)} is off`,
+      `It could not be started again; the next apply does so. ${error}`,
+    );
+  }
+}
+
+/** The read that follows a write still sees the mark, so the note is dropped only with it. */
+async function finish(vm: MoRef, context: WriteContext): Promise<ObservedVm> {
+  const outputs = await clearMark(context.vc, vm);
+  notesOf(context).unfinished = undefined;
+  return outputs;
+}
