@@ -13,6 +13,7 @@ const GENERATED = [
 /** Attributes of which only the type is compared. */
 const VOLATILE = [
   /\.change_version$/, // a timestamp
+  /^vsphere_virtual_disk\.\w+\.size$/, // recorded as 0, because plain vcsim reports no capacity
   /\.(disk|network_interface|cdrom)\.key$/, // the server numbers devices
 ];
 
