@@ -1,4 +1,4 @@
-import { readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { workspace } from "./terraform.ts";
@@ -13,6 +13,8 @@ import { workspace } from "./terraform.ts";
  * - `created`, `edited`, `afterClearing`: what `observe` must then contain.
  * - `importId`: the import id once cleared, or a function of the state that gives it.
  * - `importIgnores`: attributes that the server cannot tell an import.
+ * - `importBody`: a body, without references, to import into where the CLI cannot generate one: it never writes
+ *   a sensitive argument. The import may then plan an update of `importIgnores`, and of nothing else.
  * - `remove(state)`: deletes the object behind Terraform's back. Subjects are removed last to first.
  *
  * `shared` is configuration that the subjects refer to. Resolves to the workspace, with everything destroyed.
@@ -24,8 +26,10 @@ export async function lifecycle(sandbox, subjects, { shared = "", cli = "terrafo
   const ids = () => entries.map(([address]) => [address, tf.state(address).id]);
 
   async function applyStep(step, outcome) {
-    await tf.apply(shared + configuration(entries, step));
+    const { output } = await tf.apply(shared + configuration(entries, step));
     for (const [address, subject] of entries) {
+      // An id that is made of names survives a replacement, so comparing ids is not enough.
+      expect(output, "edits are made in place").not.toContain(`${address}: Plan to replace`);
       const expected = subject[step] === undefined ? {} : subject[outcome];
       expect(expected, `${address} must state "${outcome}"`).toBeDefined();
       expect(await subject.observe(tf.state(address)), `${address} ${outcome}`).toMatchObject(expected);
@@ -72,20 +76,26 @@ function configuration(entries, step) {
 
 /** The configuration that the CLI generates from an import changes nothing, and gives the same state. */
 async function expectImportable(tf, entries, states) {
-  const blocks = entries.map(([address, { importId }]) => {
+  const blocks = entries.map(([address, { importId, importBody }]) => {
     const id = typeof importId === "function" ? importId(states[address]) : importId;
+    const [type, name] = address.split(".");
+    if (importBody) {
+      return `import {\n  to = ${address}\n  id = ${quoted(id)}\n}\nresource "${type}" "${name}" {\n${importBody}\n}\n`;
+    }
     return `import {\n  to = ${address}\n  id = ${quoted(id)}\n  provider = vsphere\n}\n`;
   });
   const { code, output, changes } = await tf.plan(blocks.join(""), "-generate-config-out=generated.tf");
   expect(code, output).toBe(0);
-  const generated = readFileSync(join(tf.dir, "generated.tf"), "utf8");
-  for (const [address, { importIgnores = [] }] of entries) {
-    expect(changes[address].actions, `${address}\n${generated}`).toEqual(["no-op"]);
+  const file = join(tf.dir, "generated.tf");
+  const generated = existsSync(file) ? readFileSync(file, "utf8") : "";
+  for (const [address, { importIgnores = [], importBody }] of entries) {
+    const allowed = importBody ? [["no-op"], ["update"]] : [["no-op"]];
+    expect(allowed, `${address}\n${generated}`).toContainEqual(changes[address].actions);
     const comparable = (values) =>
       Object.fromEntries(
         Object.entries(values).filter(([name, value]) => isSet(value) && !importIgnores.includes(name)),
       );
-    expect(comparable(changes[address].after), `${address} imported`).toEqual(comparable(states[address]));
+    expect(comparable(changes[address].before), `${address} imported`).toEqual(comparable(states[address]));
   }
   rmSync(tf.dir, { recursive: true });
 }

@@ -4,6 +4,7 @@ import { blaming } from "../../schema/diagnostics.ts";
 import type { Values } from "../../schema/fields.ts";
 import { isKnown } from "../../schema/value.ts";
 import { type Client, moRef, sameRef } from "../../vsphere/index.ts";
+import { pathOf } from "../../vsphere/inventory.ts";
 import { dataSource, resource } from "../define.ts";
 import { createOnce } from "../shared/creation.ts";
 import { lookUp, namesOf, propertiesOf } from "../shared/lookup.ts";
@@ -78,8 +79,13 @@ export const folder = resource({
       // Compared with the server, since renaming a parent has already given its children their new paths.
       const live = await propertiesOf(vc, "Folder", it.id, ["name", "parent"]);
       const newName = posix.basename(path);
-      if (live.name !== newName) await vc.task("Rename_Task", ref, { newName }, { signal });
-      if (!sameRef(live.parent, parent)) await vc.task("MoveIntoFolder_Task", parent, { list: [ref] }, { signal });
+      const rename = (): Promise<unknown> => vc.task("Rename_Task", ref, { newName }, { signal });
+      const [renames, moves] = [live.name !== newName, !sameRef(live.parent, parent)];
+      // Siblings cannot share a name, even between the two steps.
+      const takenHere = renames && moves && (await folderAt(vc, `${posix.dirname(await pathOf(vc, ref))}/${newName}`));
+      if (renames && !takenHere) await rename();
+      if (moves) await vc.task("MoveIntoFolder_Task", parent, { list: [ref] }, { signal });
+      if (takenHere) await rename();
     }
     await writeLabels(ref, it, prior, context);
   },
