@@ -8,6 +8,7 @@ const GENERATED = [
   [/\b(vm|host|datastore|network|dvportgroup|dvs|datacenter|resgroup|group|folder|domain)-([a-z]?)\d+\b/g, "$1-$2<n>"],
   [/\b00:(0c:29|50:56)(:[0-9a-f]{2}){3}\b/g, "<mac>"],
   [/\b198\.1[89]\.\d+\.\d+\b/g, "<guest address>"],
+  [/\bpci:0:\d+/g, "pci:0:<slot>"],
 ];
 
 /** Attributes of which only the type is compared. */
@@ -42,6 +43,8 @@ function differences(type, theirs, ours, path) {
   if (isEmpty(theirs) && isEmpty(ours)) return [];
   if (VOLATILE.some((pattern) => pattern.test(path.replace(/\[[^\]]*\]/g, ""))) && typeof theirs === typeof ours)
     return [];
+  // Plain vcsim reports 0 shares where the sandbox works them out from the level.
+  if (path.endsWith("_share_count") && theirs === 0 && typeof ours === "number") return [];
   const [kind, inner] = type;
   if (kind === "object" && theirs && ours) {
     return Object.keys(inner).flatMap((name) => differences(inner[name], theirs[name], ours[name], `${path}.${name}`));
