@@ -1,0 +1,4 @@
+import { clusterLookup } from "./cluster-lookup.ts";
+
+export const resources = [];
+export const dataSources = [clusterLookup];
