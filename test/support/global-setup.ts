@@ -15,6 +15,9 @@ export default async function setup({ provide }) {
   const scratch = mkdtempSync(join(tmpdir(), "holdfast-test-"));
   const mirror = join(scratch, "mirror");
   fillMirror(mirror, PROVIDER_BUNDLE, manifest.version);
+  const resident = join(scratch, "resident.cjs");
+  await bundleProvider("test/support/resident-provider.ts", resident);
+  provide("resident", resident);
   provide("scratch", scratch);
   provide("mirror", mirror);
   return () => rmSync(scratch, { recursive: true, force: true });

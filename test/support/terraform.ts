@@ -5,6 +5,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { ADDRESSES } from "../../src/cli/addresses.ts";
 import { cleanEnvironment } from "../../tools/environment.ts";
 import { scratchDirectory, start } from "./processes.ts";
+import { withResident } from "./residents.ts";
 
 export const clis = ["terraform", "tofu"];
 
@@ -16,9 +17,13 @@ const PLATFORM = `${process.platform}_${process.arch === "x64" ? "amd64" : proce
  * A working directory whose provider talks to `sandbox`. It needs no `init` unless it calls a module.
  * The prelude declares the data sources `dc`, `cluster`, `ds`, `net[0..2]` and `template`; without it,
  * only `required_providers` is written. A variable that `env` sets to undefined is removed.
+ *
+ * The CLI attaches to a provider that is already running, which is several times cheaper. It launches the installed
+ * one instead with `launch`, `env` or `mirror`, under OpenTofu, in `start`, and when HOLDFAST_TEST_LAUNCH is set.
  */
-export async function workspace(sandbox, { cli = "terraform", env = {}, prelude = true, mirror } = {}) {
+export async function workspace(sandbox, { cli = "terraform", env, prelude = true, mirror, launch } = {}) {
   const tf = new Workspace(cli, { ...sandbox?.env, ...env }, mirror ?? inject("mirror"));
+  tf.launches = launch ?? Boolean(env || mirror || cli === "tofu" || process.env.HOLDFAST_TEST_LAUNCH);
   tf.file("prelude.tf", prelude ? PRELUDE : REQUIREMENTS);
   return tf;
 }
@@ -57,13 +62,17 @@ class Workspace {
 
   /** Starts the CLI in its own process group; see `start` for what the child offers. */
   start(...args) {
-    const env = { TF_CLI_ARGS: "-no-color", ...this.env };
-    return start(this.cli, args, { cwd: this.dir, env });
+    return this.#start(args, {});
+  }
+
+  #start(args, env) {
+    return start(this.cli, args, { cwd: this.dir, env: { TF_CLI_ARGS: "-no-color", ...this.env, ...env } });
   }
 
   /** Resolves to `{ code, stdout, stderr, output }`, whatever the exit code. */
   run(...args) {
-    return this.start(...args).done;
+    if (this.launches || args[0] === "init") return this.start(...args).done;
+    return withResident(this.dir, this.env, (env) => this.#start(args, env).done);
   }
 
   /**

@@ -12,7 +12,6 @@ import { powerOn } from "./power.ts";
 import { converge, findNamed } from "./run.ts";
 
 export async function updateVm(wanted: VmState, stored: VmState, context: WriteContext): Promise<void> {
-  const { vc } = context;
   const notes = notesOf(context);
   const machine = await locate(stored, context);
   if (!machine) throw new Error("The VM no longer exists. Plan again.");

@@ -1,0 +1,43 @@
+// The real provider in a process that outlives a CLI command. Each command gets a new engine and so a new login,
+// but is spared the three to five launches that otherwise make up most of its cost.
+import { Server, ServerCredentials } from "@grpc/grpc-js";
+import { dataSourceCalls } from "../../src/plugin/data-source-calls.ts";
+import { providerCalls } from "../../src/plugin/provider-calls.ts";
+import { resourceCalls } from "../../src/plugin/resource-calls.ts";
+import { addProviderService } from "../../src/plugin/service.ts";
+import { createServer } from "../../src/provider.ts";
+
+const quiet = () => {};
+let engine = createServer(quiet);
+
+/** The CLI configures a provider once for each phase, and would have launched a new one each time. */
+async function configure(config) {
+  await engine.close();
+  engine = createServer(quiet);
+  return engine.configure(config);
+}
+
+const provider = new Proxy(
+  {},
+  { get: (_, name) => (name === "configure" ? configure : (engine[name].bind?.(engine) ?? engine[name])) },
+);
+const lifetime = { changing: (change) => change() };
+const server = new Server({ "grpc.max_receive_message_length": -1, "grpc.enable_channelz": 0 });
+addProviderService(
+  server,
+  { ...providerCalls(provider), ...resourceCalls(provider, lifetime), ...dataSourceCalls(provider) },
+  quiet,
+);
+
+process.on("message", async (command) => {
+  await engine.close();
+  engine = createServer(quiet);
+  if (command.cwd) {
+    process.chdir(command.cwd);
+    for (const name of Object.keys(process.env)) delete process.env[name];
+    Object.assign(process.env, command.env);
+  }
+  process.send("ready");
+});
+process.on("disconnect", () => process.exit());
+server.bindAsync(`unix:${process.argv[2]}`, ServerCredentials.createInsecure(), () => process.send("ready"));
