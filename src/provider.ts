@@ -3,13 +3,14 @@ import type { Log, ProviderServer } from "./engine/server.ts";
 import { configure, providerFields } from "./provider-settings.ts";
 import * as cluster from "./resources/cluster/index.ts";
 import * as compute from "./resources/compute/index.ts";
+import * as content from "./resources/content/index.ts";
 import type { Domain, Env } from "./resources/define.ts";
 import * as inventory from "./resources/inventory/index.ts";
 import * as network from "./resources/network/index.ts";
 import * as storage from "./resources/storage/index.ts";
 import * as vm from "./resources/vm/index.ts";
 
-const domains: Domain[] = [cluster, compute, inventory, network, storage, vm];
+const domains: Domain[] = [cluster, compute, content, inventory, network, storage, vm];
 
 export function createServer(log: Log): ProviderServer {
   return new Engine<Env>(

@@ -1,5 +1,6 @@
 /** Content libraries and their items. Field names are the REST API's own. */
 import { type Client, HttpError } from "../../vsphere/index.ts";
+import { createOnce } from "../shared/creation.ts";
 
 export const CONTENT = "/rest/com/vmware/content";
 export const ITEMS = `${CONTENT}/library/item`;
@@ -36,6 +37,8 @@ export interface LibrarySpec {
 
 export interface Library extends LibrarySpec {
   id: string;
+  /** Unset until a subscription has first been synchronized. */
+  last_sync_time?: string;
 }
 
 export interface ItemSpec {
@@ -81,6 +84,11 @@ export async function findLibraries(vc: Client, name: string): Promise<string[]>
   return (await vc.rest.post<string[] | undefined>(`${CONTENT}/library?~action=find`, { spec: { name } })) ?? [];
 }
 
+export async function allLibraries(vc: Client): Promise<Library[]> {
+  const ids = (await vc.rest.get<string[] | undefined>(`${CONTENT}/library`)) ?? [];
+  return (await Promise.all(ids.map((id) => getLibrary(vc, id)))).filter((library) => library !== undefined);
+}
+
 export function createLibrary(vc: Client, spec: LibrarySpec): Promise<string> {
   return vc.rest.post<string>(collectionOf(spec), { create_spec: spec });
 }
@@ -103,6 +111,26 @@ export function getItem(vc: Client, id: string): Promise<Item | undefined> {
 
 export async function findItems(vc: Client, spec: Partial<Omit<ItemSpec, "description">>): Promise<string[]> {
   return (await vc.rest.post<string[] | undefined>(`${ITEMS}?~action=find`, { spec })) ?? [];
+}
+
+/** A library's items: all, or those with this name. */
+export async function itemsOf(vc: Client, library_id: string, name?: string): Promise<Item[]> {
+  const ids = await findItems(vc, { library_id, ...(name && { name }) });
+  return (await Promise.all(ids.map((id) => getItem(vc, id)))).filter((item) => item !== undefined);
+}
+
+/** The server ignores the case of a type, and stores an OVA as an OVF. */
+export function itemType(type: string | undefined): string {
+  return (type ?? "").toLowerCase().replace(/^ova$/, "ovf");
+}
+
+/** Runs a call that makes an item, unless the name is taken. */
+export function createItemOnce(
+  vc: Client,
+  { library_id, name }: ItemSpec,
+  create: () => Promise<string>,
+): Promise<string> {
+  return createOnce({ find: async () => (await findItems(vc, { library_id, name }))[0], create, importId: (id) => id });
 }
 
 export function createItem(vc: Client, spec: ItemSpec): Promise<string> {

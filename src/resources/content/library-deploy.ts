@@ -1,7 +1,7 @@
 /** Making VMs from library items, and items from VMs. */
 import type { Property } from "../../ovf/index.ts";
 import { type Client, type MoRef, moRef } from "../../vsphere/index.ts";
-import { at, type Message } from "./library-api.ts";
+import { at, type ItemSpec, type Message } from "./library-api.ts";
 
 const OVF_ITEMS = "/rest/com/vmware/vcenter/ovf/library-item";
 const TEMPLATE_ITEMS = "/rest/vcenter/vm-template/library-items";
@@ -48,8 +48,9 @@ export interface OvfDeployment {
   properties?: readonly { property: Pick<Property, "key" | "classId" | "instanceId">; value: string }[] | undefined;
 }
 
-interface DeploymentResult {
+interface OvfResult {
   succeeded?: boolean;
+  ovf_library_item_id?: string;
   resource_id?: { type: string; id: string };
   error?: { errors?: { message?: Message; error?: { messages?: Message[] }; issues?: { message?: Message }[] }[] };
 }
@@ -90,13 +91,33 @@ export async function deployOvfItem(vc: Client, id: string, deployment: OvfDeplo
     })),
     additional_parameters: additionalParameters(deployment),
   };
-  const result = await vc.rest.post<DeploymentResult>(
+  const result = await vc.rest.post<OvfResult>(
     at(OVF_ITEMS, id, "deploy"),
     { deployment_spec: spec, target },
     UNTIL_DONE,
   );
   if (result.succeeded && result.resource_id) return moRef(result.resource_id.type, result.resource_id.id);
-  // A failed deployment is still HTTP 200.
+  throw failure(`vCenter could not deploy ${name} from the library item ${id}.`, result);
+}
+
+/** Copies a VM into a library as an OVF item, and returns the item's id. */
+export async function createOvfItem(
+  vc: Client,
+  { name, description, library_id }: ItemSpec,
+  vm: MoRef,
+): Promise<string> {
+  const request = {
+    create_spec: { name, description },
+    source: { type: vm.type, id: vm.value },
+    target: { library_id },
+  };
+  const result = await vc.rest.post<OvfResult>(OVF_ITEMS, request, UNTIL_DONE);
+  if (result.succeeded && result.ovf_library_item_id) return result.ovf_library_item_id;
+  throw failure(`vCenter could not copy the VM to the library item ${name}.`, result);
+}
+
+/** A failed deployment or capture is still HTTP 200. */
+function failure(summary: string, result: OvfResult): Error {
   const reasons = (result.error?.errors ?? [])
     .flatMap(({ message, error, issues = [] }) => [
       message,
@@ -104,7 +125,7 @@ export async function deployOvfItem(vc: Client, id: string, deployment: OvfDeplo
       ...issues.map((issue) => issue.message),
     ])
     .flatMap((message) => message?.default_message ?? []);
-  throw new Error([`vCenter could not deploy ${name} from the library item ${id}.`, ...reasons].join("\n"));
+  return new Error([summary, ...reasons].join("\n"));
 }
 
 export interface TemplateSpec {

@@ -11,7 +11,7 @@ import {
   withPlainFiles,
 } from "../../ovf/index.ts";
 import type { Client } from "../../vsphere/index.ts";
-import { at, createItem, deleteItem, ITEMS, type ItemSpec, type Message } from "./library-api.ts";
+import { at, createItem, createItemOnce, deleteItem, ITEMS, type ItemSpec, type Message } from "./library-api.ts";
 import { poll } from "./poll.ts";
 import { declaredSize, keepingAlive, type TransferControls, upload } from "./upload.ts";
 
@@ -96,7 +96,7 @@ export async function uploadItem(
   access: Access & TransferControls,
 ): Promise<string> {
   async function create(content: Content): Promise<string> {
-    const item = await createItem(vc, spec);
+    const item = await createItemOnce(vc, spec, () => createItem(vc, spec));
     try {
       await fillItem(vc, item, labelOf(source), content, access);
       return item;

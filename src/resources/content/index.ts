@@ -1,0 +1,8 @@
+import { file } from "./file.ts";
+import { library, libraryLookup } from "./library.ts";
+import { libraryItem } from "./library-item.ts";
+import { libraryItemLookup } from "./library-item-lookup.ts";
+import { ovfTemplateLookup } from "./ovf-template.ts";
+
+export const resources = [file, library, libraryItem];
+export const dataSources = [libraryItemLookup, libraryLookup, ovfTemplateLookup];

@@ -1,0 +1,27 @@
+import { ArgumentError } from "../../schema/diagnostics.ts";
+import type { Client, MoRef } from "../../vsphere/index.ts";
+import { propertiesOf } from "../shared/lookup.ts";
+import { findByUuid } from "../vm/locate.ts";
+import { createItemOnce, type ItemSpec } from "./library-api.ts";
+import { createOvfItem, createTemplateItem, type TemplateSpec } from "./library-deploy.ts";
+
+/** The item's template needs a place in the inventory. It goes beside its source. */
+async function placementBeside(vc: Client, vm: MoRef): Promise<TemplateSpec["placement"]> {
+  const { parent, "runtime.host": host } = await propertiesOf(vc, "VirtualMachine", vm.value, [
+    "parent",
+    "runtime.host",
+  ]);
+  const owner = host && (await propertiesOf(vc, "HostSystem", host.value, ["parent"])).parent;
+  const pool = owner && (await propertiesOf(vc, owner.type as "ComputeResource", owner.value, ["resourcePool"]));
+  return { folder: parent?.value, host: host?.value, resource_pool: pool?.resourcePool?.value };
+}
+
+/** Copies a VM or template into a library, and returns the item's id. */
+export async function captureItem(vc: Client, spec: ItemSpec, uuid: string): Promise<string> {
+  const vm = (await findByUuid(vc, uuid))?.ref;
+  if (!vm) throw new ArgumentError("source_uuid", `no VM or template has the UUID ${JSON.stringify(uuid)}.`);
+  if (spec.type === "ovf") return createItemOnce(vc, spec, () => createOvfItem(vc, spec, vm));
+  const { name, description, library_id: library } = spec;
+  const template = { name, description, library, source_vm: vm.value, placement: await placementBeside(vc, vm) };
+  return createItemOnce(vc, spec, () => createTemplateItem(vc, template));
+}

@@ -1,0 +1,37 @@
+/** Finding libraries and items by name. The server's search ignores case; an exact match wins. */
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Client } from "../../vsphere/index.ts";
+import { hasName, pickNamed } from "../shared/lookup.ts";
+import { allLibraries, findLibraries, getLibrary, type Item, itemsOf, type Library } from "./library-api.ts";
+
+const FIRST_SYNC_LIMIT_MS = 120_000;
+const FIRST_SYNC_PAUSE_MS = 1000;
+
+function best<T extends { id: string; name: string }>(what: string, name: string, matches: T[]): T {
+  return pickNamed(what, matches.some(hasName(name)) ? name : (matches[0]?.name ?? name), matches);
+}
+
+export async function requireLibrary(vc: Client, id: string): Promise<Library> {
+  const found = await getLibrary(vc, id);
+  if (!found) throw new Error(`No content library has the id ${JSON.stringify(id)}.`);
+  return found;
+}
+
+export async function libraryNamed(vc: Client, name: string): Promise<Library> {
+  const matches = await Promise.all((await findLibraries(vc, name)).map((id) => requireLibrary(vc, id)));
+  if (matches.length > 0) return best("content library", name, matches);
+  return pickNamed("content library", name, await allLibraries(vc));
+}
+
+/** A new subscription lists its items some time after it is made, so this waits for the first synchronization. */
+export async function itemNamed(vc: Client, libraryId: string, name: string, signal: AbortSignal): Promise<Item> {
+  const what = "item of that library";
+  for (const deadline = Date.now() + FIRST_SYNC_LIMIT_MS; ; await sleep(FIRST_SYNC_PAUSE_MS, undefined, { signal })) {
+    const { type, last_sync_time } = await requireLibrary(vc, libraryId);
+    const matches = await itemsOf(vc, libraryId, name);
+    if (matches.length > 0) return best(what, name, matches);
+    if (type !== "SUBSCRIBED" || last_sync_time || Date.now() > deadline) {
+      return pickNamed(what, name, await itemsOf(vc, libraryId));
+    }
+  }
+}

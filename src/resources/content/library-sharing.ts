@@ -1,0 +1,116 @@
+/** How a library is published, and how it follows another. */
+import { once } from "node:events";
+import { isIP } from "node:net";
+import { connect } from "node:tls";
+import { block, bool, oneOf, string } from "../../schema/attributes.ts";
+import type { Observed, Values } from "../../schema/fields.ts";
+import { fieldsOf, fromApi, toApi } from "../../schema/mapping.ts";
+import { type Client, HttpError } from "../../vsphere/index.ts";
+import type { Publication, Subscription } from "./library-api.ts";
+
+const CONNECT_LIMIT_MS = 10_000;
+/** What a left-out `subscription_url` holds in stored state. */
+export const NO_URL = "NONE";
+
+const either = fieldsOf<Publication | Subscription>();
+const published = fieldsOf<Publication>();
+const subscribed = fieldsOf<Subscription>();
+
+const loginFields = {
+  authentication_method: oneOf(["NONE", "BASIC"], {
+    doc: "Whether subscribers must log in.",
+    default: "NONE",
+    api: either("authentication_method"),
+  }),
+  username: string({
+    doc: "The user for `BASIC`. vCenter publishes as `vcsp`.",
+    inherited: true,
+    api: either("user_name"),
+  }),
+  password: string({
+    doc: "The password for `BASIC`. vCenter never reveals it, so a change made there goes unnoticed.",
+    inherited: true,
+    sensitive: true,
+    api: either("password"),
+  }),
+};
+
+export const publication = block({
+  doc: "Offers the library to subscribers. Without this block the setting is left as it is.",
+  max: 1,
+  inherited: true,
+  conflicts: ["subscription"],
+  fields: {
+    published: bool({ doc: "Whether the library is offered.", default: false, api: published("published") }),
+    ...loginFields,
+    publish_url: string({ doc: "The address to subscribe to.", computed: true, api: published("publish_url") }),
+  },
+});
+
+export const subscription = block({
+  doc: "Makes the library a copy of a published one. Adding or removing this block replaces the library.",
+  max: 1,
+  fields: {
+    subscription_url: string({
+      doc: "The publisher's address. If the provider trusts its certificate, vCenter is told to trust that one.",
+      default: NO_URL,
+      check: (url) => (url === NO_URL || URL.canParse(url) ? undefined : "must be a URL"),
+      api: subscribed("subscription_url"),
+    }),
+    ...loginFields,
+    automatic_sync: bool({
+      doc: "Whether vCenter looks for changes by itself.",
+      default: false,
+      api: subscribed("automatic_sync_enabled"),
+    }),
+    on_demand: bool({
+      doc: "Whether an item's files are fetched only when it is first used.",
+      default: true,
+      api: subscribed("on_demand"),
+    }),
+  },
+});
+
+type Published = Values<typeof publication.fields>;
+type Subscribed = Values<typeof subscription.fields>;
+
+export function observePublication(info: Publication | undefined): Observed<typeof publication.fields>[] {
+  return info ? [{ ...fromApi(publication.fields, info), username: info.user_name, password: undefined }] : [];
+}
+
+export function observeSubscription(info: Subscription | undefined): Observed<typeof subscription.fields>[] {
+  return info ? [{ ...fromApi(subscription.fields, info), username: info.user_name, password: undefined }] : [];
+}
+
+export function publicationSpec(wanted: Published, prior?: Published): Publication {
+  const spec: Publication = toApi(publication.fields, wanted);
+  if (prior?.authentication_method !== "BASIC") return spec;
+  // Changing a password, or dropping it, takes the present one. After an import only the configuration knows it.
+  return { ...spec, current_password: prior.password ?? wanted.password ?? undefined };
+}
+
+export async function subscriptionSpec(vc: Client, wanted: Subscribed): Promise<Subscription> {
+  const spec: Subscription = toApi(subscription.fields, wanted);
+  return { ...spec, ssl_thumbprint: await trustedThumbprint(vc, new URL(wanted.subscription_url)) };
+}
+
+/** Undefined leaves the judgement to vCenter, which may also reach a publisher that we cannot. */
+async function trustedThumbprint(vc: Client, url: URL): Promise<string | undefined> {
+  if (url.protocol !== "https:") return undefined;
+  const isTrusted = await vc.transfer(url.origin, { method: "HEAD", timeoutMs: CONNECT_LIMIT_MS }).then(
+    ({ body }) => Boolean(body.resume()),
+    (error: unknown) => error instanceof HttpError,
+  );
+  if (!isTrusted) return undefined;
+  const host = url.hostname.replace(/^\[|\]$/g, "");
+  const port = Number(url.port || 443);
+  const socket = connect({ host, port, servername: isIP(host) ? "" : host, rejectUnauthorized: false });
+  try {
+    await once(socket, "secureConnect", { signal: AbortSignal.timeout(CONNECT_LIMIT_MS) });
+    return socket.getPeerCertificate().fingerprint;
+  } catch {
+    return undefined;
+  } finally {
+    socket.destroy();
+  }
+}
