@@ -25,7 +25,7 @@ const POLICIES = ["on_source_change", "on_customize_change", "allow_restart", "o
 /** The arguments that vmware/vsphere does not know. */
 export const OWN_ARGUMENTS = {
   provider: ["ca_certificate", ...POLICIES],
-  vm: [...POLICIES, "disk.enforce_format"],
+  vm: [...POLICIES, "disk.enforce_format", "vapp.enabled", "vapp.allow_hidden_properties", "vapp.allow_new_properties"],
 };
 
 /** The edits that a configuration needs so that vmware/vsphere accepts it and does its VMs no harm. */

@@ -6,7 +6,7 @@ import type { ObservedVm, Vm } from "./fields.ts";
 import { MINUTE_MS } from "./guest/wait.ts";
 import { type Job, prepareJob, type WriteContext } from "./job.ts";
 import { type Machine, readMachine, rereadMachine } from "./machine.ts";
-import { birthMark, markOf, markOption } from "./mark.ts";
+import { birthMark, markOf } from "./mark.ts";
 import { notesOf } from "./notes.ts";
 import { setMark } from "./perform.ts";
 import { converge, findNamed } from "./run.ts";
@@ -15,6 +15,7 @@ import { findSource } from "./sources/index.ts";
 import type { Source } from "./sources/source.ts";
 
 const ATTEMPTS = 3;
+const LEASE_WAIT_MS = 30 * MINUTE_MS;
 
 export async function createVm(wanted: Vm, context: WriteContext): Promise<string> {
   const { vc, signal, report } = context;
@@ -73,15 +74,15 @@ async function rollBack(vm: MoRef, wanted: Vm, context: WriteContext): Promise<v
 async function bringIntoBeing(source: Source, job: Job, folder: MoRef, context: WriteContext): Promise<MoRef> {
   const mark = birthMark(folder, job.wanted.name, source.identity);
   const parent = job.targets.pool?.ref.type === "VirtualApp" ? job.targets.pool.ref : folder;
-  let options = markOption(mark);
+  let marking: string | undefined = mark;
   for (let attempt = 1; ; attempt++) {
     const own = await findOwnNamesake(parent, job.wanted, mark, context);
     if (own) return own.ref;
     try {
-      return await source.create(job, folder, options);
+      return await source.create(job, folder, marking);
     } catch (error) {
       const unmarkable = faultOf(error, "NoPermission")?.privilegeId === "VirtualMachine.Config.AdvancedConfig";
-      if (unmarkable) options = [];
+      if (unmarkable) marking = undefined;
       const mayExist = error instanceof OutcomeUnknownError || isFault(error, "DuplicateName");
       if (attempt === ATTEMPTS || !(mayExist || unmarkable)) throw error;
     }
@@ -93,8 +94,9 @@ async function findOwnNamesake(
   parent: MoRef,
   wanted: Vm,
   mark: string,
-  { vc, signal }: WriteContext,
+  context: WriteContext,
 ): Promise<Machine | undefined> {
+  const { vc, signal } = context;
   const index = (await vc.about()).content.searchIndex as MoRef;
   const ref = await vc.call("FindChild", index, { entity: parent, name: escapeName(wanted.name) });
   if (ref?.type !== "VirtualMachine") return undefined;
@@ -107,10 +109,26 @@ async function findOwnNamesake(
   }
   await awaitRunningTasks(vc, ref);
   const machine = await readMachine(vc, ref.value);
-  if (!machine || markOf(machine) === mark) return machine;
+  if (!machine) return undefined;
+  if (markOf(machine) === mark) return (await survivesImport(machine, wanted, context)) ? machine : undefined;
   const path = await pathOf(vc, ref);
   throw new ArgumentError(
     "name",
     `${path} already exists. Choose another name, or manage that VM by adding:\n\n  import {\n    to = vsphere_virtual_machine.<name>\n    id = ${JSON.stringify(ref.value)}\n  }`,
   );
+}
+
+/** An import's lease locks its VM. When the uploader has died, the lease runs out and the server removes the VM. */
+async function survivesImport({ ref, power }: Machine, { name }: Vm, { vc, signal }: WriteContext): Promise<boolean> {
+  if (power !== "off") return true;
+  const isFree = ({ disabledMethod }: { disabledMethod?: string[] | undefined }): true | undefined =>
+    !disabledMethod?.includes("Destroy_Task") || undefined;
+  try {
+    if (await vc.watch("VirtualMachine", ref.value, ["disabledMethod"], isFree, { signal, timeoutMs: LEASE_WAIT_MS }))
+      return true;
+  } catch (error) {
+    if (isFault(error, "ManagedObjectNotFound")) return false;
+    throw error;
+  }
+  throw new Error(`An earlier run is still importing ${JSON.stringify(name)}. Apply again once that has ended.`);
 }

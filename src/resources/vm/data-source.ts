@@ -23,6 +23,7 @@ import { nicFields } from "./nics/fields.ts";
 import { takeOverNics } from "./nics/observe.ts";
 import { observeExtraConfig } from "./settings/extra-config.ts";
 import { settingFields, settingFieldsOn } from "./settings/index.ts";
+import { describeVapp } from "./vapp/properties.ts";
 
 /** The incumbent lets these outputs be set, so they stay settable; setting one draws a warning. */
 function settableOutputs<F extends Fields>(fields: F): F {
@@ -172,6 +173,7 @@ export const virtualMachineLookup = dataSource({
       vapp_transport: config.vAppConfig?.ovfEnvironmentTransport ?? [],
       scsi_type: scsi.type ?? "unknown",
       scsi_bus_sharing: scsi.sharing ?? "unknown",
+      vapp: describeVapp(config),
       vtpm: hasTpm(devices),
       disks: disksOf(machine, query),
       network_interfaces: nics as Query["network_interfaces"],

@@ -77,7 +77,7 @@ export async function destroyMachine(machine: Machine, stored: Vm, context: Cont
       await vc.task("Destroy_Task", ref, {}, { signal });
     });
   } catch (error) {
-    if (machine.power === "on") await powerOn(vc, ref, stored).catch(() => undefined);
+    if (machine.power === "on") await powerOn(ref, stored, context).catch(() => undefined);
     throw error;
   }
 }

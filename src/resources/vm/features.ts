@@ -123,7 +123,7 @@ export function checkFeatures(wanted: Vm, prior: Vm | null, server: About, repor
     if (stored && disk.datastore_id && disk.datastore_id !== stored.datastore_id)
       refuse(["disk", index, "datastore_id"], "vCenter to move");
   }
-  if (!prior && wanted.clone.length > 0) refuse(["clone"], "vCenter");
+
   if (prior && wanted.datastore_id && wanted.datastore_id !== prior.datastore_id)
     refuse(["datastore_id"], "vCenter to move");
 }

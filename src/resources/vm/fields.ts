@@ -13,7 +13,9 @@ import { nicBlock } from "./nics/fields.ts";
 import { placementFields } from "./placement/fields.ts";
 import { policyFields } from "./policy.ts";
 import { settingFields } from "./settings/index.ts";
+import { ovfDeployBlock } from "./sources/appliance-fields.ts";
 import { cloneBlock } from "./sources/clone-fields.ts";
+import { vappBlock } from "./vapp/fields.ts";
 
 /** Arguments that steer the provider and are no part of the VM. */
 export const steeringFields = {
@@ -59,6 +61,8 @@ export const vmFields = {
   ...steeringFields,
   ...outputFields,
   clone: cloneBlock,
+  ovf_deploy: ovfDeployBlock,
+  vapp: vappBlock,
   disk: diskBlock,
   network_interface: nicBlock,
   cdrom: cdromBlock,

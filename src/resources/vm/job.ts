@@ -2,7 +2,7 @@ import type { Write } from "../../schema/definition.ts";
 import type { About } from "../../vsphere/index.ts";
 import type { Context, Env } from "../define.ts";
 import type { Vm, VmFields } from "./fields.ts";
-import { notesOf, type Origin, type Releases, releasesOf } from "./notes.ts";
+import { notesOf, type Origin, type Releases, releasesOf, type VmNotes } from "./notes.ts";
 import { findTargets, type Targets } from "./placement/targets.ts";
 import { type Policy, policyOf } from "./policy.ts";
 
@@ -22,11 +22,21 @@ export interface Job extends Intent {
   targets: Targets;
   server: About;
   policy: Policy;
+  notes: VmNotes;
 }
 
 export async function prepareJob(wanted: Vm, prior: Vm | null, origin: Origin, context: Context): Promise<Job> {
   const { vc, vmPolicy } = context;
   const [server, targets] = await Promise.all([vc.about(), findTargets(vc, wanted, prior)]);
-  const releases = releasesOf(origin, notesOf(context));
-  return { wanted, prior, origin, releases, targets, server, policy: policyOf(wanted, vmPolicy) };
+  const notes = notesOf(context);
+  return {
+    wanted,
+    prior,
+    origin,
+    notes,
+    releases: releasesOf(origin, notes),
+    targets,
+    server,
+    policy: policyOf(wanted, vmPolicy),
+  };
 }

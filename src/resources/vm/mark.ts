@@ -17,10 +17,28 @@ export function birthMark(folder: MoRef, name: string, source: string): string {
 }
 
 /** An empty value clears the mark. */
-export function markOption(value: string): vim.OptionValue[] {
-  return [{ key: MARK_KEY, value }];
+export function markOption(value: string | undefined): vim.OptionValue[] {
+  return value === undefined ? [] : [{ key: MARK_KEY, value }];
+}
+
+const IN_ANNOTATION = /\s*holdfast\.unfinished=(\w+)\s*$/;
+
+/** A library's deploy calls take no advanced settings, so there the mark starts out in the annotation. */
+export function markedAnnotation(annotation: string | undefined, mark: string | undefined): string | undefined {
+  return mark === undefined ? annotation : `${annotation ?? ""}\n${MARK_KEY}=${mark}`.trim();
+}
+
+/** Has a reconfiguration also move a mark from the annotation to its proper place. */
+export function withMarkMoved(
+  spec: vim.VirtualMachineConfigSpec,
+  { config: { annotation = "" } }: Machine,
+): vim.VirtualMachineConfigSpec {
+  const mark = IN_ANNOTATION.exec(annotation)?.[1];
+  if (!mark) return spec;
+  const extraConfig = [...(spec.extraConfig ?? []), ...markOption(mark)];
+  return { ...spec, annotation: spec.annotation ?? annotation.replace(IN_ANNOTATION, ""), extraConfig };
 }
 
 export function markOf({ config }: Machine): string | undefined {
-  return extraConfigValue(config, MARK_KEY);
+  return extraConfigValue(config, MARK_KEY) ?? IN_ANNOTATION.exec(config.annotation ?? "")?.[1];
 }

@@ -1,3 +1,4 @@
+import type { Property } from "../../ovf/index.ts";
 import type { Notes } from "../../schema/definition.ts";
 
 /** Where a VM's hardware came from, which decides what happens to the parts that the configuration leaves out. */
@@ -20,6 +21,9 @@ export interface VmNotes {
   declaresDisks?: true | undefined;
   declaresNics?: true | undefined;
   declaresAnnotation?: true | undefined;
+  declaresVapp?: true | undefined;
+  /** An appliance's properties, which a standalone host does not keep. */
+  properties?: Property[] | undefined;
   /** UUIDs of the source's disks that no block declares. They are destroyed with the VM. */
   sourceDisks?: string[] | undefined;
   /** How far, and in what steps, the running VM's memory can grow, in MiB. */

@@ -18,6 +18,7 @@ import { notesOf } from "./notes.ts";
 import { datastoreById } from "./placement/lookups.ts";
 import { readPolicies } from "./placement/policy.ts";
 import { observeSettings } from "./settings/index.ts";
+import { observeVapp } from "./vapp/properties.ts";
 
 export async function readVm(stored: VmState, context: Context): Promise<(ObservedVm & { id?: string }) | undefined> {
   let machine: Machine | undefined;
@@ -75,6 +76,7 @@ async function observe(machine: Machine, stored: Vm, { vc }: Context): Promise<O
     network_interface: nics,
     cdrom: observeCdroms(devices, stored.cdrom),
     video_card: stored.video_card.length > 0 ? describeVideo(devices) : [],
+    vapp: observeVapp(config, stored, server.isVCenter),
     vtpm: hasTpm(devices) ? stored.vtpm : [],
     pci_device_id: stored.pci_device_id?.filter((id) => passedThrough.includes(id)),
     uuid: config.uuid,

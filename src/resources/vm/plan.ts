@@ -1,6 +1,8 @@
+import { isDeepStrictEqual } from "node:util";
 import { changedArguments } from "../../schema/compare.ts";
 import type { Plan } from "../../schema/definition.ts";
-import { isKnown, UNKNOWN } from "../../schema/value.ts";
+import { isEmpty, isKnown, isWhollyKnown, UNKNOWN } from "../../schema/value.ts";
+import { workingValues } from "../../schema/working.ts";
 import type { Context } from "../define.ts";
 import { planDevices } from "./devices/plan.ts";
 import { planDisks } from "./disks/plan.ts";
@@ -16,14 +18,18 @@ import { checkWithServer } from "./preflight.ts";
 import { Restarts } from "./restarts.ts";
 import { planSettings } from "./settings/plan.ts";
 import { BLANK_DEFAULTS } from "./sources/blank.ts";
+import { findSource } from "./sources/index.ts";
 import { planSource } from "./sources/plan.ts";
+import type { Source } from "./sources/source.ts";
+import { planVapp } from "./vapp/plan.ts";
 
 export async function planVm(plan: Plan<VmFields>, context: Context): Promise<void> {
   const notes = notesOf(context);
   // The second half of a replacement is handed the old VM's notes.
   if (!plan.prior) for (const key of Object.keys(notes)) delete notes[key as keyof VmNotes];
   let touched = notes.unfinished !== undefined;
-  const origin = originOf(plan, notes);
+  const source = plan.prior ? undefined : await plannedSource(plan, context);
+  const origin = source?.origin ?? originOf(plan, notes);
   const planning: Planning = {
     ...plan,
     name: isKnown(plan.config.name) ? `VM ${JSON.stringify(plan.config.name)}` : "a VM",
@@ -57,19 +63,44 @@ export async function planVm(plan: Plan<VmFields>, context: Context): Promise<vo
   planDisks(planning);
   planDevices(planning);
   planNics(planning);
+  if (planning.prior && declaresVapp(plan))
+    await planVapp(planning, planning.prior, workingValues(vmFields, plan.planned), context);
 
+  // Core plans an update for any difference, even one between null and false.
+  if (!touched && isDeepStrictEqual(plan.planned, plan.prior)) return;
   const changes = plan.prior ? changedArguments(vmFields, plan.planned, plan.prior) : [];
-  if (plan.prior && changes.length === 0 && !touched) return;
   const changesVm = touched || changes.some((name) => !(name in steeringFields));
   if (planning.prior) planUpdate(planning, planning.prior, changesVm);
-  if (!plan.offline && !context.report.failed && (changesVm || !plan.prior)) await checkWithServer(planning, context);
+  if (!plan.offline && !context.report.failed && (changesVm || !plan.prior))
+    await checkWithServer(planning, source, context);
 }
 
 function originOf({ config, prior }: Plan<VmFields>, notes: VmNotes): Origin {
   if (prior?.imported) return "import";
   const has = (blocks: unknown[] | typeof UNKNOWN | undefined): boolean =>
     blocks === UNKNOWN || Boolean(blocks?.length);
-  return notes.origin ?? (has((prior ?? config).clone) ? "template" : "blank");
+  const { clone, ovf_deploy: ovf } = prior ?? config;
+  // A new VM's clone source that is not known yet may prove to be an appliance.
+  if (has(ovf) || (!prior && has(clone))) return notes.origin ?? "appliance";
+  return notes.origin ?? (has(clone) ? "template" : "blank");
+}
+
+function declaresVapp({ planned, prior }: Plan<VmFields>): boolean {
+  return !isEmpty(planned.vapp) || !isEmpty(prior?.vapp);
+}
+
+/** The source of a new VM, once it is known. */
+async function plannedSource(
+  { config, planned, offline }: Plan<VmFields>,
+  context: Context,
+): Promise<Source | undefined> {
+  const { clone, ovf_deploy: ovf } = planned;
+  if (!isKnown(clone) || !isKnown(ovf) || !isKnown(config.ovf_deploy)) return undefined;
+  if (ovf[0] && config.ovf_deploy[0]?.allow_unverified_ssl_cert === null) {
+    ovf[0].allow_unverified_ssl_cert = /^(1|t|true)$/i.test(process.env.VSPHERE_ALLOW_UNVERIFIED_SSL ?? "");
+  }
+  const image = [clone[0]?.template_uuid, ovf[0] && { ...ovf[0], ovf_network_map: null }];
+  return !offline && isWhollyKnown(image) ? findSource(workingValues(vmFields, planned), context) : undefined;
 }
 
 function planBirth({ config, planned, origin }: Planning): void {

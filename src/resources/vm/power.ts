@@ -1,10 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ArgumentError } from "../../schema/diagnostics.ts";
 import { type Client, Fault, faultOf, isFault, type MoRef, OutcomeUnknownError } from "../../vsphere/index.ts";
+import type { Context } from "../define.ts";
 import type { Vm } from "./fields.ts";
 import { MINUTE_MS } from "./guest/wait.ts";
 import type { Machine } from "./machine.ts";
+import { notesOf } from "./notes.ts";
 import { awaitRunningTasks } from "./settle.ts";
+import { provideEnvironment } from "./vapp/environment.ts";
 
 const RETRY_MS = 1000;
 
@@ -33,8 +36,9 @@ async function changePower(
   }
 }
 
-export function powerOn(vc: Client, vm: MoRef, { poweron_timeout: seconds }: Vm, signal?: AbortSignal): Promise<void> {
-  return changePower(vc, vm, "PowerOnVM_Task", seconds, signal);
+export async function powerOn(vm: MoRef, settings: Vm, context: Context, signal?: AbortSignal): Promise<void> {
+  await provideEnvironment(context.vc, vm, settings, notesOf(context));
+  await changePower(context.vc, vm, "PowerOnVM_Task", settings.poweron_timeout, signal);
 }
 
 /** Asks the guest to shut down, and cuts the power only if `force_power_off` allows. */

@@ -11,14 +11,14 @@ import { type Vm, type VmState, vmFields } from "./fields.ts";
 import { locate } from "./locate.ts";
 import { findTargets } from "./placement/targets.ts";
 import type { Planning } from "./planning.ts";
-import { findSource } from "./sources/index.ts";
+import type { Source } from "./sources/source.ts";
 
 /**
  * Brings to plan time the mistakes that only the server can show. Names, such as a folder's or a file's, are left
  * to the apply: they are known in advance even when the same run creates what they name.
  */
-export async function checkWithServer(planning: Planning, context: Context): Promise<void> {
-  const { config, planned, prior, report } = planning;
+export async function checkWithServer(planning: Planning, source: Source | undefined, context: Context): Promise<void> {
+  const { planned, prior, report } = planning;
   const wanted = workingValues(vmFields, planned);
   checkFeatures(wanted, prior, await context.vc.about(), report);
   await checkLabels(planned, context);
@@ -29,8 +29,7 @@ export async function checkWithServer(planning: Planning, context: Context): Pro
     throw new ArgumentError("folder", "a member of a vApp has no folder of its own. Remove folder.");
   }
   if (prior) return checkDisks(wanted, prior, planning, context);
-  const sourceKnown = isKnown(config.clone) && config.clone.every((clone) => isKnown(clone.template_uuid));
-  if (sourceKnown && !planning.notes.unfinished) await (await findSource(wanted, context)).check(wanted, planning);
+  await source?.check(wanted, planning);
 }
 
 async function checkDisks(wanted: Vm, prior: VmState, planning: Planning, context: Context): Promise<void> {

@@ -63,6 +63,7 @@ export async function recordShape(job: Job, machine: Machine, context: WriteCont
   }
   notes.declaresDisks = config.disk.length > 0 || undefined;
   notes.declaresNics = config.network_interface.length > 0 || undefined;
+  notes.declaresVapp = config.vapp.length > 0 || undefined;
   notes.declaresAnnotation = Boolean(config.annotation) || undefined;
 
   // A format is recorded only once it is converted, so that a conversion that fails is planned again.
@@ -70,13 +71,13 @@ export async function recordShape(job: Job, machine: Machine, context: WriteCont
     const stored = prior?.disk.find(({ uuid }) => uuid === disk.uuid);
     return stored ? { ...disk, thin_provisioned: stored.thin_provisioned, eagerly_scrub: stored.eagerly_scrub } : disk;
   });
-  const { extra_config, pci_device_id, video_card, vtpm, datastore_cluster_id } = wanted;
+  const { extra_config, vapp, pci_device_id, video_card, vtpm, datastore_cluster_id } = wanted;
   context.checkpoint({
     id: machine.config.uuid,
     ...devices,
     disk: unconverted,
     ...(await inheritedDevices(context.vc, job, machine)),
-    ...{ extra_config, pci_device_id, video_card, vtpm, datastore_cluster_id },
+    ...{ extra_config, vapp, pci_device_id, video_card, vtpm, datastore_cluster_id },
   });
   return { ...job, wanted: { ...wanted, ...devices } };
 }

@@ -9,15 +9,24 @@ import { importVm } from "./import.ts";
 import { validateNics } from "./nics/plan.ts";
 import { readVm } from "./observe.ts";
 import { planVm } from "./plan.ts";
+import { validateSource } from "./sources/plan.ts";
 import { updateVm } from "./update.ts";
+import { validateVapp } from "./vapp/plan.ts";
 
 export const virtualMachine = resource({
   type: "vsphere_virtual_machine",
-  doc: "A virtual machine, made blank or as a clone. Only a new source image or `replace_trigger` replaces it, and a restart is always in the plan.",
+  doc: "A virtual machine, made blank, as a clone or from an appliance. Only a new source image or `replace_trigger` replaces it, and a restart is always in the plan.",
   version: 3,
   fields: vmFields,
   validate(config, report): void {
-    for (const validate of [validateDisks, validateNics, validateCdroms, validateCustomization])
+    for (const validate of [
+      validateDisks,
+      validateNics,
+      validateCdroms,
+      validateCustomization,
+      validateSource,
+      validateVapp,
+    ])
       validate(config, report);
   },
   plan: planVm,

@@ -73,7 +73,7 @@ export async function converge(prepared: Job, named: Named, found: Machine, cont
 
   if (!prior) notes.unfinished = "start";
   if (notes.unfinished !== "start") return;
-  if (machine.power !== "on") await powerOn(vc, machine.ref, wanted, signal);
+  if (machine.power !== "on") await powerOn(machine.ref, wanted, context, signal);
   await awaitGuest(job, machine, context).finally(() => {
     if (!signal.aborted) Object.assign(notes, { unfinished: undefined, awaitedAfterEvent: undefined });
   });

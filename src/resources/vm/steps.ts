@@ -11,11 +11,13 @@ import { diskLocators, disksToZero } from "./disks/convert.ts";
 import { type LiveDisk, liveDisks, slotOfDisk } from "./disks/live.ts";
 import type { Job } from "./job.ts";
 import type { Machine } from "./machine.ts";
+import { withMarkMoved } from "./mark.ts";
 import { editNics, networkChanges } from "./nics/changes.ts";
 import { adapterTypeOf, liveCards } from "./nics/live.ts";
 import { profileOf } from "./placement/policy.ts";
 import { hardwareVersionId, hardwareVersionOf } from "./settings/general.ts";
 import { settingsChanges } from "./settings/index.ts";
+import { vappChanges } from "./vapp/changes.ts";
 
 /** One write to the server. */
 export type Step =
@@ -84,17 +86,15 @@ const reconfigure: Stage = (job, machine) => {
   const edits = new DeviceEdits(machine.devices);
   editControllers(edits, wanted, prior, wanted.disk.map(slotOfDisk));
   editDisks(edits, job, machine);
-  editCdroms(edits, job, machine.power !== "off");
+  editCdroms(edits, job, machine);
   editNics(edits, job);
   editPci(edits, job);
   editTpm(edits, job);
   editVideo(edits, wanted.video_card, prior?.video_card ?? []);
   const vmProfile =
     wanted.storage_policy_id === prior?.storage_policy_id ? undefined : profileOf(wanted.storage_policy_id);
-  return reconfiguration(
-    { ...settingsChanges(wanted, prior, machine.config, server), vmProfile, deviceChange: edits.changes },
-    machine,
-  );
+  const settings = { ...settingsChanges(wanted, prior, machine.config, server), ...vappChanges(job, machine.config) };
+  return reconfiguration(withMarkMoved({ ...settings, vmProfile, deviceChange: edits.changes }, machine), machine);
 };
 
 const applyEvc: Stage = ({ targets: { evcMasks }, prior }, { power }) =>

@@ -39,7 +39,7 @@ export async function updateVm(wanted: VmState, stored: VmState, context: WriteC
 /** A failed or interrupted update must not leave a VM off. If this fails too, the next plan starts it. */
 async function startAgain(vm: MoRef, wanted: VmState, context: WriteContext): Promise<void> {
   try {
-    await powerOn(context.vc, vm, wanted);
+    await powerOn(vm, wanted, context);
     notesOf(context).unfinished = undefined;
   } catch (error) {
     context.report.warn(

@@ -8,8 +8,10 @@ import { sameDatastorePath } from "../disks/fields.ts";
 import { splitDatastorePath } from "../disks/live.ts";
 import type { VmDraft } from "../fields.ts";
 import type { Intent, Job } from "../job.ts";
+import type { Machine } from "../machine.ts";
 import { partnersOf } from "../pairing.ts";
 import type { Planning } from "../planning.ts";
+import { needsEnvironmentDrive } from "../vapp/changes.ts";
 import type { DeviceEdits } from "./edits.ts";
 import { addressOf, type BusKind, controllersOf, occupantOf, slotOfDevice, UNITS_PER_BUS } from "./slots.ts";
 
@@ -109,9 +111,15 @@ export function bindDrives(
   return { bound, dropped: prior.imported ? [] : found.slice(bound.length).filter((drive) => drive !== undefined) };
 }
 
-export function editCdroms(edits: DeviceEdits, job: Job, running: boolean): void {
+export function editCdroms(edits: DeviceEdits, job: Job, { config, power }: Machine): void {
+  const running = power !== "off";
   const { bound, dropped } = bindDrives(job, edits.devices);
-  for (const drive of dropped) edits.remove(drive);
+  const needsSpare =
+    needsEnvironmentDrive(job.wanted, config) && !job.wanted.cdrom.some((cdrom) => cdrom.client_device);
+  const spare = needsSpare ? liveDrives(edits.devices).find((drive) => !bound.includes(drive)) : undefined;
+  for (const drive of dropped) if (drive !== spare) edits.remove(drive);
+  if (spare && dropped.includes(spare) && !describeDrive(edits.devices, spare).client_device)
+    edits.edit({ ...spare, ...NO_MEDIUM });
   for (const [index, cdrom] of job.wanted.cdrom.entries()) {
     const drive = bound[index];
     const live = drive && describeDrive(edits.devices, drive);
@@ -123,11 +131,12 @@ export function editCdroms(edits: DeviceEdits, job: Job, running: boolean): void
     if (drive) edits.edit({ ...drive, ...mediumOf(cdrom, job) });
     else addDrive(edits, mediumOf(cdrom, job), running);
   }
+  if (needsSpare && !spare && !job.prior) addDrive(edits, NO_MEDIUM, running);
 }
 
 type Medium = Pick<Drive, "backing" | "connectable">;
 
-export const NO_MEDIUM: Medium = {
+const NO_MEDIUM: Medium = {
   backing: { _type: "VirtualCdromRemoteAtapiBackingInfo", deviceName: "" },
   connectable: { startConnected: false, connected: false, allowGuestControl: true },
 };
@@ -143,7 +152,7 @@ function mediumOf({ datastore_id: id, path }: Cdrom, { targets }: Job): Medium {
 }
 
 /** IDE suits every guest, but only SATA can be added to a running one. */
-export function addDrive(edits: DeviceEdits, medium: Medium, running: boolean): void {
+function addDrive(edits: DeviceEdits, medium: Medium, running: boolean): void {
   const kinds: BusKind[] = running ? ["sata"] : ["ide", "sata"];
   for (const kind of kinds) {
     for (const { key: controllerKey } of controllersOf(edits.devices, kind)) {

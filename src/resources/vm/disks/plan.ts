@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Report } from "../../../schema/diagnostics.ts";
 import { isKnown, isWhollyKnown, UNKNOWN } from "../../../schema/value.ts";
 import { countArgument } from "../devices/controllers.ts";
@@ -62,7 +63,15 @@ export function planDisks(planning: Planning): void {
   }
   const pending = disks.map((disk) => planFormat(disk, planning));
   if (!pending.includes("history")) notes.formatsRecorded = true;
+  keepStoredOrder(planning, stored);
   for (const disk of prior?.disk ?? []) if (!stored.includes(disk)) planRemoval(disk, planning);
+}
+
+/** The incumbent stores disks by unit number, whatever their order in the configuration. That alone is no change. */
+function keepStoredOrder({ planned, prior, notes }: Planning, stored: (Disk | undefined)[]): void {
+  if (!prior || notes.declaresDisks || prior.imported || stored.length !== prior.disk.length) return;
+  const plain = stored.every((disk) => disk?.enforce_format === null);
+  if (plain && isDeepStrictEqual(planned, { ...prior, disk: stored })) planned.disk = prior.disk;
 }
 
 function planUnknownDisks({ config, planned, restarts }: Planning): void {

@@ -55,8 +55,18 @@ export function bindNics(
   networks: ReadonlyMap<string, Network>,
 ): { bound: BoundNic[]; dropped: Card[] } {
   if (!prior) {
-    const bound = nics.map((wanted, index) => ({ wanted, prior: undefined, card: cards[index] }));
-    return { bound, dropped: nics.length === 0 && origin === "appliance" ? [] : cards.slice(nics.length) };
+    const partners = partnersOf(
+      nics,
+      cards,
+      // The import has put the card that ovf_mapping names on this block's network.
+      (nic, card) => nic.ovf_mapping && connectsTo(card, networks.get(nic.network_id)),
+      (nic, card) => (nic.adapter_type === "sriov") === (adapterTypeOf(card) === "sriov"),
+    );
+    const bound = nics.map((wanted, index) => ({ wanted, prior: undefined, card: partners[index] }));
+    return {
+      bound,
+      dropped: nics.length === 0 && origin === "appliance" ? [] : cards.filter((card) => !partners.includes(card)),
+    };
   }
   const before = prior.network_interface;
   const stored = pick(before, pairNics(nics, before));

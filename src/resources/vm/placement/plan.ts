@@ -1,10 +1,10 @@
-import { UNKNOWN } from "../../../schema/value.ts";
+import { isEmpty, UNKNOWN } from "../../../schema/value.ts";
 import type { Planning } from "../planning.ts";
 
 /** Marks what a move makes unknown. */
-export function planPlacement({ config, planned, prior, origin, report, restarts, name }: Planning): void {
+export function planPlacement({ config, planned, prior, report, restarts, name }: Planning): void {
   if (!prior) {
-    if (origin !== "template" && !config.datastore_id && !config.datastore_cluster_id) {
+    if (isEmpty(config.clone) && !config.datastore_id && !config.datastore_cluster_id) {
       report.error(`${name} has no datastore`, "Set datastore_id or datastore_cluster_id.", ["datastore_id"]);
     }
     return;

@@ -54,8 +54,8 @@ export const generalFields = {
     api: vm("flags.diskUuidEnabled"),
   }),
   enable_logging: bool({
-    doc: "Writes `vmware.log` in the VM's directory. An appliance keeps its own setting unless this is set.",
-    default: false,
+    doc: "Writes `vmware.log` in the VM's directory. Left out, it is off, except on an appliance, which keeps its own setting.",
+    inherited: true,
     change: "restart",
     api: vm("flags.enableLogging"),
   }),

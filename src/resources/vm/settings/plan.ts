@@ -7,7 +7,9 @@ import { NUMA_HARDWARE_VERSION } from "./cpu.ts";
 import { settingFields } from "./index.ts";
 
 export function planSettings(planning: Planning): void {
-  const { config, planned, prior, report, name } = planning;
+  const { config, planned, prior, origin, report, name } = planning;
+  if (config.enable_logging === null && (origin === "blank" || origin === "template") && planned.enable_logging)
+    planned.enable_logging = false;
   const { num_cpus: cpus, num_cores_per_socket: cores } = planned;
   if (
     prior &&

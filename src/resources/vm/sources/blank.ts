@@ -1,5 +1,6 @@
 import type { MoRef } from "../../../vsphere/index.ts";
 import type { Context } from "../../define.ts";
+import { markOption } from "../mark.ts";
 import { profileOf } from "../placement/policy.ts";
 import { recommendForNewVm } from "../placement/storage-drs.ts";
 import { hardwareVersionId } from "../settings/general.ts";
@@ -36,7 +37,7 @@ export function blankSource({ vc, signal }: Context): Source {
         version: wanted.hardware_version ? hardwareVersionId(wanted.hardware_version) : undefined,
         files: { vmPathName: `[${home.name}]` },
         vmProfile: profileOf(wanted.storage_policy_id),
-        extraConfig: [...(settings.extraConfig ?? []), ...mark],
+        extraConfig: [...(settings.extraConfig ?? []), ...markOption(mark)],
       };
       const pool = targets.pool?.ref as MoRef;
       return pool.type === "VirtualApp"

@@ -8,7 +8,7 @@ export const cloneBlock = block({
   max: 1,
   fields: {
     template_uuid: string({
-      doc: "UUID of the template or VM. A change replaces the VM, as `on_source_change` says.",
+      doc: "UUID of the template or VM, or id of the library item. A change replaces the VM, as `on_source_change` says.",
       required: true,
       same: (a, b) => a.toLowerCase() === b.toLowerCase(),
     }),

@@ -1,26 +1,55 @@
 import { ArgumentError, blaming } from "../../../schema/diagnostics.ts";
+import type { Client } from "../../../vsphere/index.ts";
+import { getItem } from "../../content/library-api.ts";
+import { templateOfItem } from "../../content/library-deploy.ts";
 import type { Context } from "../../define.ts";
 import type { Vm } from "../fields.ts";
 import { findByUuid } from "../locate.ts";
+import { type Machine, rereadMachine } from "../machine.ts";
 import { blankSource } from "./blank.ts";
+import { libraryOvfSource } from "./library-ovf.ts";
+import { libraryTemplateSource } from "./library-template.ts";
+import { ovfFileSource } from "./ovf-file.ts";
 import type { Source } from "./source.ts";
 import { templateSource } from "./template.ts";
 
-const TEMPLATE_UUID = ["clone", 0, "template_uuid"];
-
 /** Finds what the VM is to be made from. It is never looked up again once the VM exists. */
-export async function findSource(wanted: Vm, context: Context): Promise<Source> {
-  const { vc } = context;
-  const [clone] = wanted.clone;
+export async function findSource({ clone: [clone], ovf_deploy: [ovf] }: Vm, context: Context): Promise<Source> {
+  if (ovf) return ovfFileSource(context, ovf);
   if (!clone) return blankSource(context);
-  const uuid = clone.template_uuid;
-  const template = await blaming(
-    TEMPLATE_UUID,
-    vc.shared(`template:${uuid}`, () => findByUuid(vc, uuid)),
+  const { vc } = context;
+  const { isVCenter, release } = await vc.about();
+  if (!isVCenter)
+    throw new ArgumentError(
+      "clone",
+      `cloning needs vCenter, and this server is standalone ESXi ${release}. Use ovf_deploy.`,
+    );
+  const id = clone.template_uuid;
+  const { template, inLibrary } = await blaming(
+    ["clone", 0, "template_uuid"],
+    vc.shared(`source:${id}`, () => findImage(vc, id)),
   );
-  if (template) return templateSource(context, template);
-  throw new ArgumentError(
-    TEMPLATE_UUID,
-    `no template or VM has the UUID ${JSON.stringify(uuid)}. Take it from the id of a vsphere_virtual_machine data source.`,
-  );
+  if (!template) return libraryOvfSource(context, id);
+  return inLibrary ? libraryTemplateSource(context, id, template) : templateSource(context, template);
+}
+
+/** An appliance in a library is the one kind of image without a template. */
+async function findImage(vc: Client, id: string): Promise<{ template: Machine | undefined; inLibrary: boolean }> {
+  const template = await findByUuid(vc, id);
+  if (template) return { template, inLibrary: false };
+  const item = (await vc.about()).hasRest ? await getItem(vc, id) : undefined;
+  const name = JSON.stringify(item?.name ?? id);
+  if (!item) {
+    throw new Error(
+      `no template, VM or library item has the UUID ${name}. Take it from the id of a vsphere_virtual_machine or vsphere_content_library_item data source.`,
+    );
+  }
+  const type = item.type?.toLowerCase();
+  if (type === "ovf") return { template: undefined, inLibrary: true };
+  const ref = type === "vm-template" ? await templateOfItem(vc, id) : undefined;
+  if (!ref)
+    throw new Error(
+      `the library item ${name} is of type ${item.type}, and holds no appliance or template. If it is subscribed, synchronize it.`,
+    );
+  return { template: await rereadMachine(vc, ref), inLibrary: true };
 }

@@ -1,14 +1,25 @@
 import { sameField } from "../../../schema/compare.ts";
-import { formatPath, type Path } from "../../../schema/diagnostics.ts";
+import { formatPath, type Path, type Report } from "../../../schema/diagnostics.ts";
 import type { Field } from "../../../schema/fields.ts";
-import { isKnown, type ObjectValue, UNKNOWN, type Value } from "../../../schema/value.ts";
-import { vmFields } from "../fields.ts";
+import { isEmpty, isKnown, type ObjectValue, UNKNOWN, type Value } from "../../../schema/value.ts";
+import { type VmDraft, vmFields } from "../fields.ts";
 import { type Planning, warnOfBirthOnly } from "../planning.ts";
 
 /** The arguments that say which image a VM is made from, and those that matter only while it is made. */
 const SOURCE_BLOCKS = {
   clone: { image: ["template_uuid", "linked_clone"], birthOnly: ["ovf_network_map", "ovf_storage_map"] },
+  ovf_deploy: {
+    image: ["local_ovf_path", "remote_ovf_url", "deployment_option"],
+    birthOnly: ["ovf_network_map", "disk_provisioning", "ip_allocation_policy", "ip_protocol"],
+  },
 } as const;
+
+export function validateSource({ ovf_deploy: blocks }: VmDraft, report: Report): void {
+  const [ovf] = isKnown(blocks) ? blocks : [];
+  if (ovf && !ovf.local_ovf_path && !ovf.remote_ovf_url) {
+    report.error("Incomplete ovf_deploy block", "Set local_ovf_path or remote_ovf_url.", ["ovf_deploy", 0]);
+  }
+}
 
 /** Decides whether an edit of the source replaces the VM. Nothing else does, apart from `replace_trigger`. */
 export function planSource(planning: Planning): void {
@@ -26,6 +37,9 @@ export function planSource(planning: Planning): void {
       continue;
     }
     const [wanted] = after as ObjectValue[];
+    const other = block === "clone" ? "ovf_deploy" : "clone";
+    if (!wanted && !isEmpty(planned[other]))
+      planImageChange([other], planned[other] === UNKNOWN ? UNKNOWN : true, planning);
     const fields: Record<string, Field> = vmFields[block].fields;
     const changed = (argument: string): boolean =>
       wanted !== undefined && !sameField(fields[argument] as Field, wanted[argument] ?? null, before[argument] ?? null);

@@ -1,4 +1,3 @@
-import type * as vim from "../../../vsphere/generated/vim.ts";
 import type { MoRef } from "../../../vsphere/index.ts";
 import type { Vm } from "../fields.ts";
 import type { Job } from "../job.ts";
@@ -13,5 +12,5 @@ export interface Source {
   /** Reports, at plan time, what the source cannot give. `wanted` holds null for what is not known yet. */
   check(wanted: Vm, planning: Planning): void | Promise<void>;
   /** The creating call must carry `mark`, by which a later run recognises a VM that it never heard back about. */
-  create(job: Job, folder: MoRef, mark: vim.OptionValue[]): Promise<MoRef>;
+  create(job: Job, folder: MoRef, mark: string | undefined): Promise<MoRef>;
 }

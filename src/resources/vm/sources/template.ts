@@ -7,14 +7,15 @@ import { diskLocators } from "../disks/convert.ts";
 import { liveDisks } from "../disks/live.ts";
 import type { Job } from "../job.ts";
 import type { Machine } from "../machine.ts";
+import { markOption } from "../mark.ts";
 import { networkChanges } from "../nics/changes.ts";
 import { patiently } from "../patience.ts";
 import { profileOf } from "../placement/policy.ts";
 import { recommendDatastore } from "../placement/storage-drs.ts";
 import { hardwareVersionOf } from "../settings/general.ts";
 import { settingsChanges } from "../settings/index.ts";
+import { checkAgainstTemplate } from "./checks.ts";
 import type { Source } from "./source.ts";
-import { checkAgainstTemplate } from "./template-check.ts";
 
 /** A full or linked clone of a template or VM in the inventory. */
 export function templateSource(context: Context, template: Machine): Source {
@@ -44,7 +45,7 @@ export function templateSource(context: Context, template: Machine): Source {
 }
 
 /** Disk formats can only be chosen here. The settings ride along, which often spares a reconfiguration. */
-function cloneSpecOf(job: Job, template: Machine, mark: vim.OptionValue[]): vim.VirtualMachineCloneSpec {
+function cloneSpecOf(job: Job, template: Machine, mark: string | undefined): vim.VirtualMachineCloneSpec {
   const { wanted, targets, server } = job;
   const linked = wanted.clone[0]?.linked_clone;
   if (linked && !template.snapshot)
@@ -63,7 +64,7 @@ function cloneSpecOf(job: Job, template: Machine, mark: vim.OptionValue[]): vim.
       deviceChange: networkChanges(job, template.devices),
       profile: profileOf(wanted.storage_policy_id),
     },
-    config: { ...settings, extraConfig: [...extraConfig, ...mark] },
+    config: { ...settings, extraConfig: [...extraConfig, ...markOption(mark)] },
     snapshot: linked ? template.snapshot : undefined,
     template: false,
     powerOn: false,

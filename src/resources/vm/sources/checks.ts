@@ -6,6 +6,8 @@ import type { Vm } from "../fields.ts";
 import type { Machine } from "../machine.ts";
 import type { Planning } from "../planning.ts";
 import { hardwareVersionOf } from "../settings/general.ts";
+import { checkSourceProperties } from "../vapp/plan.ts";
+import { liveProperties } from "../vapp/properties.ts";
 
 export function checkAgainstTemplate(template: Machine, wanted: Vm, planning: Planning): void {
   const { report, name } = planning;
@@ -30,11 +32,17 @@ export function checkAgainstTemplate(template: Machine, wanted: Vm, planning: Pl
       map,
     ]);
   }
-  checkGuestFamily(wanted, (isKnown(planning.config.guest_id) && (wanted.guest_id ?? config.guestId)) || "", planning);
+  checkGuestFamily(wanted, config.guestId, planning);
+  checkSourceProperties(liveProperties(config), wanted, planning);
   checkSourceDisks(liveDisks(config), wanted, planning);
 }
 
-function checkGuestFamily({ clone: [clone] }: Vm, guestId: string, { report }: Planning): void {
+export function checkGuestFamily(
+  { clone: [clone], guest_id: configured }: Vm,
+  inherited: string | undefined,
+  { config, report }: Planning,
+): void {
+  const guestId = isKnown(config.guest_id) && (configured ?? inherited);
   const customize = clone?.customize[0];
   if (!customize || !guestId || /^other(Guest|$)/.test(guestId)) return;
   const windows = guestId.startsWith("win");
@@ -53,7 +61,7 @@ function checkGuestFamily({ clone: [clone] }: Vm, guestId: string, { report }: P
   ]);
 }
 
-function checkSourceDisks(source: LiveDisk[], wanted: Vm, planning: Planning): void {
+export function checkSourceDisks(source: LiveDisk[], wanted: Vm, planning: Planning): void {
   const { config, report, name } = planning;
   const placed =
     isKnown(config.disk) && config.disk.every((it) => isWhollyKnown([it.controller_type, it.unit_number, it.attach]));

@@ -1,0 +1,45 @@
+import { block, bool, oneOf, string, stringMap } from "../../../schema/attributes.ts";
+
+const replaces = "A change replaces the VM, as `on_source_change` says.";
+
+export const ovfDeployBlock = block({
+  doc: "Makes the VM from an OVF or OVA appliance. Adding or dropping the whole block changes nothing.",
+  max: 1,
+  conflicts: ["clone"],
+  fields: {
+    local_ovf_path: string({ doc: `Path of the .ovf or .ova file. ${replaces}`, conflicts: ["remote_ovf_url"] }),
+    remote_ovf_url: string({
+      doc: `URL of the .ovf or .ova file. ${replaces}`,
+      check: (url) => (/^https?:\/\//i.test(url) && URL.canParse(url) ? undefined : "must be an http or https URL"),
+    }),
+    deployment_option: string({ doc: `The appliance's size profile; its default one if left out. ${replaces}` }),
+    ovf_network_map: stringMap({
+      doc: "The appliance's networks, and the ids of the networks to use. `network_interface` blocks come first.",
+    }),
+    disk_provisioning: oneOf(
+      [
+        "thin",
+        "thick",
+        "eagerZeroedThick",
+        "sameAsSource",
+        "flat",
+        "sparse",
+        "seSparse",
+        "monolithicSparse",
+        "monolithicFlat",
+        "twoGbMaxExtentSparse",
+        "twoGbMaxExtentFlat",
+      ],
+      { doc: "Format of the disks whose `disk` blocks ask for none. `sameAsSource` leaves it to the server." },
+    ),
+    ip_allocation_policy: string({
+      doc: "How the appliance gets its addresses, such as `dhcpPolicy` or `fixedPolicy`.",
+    }),
+    ip_protocol: string({ doc: "`IPv4` or `IPv6`." }),
+    enable_hidden_properties: bool({ doc: "The same as `vapp.allow_hidden_properties`.", default: false }),
+    allow_unverified_ssl_cert: bool({
+      doc: "Skips the certificate check of `remote_ovf_url`. Defaults to VSPHERE_ALLOW_UNVERIFIED_SSL.",
+      inherited: true,
+    }),
+  },
+});

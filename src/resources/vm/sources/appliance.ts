@@ -1,0 +1,100 @@
+import { type Appliance, mapNetworks, soleMachine } from "../../../ovf/index.ts";
+import { ArgumentError, type Path } from "../../../schema/diagnostics.ts";
+import { isKnown, UNKNOWN, type Unknown } from "../../../schema/value.ts";
+import type { Client, MoRef } from "../../../vsphere/index.ts";
+import type { BusKind } from "../devices/slots.ts";
+import { GIB, type LiveDisk } from "../disks/live.ts";
+import type { Vm, VmDraft } from "../fields.ts";
+import type { Job } from "../job.ts";
+import { networkById } from "../nics/networks.ts";
+import type { Datastore } from "../placement/lookups.ts";
+import { recommendForNewVm } from "../placement/storage-drs.ts";
+import type { Planning } from "../planning.ts";
+import { checkSourceProperties } from "../vapp/plan.ts";
+import { checkGuestFamily, checkSourceDisks } from "./checks.ts";
+
+/** What an appliance has in common, whether it comes from a file or from a library. */
+
+type Block = "clone" | "ovf_deploy";
+type Mapping = ReturnType<typeof mapNetworks<string | Unknown>>;
+
+/** Undefined while the map's keys or the cards' count are not known. */
+function mappingOf(networks: readonly string[], vm: Vm | VmDraft, block: Block): Mapping | undefined {
+  const [blocks, nics] = [vm[block], vm.network_interface] as const;
+  const map = isKnown(blocks) ? (blocks[0]?.ovf_network_map ?? {}) : UNKNOWN;
+  if (!isKnown(map) || !isKnown(nics)) return undefined;
+  const interfaces = nics.map(({ network_id: network, ovf_mapping: name }) => ({ network: network as string | Unknown, ovfMapping: (isKnown(name) && name) || undefined,
+  }));
+  return mapNetworks<string | Unknown>({ networks, map, interfaces });
+}
+
+function pathOf({ mapKey, interfaceIndex }: Mapping["errors"][number], block: Block): Path {
+  if (interfaceIndex !== undefined) return ["network_interface", interfaceIndex, "ovf_mapping"];
+  return mapKey === undefined ? [block, 0] : [block, 0, "ovf_network_map", { key: mapKey }];
+}
+
+export function checkNetworks(networks: readonly string[], block: Block, { config, report, name }: Planning): void {
+  const { warnings = [], errors = [] } = mappingOf(networks, config, block) ?? {};
+  for (const problem of warnings)
+    report.warn(`The networks of ${name} are not mapped as written`, problem.message, pathOf(problem, block));
+  for (const problem of errors)
+    report.error(`Cannot map the networks of ${name}`, problem.message, pathOf(problem, block));
+}
+
+/** A network for each of the appliance's, by its name. */
+export async function findNetworks(
+  vc: Client,
+  networks: readonly string[],
+  wanted: Vm,
+  block: Block,
+): Promise<Map<string, MoRef>> {
+  const { mapping, errors } = mappingOf(networks, wanted, block) as Mapping;
+  if (errors[0]) throw new ArgumentError(pathOf(errors[0], block), errors[0].message);
+  const found = [...mapping].map(async ([name, id]): Promise<[string, MoRef]> => {
+    const network = await networkById(vc, id as string);
+    if (!network)
+      throw new ArgumentError([block, 0, "ovf_network_map"], `no network has the id ${JSON.stringify(id)}.`);
+    return [name, network.ref];
+  });
+  return new Map(await Promise.all(found));
+}
+
+/** The appliance's disks, as far as its descriptor tells, in the form that the checks on a template's disks take. */
+export function disksOf(appliance: Appliance): LiveDisk[] {
+  return soleMachine(appliance).hardware.disks.map(({ capacityBytes: bytes = 0, controller, unit }) => {
+    const slot = { kind: (controller?.kind ?? "scsi") as BusKind, bus: controller?.bus ?? 0, unit };
+    return {
+      slot,
+      bytes,
+      size: Math.ceil(bytes / GIB),
+      format: "thin",
+      basePath: "",
+      backing: { fileName: "one of the appliance's disks" },
+    } as LiveDisk;
+  });
+}
+
+export function checkAppliance(appliance: Appliance, wanted: Vm, block: Block, planning: Planning): void {
+  const { properties, hardware } = soleMachine(appliance);
+  checkNetworks(appliance.networks, block, planning);
+  checkSourceProperties(properties, wanted, planning);
+  checkGuestFamily(wanted, hardware.guestId, planning);
+  checkSourceDisks(disksOf(appliance), wanted, planning);
+}
+
+/** An import needs a real datastore, so a datastore cluster is asked for one first. */
+export async function homeFor(
+  vc: Client,
+  job: Job,
+  folder: MoRef,
+  sourceDisks: Pick<LiveDisk, "size">[],
+): Promise<Datastore | undefined> {
+  if (!job.wanted.datastore_cluster_id) return job.targets.home;
+  const disks = job.wanted.disk.length > 0 ? job.wanted.disk : sourceDisks;
+  return recommendForNewVm(
+    vc,
+    job,
+    folder,
+    disks.map(({ size }) => size ?? 0),
+  );
+}

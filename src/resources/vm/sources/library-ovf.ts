@@ -1,0 +1,99 @@
+import { type Appliance, describeAppliance, soleMachine } from "../../../ovf/index.ts";
+import { ArgumentError } from "../../../schema/diagnostics.ts";
+import { HttpError, type MoRef } from "../../../vsphere/index.ts";
+import { deployOvfItem, filterOvfItem, type OvfDeployment } from "../../content/library-deploy.ts";
+import { readItemDescriptor } from "../../content/library-descriptor.ts";
+import type { Context } from "../../define.ts";
+import { requestedFormat } from "../disks/format.ts";
+import type { Vm } from "../fields.ts";
+import { markedAnnotation } from "../mark.ts";
+import { patiently } from "../patience.ts";
+import { requireProperties } from "../vapp/properties.ts";
+import { checkAppliance, disksOf, findNetworks, homeFor } from "./appliance.ts";
+import type { Source } from "./source.ts";
+
+/** An appliance in a content library. */
+export function libraryOvfSource(context: Context, itemId: string): Source {
+  const { vc, signal } = context;
+  /** Undefined for a user who may deploy the item but not download from it. */
+  const describe = (): Promise<Appliance | undefined> =>
+    vc
+      .shared(`item descriptor:${itemId}`, () => readItemDescriptor(vc, itemId, signal))
+      .then(describeAppliance, (error: unknown) => {
+        if (error instanceof HttpError && error.isForbidden) return undefined;
+        throw error;
+      });
+  return {
+    origin: "appliance",
+    identity: itemId,
+    async check(wanted, planning): Promise<void> {
+      if (wanted.clone[0]?.linked_clone) {
+        throw new ArgumentError(
+          ["clone", 0, "linked_clone"],
+          "an appliance has no snapshot to link to. Remove linked_clone.",
+        );
+      }
+      const appliance = await describe();
+      if (!appliance) return;
+      checkAppliance(appliance, wanted, "clone", planning);
+      const lazy = formatsOf(wanted, appliance).indexOf("lazy");
+      if (lazy < 0 || provisioningOf(wanted, appliance) !== "thin") return;
+      const detail =
+        "A library deploys all of an appliance's disks in one format, and only eager zeroing can follow. Ask for no thin disk beside a lazy one.";
+      planning.report.error(`Cannot give ${planning.name} both thin and lazy disks`, detail, ["disk"]);
+    },
+    async create(job, folder, mark): Promise<MoRef> {
+      const { wanted, targets } = job;
+      const target = {
+        resource_pool_id: wanted.resource_pool_id,
+        host_id: targets.host?.value,
+        folder_id: folder.value,
+      };
+      const appliance = await describe();
+      const machine = appliance && soleMachine(appliance);
+      const summary = appliance ? undefined : await filterOvfItem(vc, itemId, target);
+      const networks = await findNetworks(vc, appliance?.networks ?? summary?.networks ?? [], wanted, "clone");
+      // Hidden and new properties are set on the VM afterwards.
+      const properties = (machine ? requireProperties(machine.properties, wanted) : []).flatMap(
+        ({ property, value }) => (property && !property.hidden ? [{ property, value: value ?? "" }] : []),
+      );
+      const deploying = deployOvfItem(vc, itemId, {
+        name: wanted.name,
+        annotation: markedAnnotation(machine?.annotation ?? summary?.annotation, mark),
+        target,
+        datastoreId: (await homeFor(vc, job, folder, appliance ? disksOf(appliance) : []))?.ref.value,
+        storagePolicyId: wanted.storage_policy_id ?? undefined,
+        provisioning: provisioningOf(wanted, appliance),
+        networks: new Map([...networks].map(([name, { value }]) => [name, value])),
+        storageGroups: new Map(Object.entries(wanted.clone[0]?.ovf_storage_map ?? {})),
+        properties,
+      });
+      const made = await patiently(
+        deploying,
+        ["clone", 0, "timeout"],
+        wanted.clone[0]?.timeout ?? 0,
+        wanted.name,
+        context,
+      );
+      if (made.type === "VirtualMachine") return made;
+      await vc.task("Destroy_Task", made, {});
+      throw new ArgumentError(
+        ["clone", 0, "template_uuid"],
+        "the item is a vApp of several VMs. Use an item that holds one.",
+      );
+    },
+  };
+}
+
+/** What is asked of the disks that the appliance brings. */
+function formatsOf({ disk }: Vm, appliance: Appliance | undefined): string[] {
+  const own = disk.filter(({ attach }) => !attach).toSorted((a, b) => a.unit_number - b.unit_number);
+  return own.slice(0, appliance ? disksOf(appliance).length : 1).map((it) => requestedFormat(it, "thin"));
+}
+
+/** The thinnest format asked for, since a disk can be zeroed afterwards but never thinned. */
+function provisioningOf(wanted: Vm, appliance: Appliance | undefined): OvfDeployment["provisioning"] {
+  const formats = formatsOf(wanted, appliance);
+  if (formats.length === 0 || formats.includes("thin")) return "thin";
+  return formats.includes("lazy") ? "thick" : "eagerZeroedThick";
+}

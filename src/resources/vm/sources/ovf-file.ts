@@ -1,0 +1,107 @@
+import { existsSync } from "node:fs";
+import {
+  type Access,
+  describeAppliance,
+  labelOf,
+  parseUrl,
+  readDescriptor,
+  soleMachine,
+  withPackage,
+} from "../../../ovf/index.ts";
+import { blaming, type Path } from "../../../schema/diagnostics.ts";
+import type * as vim from "../../../vsphere/generated/vim.ts";
+import type { MoRef } from "../../../vsphere/index.ts";
+import { escapeName } from "../../../vsphere/inventory.ts";
+import { httpDownload } from "../../content/download.ts";
+import { importAppliance } from "../../content/import-appliance.ts";
+import type { Context } from "../../define.ts";
+import { bindDisks } from "../disks/bind.ts";
+import { backingFlagsOf, requestedFormat } from "../disks/format.ts";
+import { liveDisks } from "../disks/live.ts";
+import type { Vm } from "../fields.ts";
+import type { Job } from "../job.ts";
+import { markOption } from "../mark.ts";
+import { notesOf } from "../notes.ts";
+import { rememberProperties } from "../vapp/environment.ts";
+import { configuredProperties, requireProperties } from "../vapp/properties.ts";
+import { checkAppliance, disksOf, findNetworks, homeFor } from "./appliance.ts";
+import type { Source } from "./source.ts";
+
+/** An appliance in a local or remote file. */
+export function ovfFileSource(context: Context, ovf: Vm["ovf_deploy"][number]): Source {
+  const { vc, signal, report, log } = context;
+  const file = ovf.remote_ovf_url ? parseUrl(ovf.remote_ovf_url) : (ovf.local_ovf_path ?? "");
+  const argument: Path = ["ovf_deploy", 0, ovf.remote_ovf_url ? "remote_ovf_url" : "local_ovf_path"];
+  const access: Access = {
+    download: httpDownload({ allowUnverifiedTls: ovf.allow_unverified_ssl_cert === true }),
+    signal,
+  };
+  const deploymentOption = ovf.deployment_option || undefined;
+  return {
+    origin: "appliance",
+    identity: `${labelOf(file)} ${deploymentOption ?? ""}`,
+    async check(wanted, planning): Promise<void> {
+      if (typeof file === "string" && !existsSync(file)) {
+        report.warn(
+          `The appliance of ${planning.name} does not exist yet`,
+          `Unless this run makes ${file}, the apply fails.`,
+          argument,
+        );
+        return;
+      }
+      const descriptor = await blaming(
+        argument,
+        vc.shared(`descriptor:${file}`, () => readDescriptor(file, access)),
+      );
+      const describe = async (): Promise<ReturnType<typeof describeAppliance>> =>
+        describeAppliance(descriptor, { deploymentOption, properties: configuredProperties(wanted) });
+      const appliance = await blaming(deploymentOption ? ["ovf_deploy", 0, "deployment_option"] : argument, describe());
+      checkAppliance(appliance, wanted, "ovf_deploy", planning);
+    },
+    create: (job, folder, mark) =>
+      withPackage(file, access, async (opened): Promise<MoRef> => {
+        const { wanted, targets, server } = job;
+        const appliance = describeAppliance(opened.descriptor, {
+          deploymentOption,
+          properties: configuredProperties(wanted),
+        });
+        const { properties } = soleMachine(appliance);
+        const values = requireProperties(properties, wanted).filter(({ property }) => property);
+        if (!server.isVCenter)
+          notesOf(context).properties = rememberProperties(opened.descriptor, properties, appliance.deploymentOption);
+        const pool = targets.pool?.ref as MoRef;
+        const request = {
+          name: escapeName(wanted.name),
+          pool,
+          folder: pool.type === "VirtualApp" ? undefined : folder,
+          host: targets.host,
+          datastore: (await homeFor(vc, job, folder, disksOf(appliance)))?.ref as MoRef,
+          deploymentOption,
+          diskProvisioning: ovf.disk_provisioning === "sameAsSource" ? undefined : (ovf.disk_provisioning ?? undefined),
+          ipAllocationPolicy: ovf.ip_allocation_policy ?? undefined,
+          ipProtocol: ovf.ip_protocol ?? undefined,
+          networks: await findNetworks(vc, appliance.networks, wanted, "ovf_deploy"),
+          properties: new Map(values.map(({ id, value }) => [id, value ?? ""])),
+        };
+        const editSpec = ({ configSpec }: vim.VirtualMachineImportSpec): void => {
+          configSpec.extraConfig = [...(configSpec.extraConfig ?? []), ...markOption(mark)];
+          chooseFormats(configSpec, job);
+        };
+        const warn = (message: string): void =>
+          report.warn(`The server warns about the appliance of VM ${JSON.stringify(wanted.name)}`, message);
+        return importAppliance(vc, opened, request, { editSpec, warn, signal, log: (message) => log("info", message) });
+      }),
+  };
+}
+
+/** The import takes one format for all disks, but its specification takes one for each. */
+function chooseFormats({ deviceChange = [] }: vim.VirtualMachineConfigSpec, job: Job): void {
+  const planned = {
+    hardware: { device: deviceChange.map(({ device }) => device) },
+    files: {},
+  } as vim.VirtualMachineConfigInfo;
+  for (const { wanted, live } of bindDisks(job, liveDisks(planned)).bound) {
+    const format = live && requestedFormat(wanted, live.format);
+    if (live && format && format !== live.format) Object.assign(live.backing, backingFlagsOf(format));
+  }
+}
