@@ -1,5 +1,6 @@
 import { cpSync, existsSync } from "node:fs";
 import { expect } from "vitest";
+import { writeOva } from "./appliance.ts";
 import { startSandbox } from "./sandbox.ts";
 import { stateDifferences } from "./state-formats.ts";
 import { instancesOf, workspace } from "./terraform.ts";
@@ -14,10 +15,12 @@ export function unservedTypes({ steps }, server) {
 }
 
 /** Starts a sandbox and a workspace as the case needs them. The caller stops the sandbox. */
-export async function prepareCase({ esx, files, setup }, { cli, ...sandboxOptions } = {}) {
+export async function prepareCase({ esx, files, setup, steps }, { cli, ...sandboxOptions } = {}) {
   const sandbox = await startSandbox({ esx, ...sandboxOptions });
   const tf = await workspace(sandbox, { cli, prelude: !esx });
   if (existsSync(files)) cpSync(files, tf.dir, { recursive: true });
+  const texts = [...setup.flat(), ...steps.map(({ hcl }) => hcl)];
+  if (texts.some((text) => text.includes("appliance.ova"))) await writeOva(tf.dir);
   for (const args of setup) await sandbox.govc(...args, { cwd: tf.dir });
   return { sandbox, tf };
 }

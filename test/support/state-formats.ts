@@ -11,11 +11,26 @@ const GENERATED = [
   [/\bpci:0:\d+/g, "pci:0:<slot>"],
 ];
 
-/** Attributes of which only the type is compared. */
-const VOLATILE = [
-  /\.change_version$/, // a timestamp
-  /^vsphere_virtual_disk\.\w+\.size$/, // recorded as 0, because plain vcsim reports no capacity
-  /\.(disk|network_interface|cdrom)\.key$/, // the server numbers devices
+const always = () => true;
+const sameType = (theirs, ours) => typeof theirs === typeof ours;
+const recordedEmpty = (theirs, ours) => isEmpty(theirs) && sameType(theirs, ours);
+const same = (part) => (theirs, ours) => masked(part(theirs ?? {}).sort()) === masked(part(ours ?? {}).sort());
+
+/** Differences that are not ours: an attribute's path without its indexes, and when it may differ. Give the reason. */
+const EXEMPT = [
+  [/\.change_version$/, sameType], // a timestamp
+  [/\.(disk|network_interface|cdrom)\.key$/, sameType], // the server numbers devices
+  [/^data\.vsphere_datastore\.\w+\.stats$/, same(Object.keys)], // free space
+  [/\.custom_attributes$/, same(Object.values)], // the server numbers the keys
+  [/\.(installer|worker|tuned)\.(default_ip_address|guest_ip_addresses|vmware_tools_status)$/, always], // no wait for these guests
+  [/\.guest_ip_addresses$/, (theirs, ours) => theirs.every((it) => masked(ours).includes(masked(it)))], // vcsim reports fixed IPv4 only
+  [/_share_count$/, recordedEmpty], // vcsim derives no count from a level
+  [/^vsphere_virtual_disk\.\w+\.size$/, recordedEmpty], // vcsim reports no capacity
+  [/^data\..*\.(boot_retry_delay|swap_placement_policy|tools_upgrade_policy)$/, recordedEmpty], // vcsim leaves them unset
+  [/^data\..*\.(sync_time_with_host|run_tools_scripts_\w+)$/, recordedEmpty], // likewise
+  [/^data\..*\.vapp_transport$/, recordedEmpty], // vcsim drops it
+  [/^data\..*\.appliance\.disks\.thin_provisioned$/, sameType], // vcsim imports every disk as thin
+  [/\.reboot_required$/, recordedEmpty], // the incumbent never plans a restart, and resets this as it restarts
 ];
 
 /** Where our state differs from the `resources` that the incumbent stored. Attributes that it lacks do not count. */
@@ -41,16 +56,16 @@ function typeOfBlock({ attributes = {}, block_types: blocks = {} }) {
 
 function differences(type, theirs, ours, path) {
   if (isEmpty(theirs) && isEmpty(ours)) return [];
-  if (VOLATILE.some((pattern) => pattern.test(path.replace(/\[[^\]]*\]/g, ""))) && typeof theirs === typeof ours)
-    return [];
-  // Plain vcsim reports 0 shares where the sandbox works them out from the level.
-  if (path.endsWith("_share_count") && theirs === 0 && typeof ours === "number") return [];
+  const attribute = path.replace(/\[[^\]]*\]/g, "");
+  if (EXEMPT.some(([pattern, mayDiffer]) => pattern.test(attribute) && mayDiffer(theirs, ours))) return [];
   const [kind, inner] = type;
   if (kind === "object" && theirs && ours) {
     return Object.keys(inner).flatMap((name) => differences(inner[name], theirs[name], ours[name], `${path}.${name}`));
   }
   if ((kind === "list" || kind === "set") && theirs?.length === ours?.length) {
-    const ordered = (items) => (kind === "set" ? items.toSorted((a, b) => masked(a).localeCompare(masked(b))) : items);
+    // The incumbent sorts a VM's disks by slot, against the configuration's order.
+    const rank = kind === "set" ? masked : (item) => (path.endsWith(".disk") ? item.label : "");
+    const ordered = (items) => items.toSorted((a, b) => rank(a).localeCompare(rank(b)));
     const [left, right] = [ordered(theirs), ordered(ours)];
     return left.flatMap((item, index) => differences(inner, item, right[index], `${path}[${index}]`));
   }
