@@ -1,5 +1,4 @@
-import { hostLookup } from "./host-lookup.ts";
 import { resourcePoolLookup } from "./resource-pool-lookup.ts";
 
 export const resources = [];
-export const dataSources = [hostLookup, resourcePoolLookup];
+export const dataSources = [resourcePoolLookup];

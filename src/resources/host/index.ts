@@ -1,0 +1,4 @@
+import { hostLookup } from "./host-lookup.ts";
+
+export const resources = [];
+export const dataSources = [hostLookup];
