@@ -27,5 +27,6 @@ var domains = []func(*Server){
 	ovfDomain,
 	leaseDomain,
 	libraryDomain,
+	librarySharingDomain,
 	vAppDomain,
 }

@@ -42,12 +42,15 @@ func libraryDomain(s *Server) {
 	serve("/rest/com/vmware/content/library/item/updatesession/file/", "validate", s.validateUpdate)
 	serve("/rest/com/vmware/content/library/item/update-session/", "complete", s.completeUpdate)
 	s.handleHTTP("/rest/com/vmware/cis/data/", func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		whole := r.Body
+		// vcsim would hold up every other REST call while it reads, so the file is received first.
+		kept := io.Reader(r.Body)
 		if !strings.EqualFold(path.Ext(r.URL.Path), ".ova") {
-			r.Body = io.NopCloser(io.LimitReader(whole, keptBytes))
+			kept = io.LimitReader(r.Body, keptBytes)
 		}
+		content := must(io.ReadAll(kept))
+		must(io.Copy(io.Discard, r.Body))
+		r.Body = io.NopCloser(bytes.NewReader(content))
 		next.ServeHTTP(w, r)
-		_, _ = io.Copy(io.Discard, whole)
 	})
 }
 

@@ -114,6 +114,16 @@ func (s *Server) importSpec(req *types.CreateImportSpec) (result types.OvfCreate
 			devices.InsertIso(drive, fmt.Sprintf("%s %s/_deviceImage-%d.iso", home, config.Name, i))
 		}
 	}
+	// An exported VM's firmware settings are a file too, which the setting "nvram" refers to.
+	for _, setting := range hardware.ExtraConfig {
+		for _, file := range d.References {
+			if setting.Key == "nvram" && setting.Value == "ovf:/file/"+file.ID {
+				result.FileItem = append(result.FileItem, types.OvfFileItem{
+					DeviceId: "/" + config.Name + "/nvram", Path: file.Href, Size: int64(file.Size), CimType: int32(ovf.Other), Create: true,
+				})
+			}
+		}
+	}
 	for i, card := range devicesOf[types.BaseVirtualEthernetCard](devices) {
 		name := strings.Join(itemsOf(ovf.EthernetAdapter)[i].Connection, "")
 		card.GetVirtualEthernetCard().Backing = s.importedCardBacking(name, params, req.ResourcePool)

@@ -145,22 +145,23 @@ func (l *leases) grant(c *Call, held *lease, vm *VM) {
 	if l.ESX {
 		host = "*"
 	}
-	offer := func(device types.BaseVirtualDevice, index int, isDisk bool) {
+	offer := func(key func(owner string) string, isDisk bool) {
 		path := fmt.Sprintf("/nfc/import/%s/%d", vm.Self.Value, len(info.DeviceUrl))
 		l.byPath[path] = &slot{held, isDisk}
 		info.DeviceUrl = append(info.DeviceUrl, types.HttpNfcLeaseDeviceUrl{
-			Key: importKey(vm.Self.Value, device, index), ImportKey: importKey(vm.Name, device, index), Disk: &isDisk,
+			Key: key(vm.Self.Value), ImportKey: key(vm.Name), Disk: &isDisk,
 			Url: "https://" + host + path, SslThumbprint: soap.ThumbprintSHA1(l.listener.Certificate()),
 		})
 	}
 	for i, disk := range devicesOf[*types.VirtualDisk](vm.Config.Hardware.Device) {
-		offer(disk, i, true)
+		offer(func(owner string) string { return importKey(owner, disk, i) }, true)
 	}
 	for i, drive := range devicesOf[*types.VirtualCdrom](vm.Config.Hardware.Device) {
 		if _, ok := drive.Backing.(*types.VirtualCdromIsoBackingInfo); ok {
-			offer(drive, i, false)
+			offer(func(owner string) string { return importKey(owner, drive, i) }, false)
 		}
 	}
+	offer(func(owner string) string { return "/" + owner + "/nvram" }, false)
 	held.Info, held.State = info, types.HttpNfcLeaseStateReady
 	held.timer = time.AfterFunc(time.Duration(l.timeout)*time.Second, func() {
 		l.later(func() { l.fail(c, held, &types.Timedout{}, "Operation timed out.") })

@@ -48,6 +48,18 @@ const damaged = (spec) =>
   archiveOf({ ...applianceFiles(spec), "appliance-disk1.vmdk": streamOptimizedDisk(2 ** 30, 1) });
 const sha256 = (bytes) => createHash("sha256").update(bytes).digest("hex");
 
+/** A download that stops half-way until it is resumed. */
+async function paused() {
+  const content = await large();
+  const download = {
+    route(response) {
+      response.write(content.subarray(0, 200_000));
+      download.resume = () => response.end(content.subarray(200_000));
+    },
+  };
+  return download;
+}
+
 function useServer(options) {
   const on = {};
   beforeAll(async () => {
@@ -142,6 +154,15 @@ describe("importing on vCenter", () => {
     expect((await on.sandbox.control("uploads", "with-iso"))[1].sha256).toBe(sha256("image"));
   });
 
+  it("puts the NVRAM file of an exported VM", async () => {
+    const files = { ...applianceFiles({ manifest: false }), "appliance.nvram": "firmware settings" };
+    files["appliance.ovf"] = files["appliance.ovf"]
+      .replace("</References>", '<File ovf:id="nv" ovf:href="appliance.nvram"/>$&')
+      .replace("</VirtualHardwareSection>", '<vmw:ExtraConfig vmw:key="nvram" vmw:value="ovf:/file/nv"/>$&');
+    await on.deploy("with-nvram", served("nvram", await archiveOf(files)));
+    expect((await on.sandbox.control("uploads", "with-nvram"))[1].sha256).toBe(sha256("firmware settings"));
+  });
+
   it.each([
     ["checksum", () => damaged(), /appliance-disk1.vmdk.* does not match/],
     ["truncated", async () => (await large()).subarray(0, 200_000), /appliance-disk1.vmdk.* is truncated/],
@@ -188,6 +209,24 @@ describe("importing on vCenter", () => {
     };
     await on.deploy("slow", served("slow", slow)).finally(() => on.sandbox.control("setLeaseTimeout", 300));
     expect(await on.sandbox.vms()).toContain("slow");
+  });
+
+  it("says so when the lease expires, and leaves no VM", async () => {
+    await on.sandbox.control("setLeaseTimeout", 1);
+    const renewals = await on.sandbox.inject({
+      method: "HttpNfcLeaseProgress",
+      times: 1000,
+      action: { fault: "SystemError" },
+    });
+    const download = await paused();
+    const outcome = on.deploy("expired", served("expired", download.route)).catch((error) => error);
+    await renewals.reached();
+    await vi.waitFor(async () => expect(await on.sandbox.vms()).not.toContain("expired"), { timeout: 20_000 });
+    await renewals.release();
+    await on.sandbox.control("setLeaseTimeout", 300);
+    download.resume();
+    expect((await outcome).message).toMatch(/ended the import of .*expired.*timed out/s);
+    expect(await on.sandbox.vms()).not.toContain("expired");
   });
 
   it("keeps vApp properties through a clone, edits one, and removes them all", async () => {
@@ -292,11 +331,38 @@ describe("importing on vCenter", () => {
       expect(await library.getItem(on.vc, id)).toBeUndefined();
     });
 
-    it("keep no item after a failed upload", async () => {
-      const spec = { library_id, name: "bad", type: "ovf" };
-      await expect(uploadItem(on.vc, spec, served("bad", await damaged()), access)).rejects.toThrow("does not match");
-      await expect(uploadItem(on.vc, spec, new URL(web.url("absent")), access)).rejects.toThrow("HTTP 404");
-      expect(await library.findItems(on.vc, { library_id, name: "bad" })).toEqual([]);
+    it.each([
+      ["checksum", "ovf", () => damaged(), /appliance-disk1.vmdk.* does not match/],
+      ["truncated", "ovf", async () => (await large()).subarray(0, 200_000), /appliance-disk1.vmdk.* is truncated/],
+      ["stalled", "ovf", async () => stallAfter(await large(), 200_000), /appliance-disk1.vmdk.*stalled/],
+      ["absent", "ovf", () => undefined, /item-absent.*HTTP 404/],
+      ["stalled-image", "iso", async () => stallAfter(await large(), 200_000), /item-stalled-image.*stalled/],
+      ["absent-image", "iso", () => undefined, /item-absent-image.*HTTP 404/],
+    ])("keep no item after a failed upload: %s", async (name, type, route, message) => {
+      const source = served(`item-${name}`, await route());
+      const uploading = uploadItem(on.vc, { library_id, name, type }, source, { ...access, stallMs: 1000 });
+      await expect(uploading).rejects.toThrow(message);
+      expect(await library.findItems(on.vc, { library_id, name })).toEqual([]);
+    });
+
+    it("keep the session of a slow upload alive", async () => {
+      const download = await paused();
+      const spec = { library_id, name: "slow", type: "ovf" };
+      await on.sandbox.resetRequests();
+      const uploading = uploadItem(on.vc, spec, served("slow-item", download.route), { ...access, renewalMs: 50 });
+      const renewals = async () =>
+        (await on.sandbox.requests()).filter(({ method, status }) => /keep-alive/.test(method) && status === 200);
+      await vi.waitFor(async () => expect((await renewals()).length).toBeGreaterThan(1), { timeout: 20_000 });
+      download.resume();
+      expect([await uploading]).toEqual(await library.findItems(on.vc, spec));
+    });
+
+    it("fill an item whose creation went unanswered, and leave a namesake alone", async () => {
+      const upload = () => uploadItem(on.vc, { library_id, name: "once", type: "iso" }, served("once", "x"), access);
+      await on.sandbox.inject({ method: "library/item", bodyIncludes: "create_spec", action: { drop: "reply" } });
+      const id = await upload();
+      await expect(upload()).rejects.toThrow(`id = "${id}"`);
+      expect(await on.sandbox.files("LocalDS_0")).toContain(`contentlib-${library_id}/${id}/once.iso`);
     });
 
     it("hold VM templates", async () => {

@@ -8,6 +8,7 @@ import {
   type OvfPackage,
   soleMachine,
 } from "../../ovf/index.ts";
+import { messageOf } from "../../vsphere/errors.ts";
 import type * as vim from "../../vsphere/generated/vim.ts";
 import { type Client, explain, isA, type MoRef } from "../../vsphere/index.ts";
 import { declaredSize, keepingAlive, type TransferControls, upload } from "./upload.ts";
@@ -160,10 +161,14 @@ export async function importAppliance(
     await complete(vc, lease);
     return info.entity;
   } catch (error) {
+    const ended = await vc.read("HttpNfcLease", lease.value, ["error"]).catch(() => undefined);
     // A lease that has failed refuses this, and one that is out of reach times out: both clean up by themselves.
     await vc.call("HttpNfcLeaseAbort", lease, {}).catch(() => undefined);
     signal?.throwIfAborted();
-    throw error;
+    if (!ended?.error || error instanceof OvfError) throw error;
+    // Once the server has given up, all that a request learns is that the lease is gone.
+    const lines = [`The server ended the import of ${descriptor.name}.`, ...explain(ended.error), messageOf(error)];
+    throw new Error(lines.join("\n"), { cause: error });
   }
 }
 

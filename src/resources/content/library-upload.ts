@@ -20,6 +20,11 @@ const FILES = `${ITEMS}/updatesession/file`;
 /** A session expires after five idle minutes. */
 const RENEWAL_INTERVAL_MS = 30_000;
 
+interface UploadControls extends TransferControls {
+  /** How often the session is kept alive. */
+  renewalMs?: number | undefined;
+}
+
 type Push = (name: string, bytes: Bytes) => Promise<void>;
 
 interface Content {
@@ -62,7 +67,7 @@ async function fillItem(
   item: string,
   label: string,
   content: Content,
-  { signal, log }: TransferControls,
+  { signal, log, renewalMs = RENEWAL_INTERVAL_MS }: UploadControls,
 ): Promise<void> {
   const session = await vc.rest.post<string>(SESSIONS, { create_spec: { library_item_id: item } });
   const push: Push = async (name, bytes) => {
@@ -76,7 +81,7 @@ async function fillItem(
   const renew = (percent: number): Promise<unknown> =>
     vc.rest.post(at(SESSIONS, session, "keep-alive"), { client_progress: percent });
   try {
-    await keepingAlive({ ...content, label, intervalMs: RENEWAL_INTERVAL_MS, renew, log }, () => content.send(push));
+    await keepingAlive({ ...content, label, intervalMs: renewalMs, renew, log }, () => content.send(push));
     await commit(vc, session, label, signal);
   } catch (error) {
     // A session that has already ended refuses this.
@@ -93,7 +98,7 @@ export async function uploadItem(
   vc: Client,
   spec: ItemSpec,
   source: Source,
-  access: Access & TransferControls,
+  access: Access & UploadControls,
 ): Promise<string> {
   async function create(content: Content): Promise<string> {
     const item = await createItemOnce(vc, spec, () => createItem(vc, spec));
