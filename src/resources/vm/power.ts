@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ArgumentError } from "../../schema/diagnostics.ts";
 import { type Client, Fault, faultOf, isFault, type MoRef, OutcomeUnknownError } from "../../vsphere/index.ts";
+import { backOff } from "../../vsphere/net/retry.ts";
 import type { Context } from "../define.ts";
 import type { Vm } from "./fields.ts";
 import { MINUTE_MS } from "./guest/wait.ts";
@@ -10,8 +11,13 @@ import { awaitRunningTasks } from "./settle.ts";
 import { provideEnvironment } from "./vapp/environment.ts";
 
 const RETRY_MS = 1000;
+const ATTEMPTS = 4;
 
-/** Being in the wanted state already counts as success, which also makes a lost request safe to repeat. */
+async function powerStateOf(vc: Client, vm: MoRef): Promise<string | undefined> {
+  return (await vc.read("VirtualMachine", vm.value, ["runtime.powerState"]))?.["runtime.powerState"];
+}
+
+/** Being in the wanted state already counts as success. */
 async function changePower(
   vc: Client,
   vm: MoRef,
@@ -30,8 +36,10 @@ async function changePower(
       // A VM that was just made or changed refuses with a bare InvalidState for a moment.
       const notReady = error instanceof Fault && error.fault._type === "InvalidState" && Date.now() < deadline;
       if (notReady) await sleep(RETRY_MS, undefined, { signal });
-      else if (error instanceof OutcomeUnknownError && ++losses < 3) await awaitRunningTasks(vc, vm);
-      else throw error;
+      else if (error instanceof OutcomeUnknownError && ++losses < ATTEMPTS) {
+        await awaitRunningTasks(vc, vm);
+        if ((await powerStateOf(vc, vm)) === goal) return;
+      } else throw error;
     }
   }
 }
@@ -70,12 +78,19 @@ export async function shutDown(vc: Client, machine: Machine, settings: Vm, signa
   await changePower(vc, ref, "PowerOffVM_Task", 0, signal);
 }
 
+/** Whether the guest may have heard the request. */
 async function askToShutDown(vc: Client, vm: MoRef): Promise<boolean> {
-  try {
-    await vc.call("ShutdownGuest", vm, {}, { repeatable: true });
-  } catch (error) {
-    if (isFault(error, "ToolsUnavailable")) return false;
-    if (!isFault(error, "InvalidPowerState")) throw error;
+  for (let losses = 0; ; ) {
+    try {
+      await vc.call("ShutdownGuest", vm);
+      return true;
+    } catch (error) {
+      if (isFault(error, "InvalidPowerState")) return true;
+      // Tools stop early in a shutdown, which a request whose reply was lost may have begun.
+      if (isFault(error, "ToolsUnavailable")) return losses > 0;
+      if (!(error instanceof OutcomeUnknownError) || ++losses === ATTEMPTS) throw error;
+      await backOff(losses);
+      if ((await powerStateOf(vc, vm)) === "poweredOff") return true;
+    }
   }
-  return true;
 }
