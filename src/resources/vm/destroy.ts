@@ -1,3 +1,4 @@
+import { faultOf } from "../../vsphere/index.ts";
 import type { Context } from "../define.ts";
 import { countArgument } from "./devices/controllers.ts";
 import { keepsFile } from "./disks/changes.ts";
@@ -49,35 +50,58 @@ export async function destroyMachine(machine: Machine, stored: Vm, context: Cont
       `${inSnapshot.basePath} must outlive the VM, but a snapshot holds it. Delete the VM's snapshots, then destroy again.`,
     );
   }
-  if (machine.power !== "off") await shutDown(vc, machine, stored, signal);
 
+  const detached = new Map<string, LiveDisk>();
   try {
+    if (machine.power !== "off") await shutDown(vc, machine, stored, signal);
     await untilSettled(vc, ref, async () => {
       // Volumes come and go, so only a read made after the shutdown can be trusted.
       const current = await readMachine(vc, ref.value);
       if (!current) return;
       const spared = disksToSpare(current, stored, notes);
+      for (const disk of spared) detached.set(disk.backing.fileName, disk);
       if (spared.length > 0) {
         const deviceChange = spared.map(({ device }) => ({ operation: "remove" as const, device }));
-        await vc.task(
-          "ReconfigVM_Task",
-          ref,
-          { spec: { deviceChange, changeVersion: current.config.changeVersion } },
-          { signal },
-        );
-        const foreign = spared.filter((disk) => !findDisks(stored.disk, [disk]).some(Boolean));
-        if (foreign.length > 0) {
-          const files = foreign.map(({ backing }) => backing.fileName).join(", ");
-          report.warn(
-            `Kept the undeclared disks of VM ${JSON.stringify(stored.name)}`,
-            `They were detached first: ${files}.`,
-          );
-        }
+        const spec = { deviceChange, changeVersion: current.config.changeVersion };
+        await vc.task("ReconfigVM_Task", ref, { spec }, { signal });
       }
       await vc.task("Destroy_Task", ref, {}, { signal });
     });
   } catch (error) {
-    if (machine.power === "on") await powerOn(ref, stored, context).catch(() => undefined);
-    throw error;
+    // The task of a killed run may have got there first.
+    if (faultOf(error, "ManagedObjectNotFound")?.obj?.value !== ref.value) {
+      await restore(machine, [...detached.values()], stored, context);
+      throw error;
+    }
+  }
+
+  const foreign = [...detached.values()].filter((disk) => !findDisks(stored.disk, [disk]).some(Boolean));
+  if (foreign.length > 0) {
+    const summary = `Kept the undeclared disks of VM ${JSON.stringify(stored.name)}`;
+    report.warn(summary, `They were detached first: ${fileNames(foreign)}.`);
+  }
+}
+
+function fileNames(disks: LiveDisk[]): string {
+  return disks.map(({ backing }) => backing.fileName).join(", ");
+}
+
+/** A VM that outlives its destroy gets its disks back. Without them it is not started. */
+async function restore({ ref, power }: Machine, detached: LiveDisk[], stored: Vm, context: Context): Promise<void> {
+  const { vc, report } = context;
+  try {
+    const current = await untilSettled(vc, ref, async () => {
+      const machine = await readMachine(vc, ref.value);
+      const present = machine && liveDisks(machine.config).map(({ backing }) => backing.fileName);
+      const deviceChange = detached
+        .filter(({ backing }) => present && !present.includes(backing.fileName))
+        .map(({ device }, index) => ({ operation: "add" as const, device: { ...device, key: -1 - index } }));
+      if (deviceChange.length > 0) await vc.task("ReconfigVM_Task", ref, { spec: { deviceChange } });
+      return machine;
+    });
+    if (power === "on" && current?.power === "off") await powerOn(ref, stored, context);
+  } catch (error) {
+    const disks = detached.length > 0 ? `, and it may lack ${fileNames(detached)}` : "";
+    report.warn(`VM ${JSON.stringify(stored.name)} could not be put back as it was`, `It may be off${disks}. ${error}`);
   }
 }
