@@ -22,7 +22,7 @@ export async function createVm(wanted: Vm, context: WriteContext): Promise<strin
   const source = await findSource(wanted, context);
   const job = await prepareJob(wanted, null, source.origin, context);
   const named = await findNamed(job, context);
-  const ref = await bringIntoBeing(source, job, named.folder as MoRef, context);
+  const { ref, adopted } = await bringIntoBeing(source, job, named.folder as MoRef, context);
   const machine = await rereadMachine(vc, ref);
 
   const id = machine.config.uuid;
@@ -33,9 +33,9 @@ export async function createVm(wanted: Vm, context: WriteContext): Promise<strin
     await converge(job, named, machine, context);
   } catch (error) {
     if (!signal.aborted) {
-      // The server refused the configuration. The VM has never run, so removing it loses nothing.
+      // The server refused the configuration. A VM of this run has never been on, so removing it loses nothing.
       const refused = error instanceof Fault || error instanceof ArgumentError;
-      if (refused && notes.unfinished === "birth") await rollBack(ref, wanted, context);
+      if (refused && !adopted && notes.unfinished === "birth") await rollBack(ref, wanted, context);
       throw error;
     }
     // An error would taint the VM, and the next apply would make it all over again.
@@ -70,16 +70,21 @@ async function rollBack(vm: MoRef, wanted: Vm, context: WriteContext): Promise<v
   }
 }
 
-/** Returns the new VM, or the one that an earlier attempt made and never heard back about. */
-async function bringIntoBeing(source: Source, job: Job, folder: MoRef, context: WriteContext): Promise<MoRef> {
+/** Returns the new VM, or the one that an earlier attempt, or run (`adopted`), made and never heard back about. */
+async function bringIntoBeing(
+  source: Source,
+  job: Job,
+  folder: MoRef,
+  context: WriteContext,
+): Promise<{ ref: MoRef; adopted: boolean }> {
   const mark = birthMark(folder, job.wanted.name, source.identity);
   const parent = job.targets.pool?.ref.type === "VirtualApp" ? job.targets.pool.ref : folder;
   let marking: string | undefined = mark;
   for (let attempt = 1; ; attempt++) {
     const own = await findOwnNamesake(parent, job.wanted, mark, context);
-    if (own) return own.ref;
+    if (own) return { ref: own.ref, adopted: attempt === 1 };
     try {
-      return await source.create(job, folder, marking);
+      return { ref: await source.create(job, folder, marking), adopted: false };
     } catch (error) {
       const unmarkable = faultOf(error, "NoPermission")?.privilegeId === "VirtualMachine.Config.AdvancedConfig";
       if (unmarkable) marking = undefined;

@@ -45,6 +45,7 @@ export async function findNamed(job: Job, context: WriteContext): Promise<Named>
 export async function converge(prepared: Job, named: Named, found: Machine, context: WriteContext): Promise<void> {
   const { vc, signal } = context;
   const notes = notesOf(context);
+  const resumed = notes.unfinished !== undefined;
   let machine = found;
   let job = await withRecommendations(vc, prepared, machine);
   const { wanted, prior } = job;
@@ -69,7 +70,7 @@ export async function converge(prepared: Job, named: Named, found: Machine, cont
     );
   }
   await writeLabels(machine.ref, wanted, prior, context, { release: prior?.imported === true });
-  await customize(job, named, machine, context);
+  await customize(job, named, machine, resumed, context);
 
   if (!prior) notes.unfinished = "start";
   if (notes.unfinished !== "start") return;
@@ -84,6 +85,7 @@ async function customize(
   { wanted, prior }: Job,
   { customization }: Named,
   machine: Machine,
+  resumed: boolean,
   context: WriteContext,
 ): Promise<void> {
   const { vc, signal } = context;
@@ -96,8 +98,8 @@ async function customize(
     notes.awaitedAfterEvent = prior ? await newestCustomizationEvent(vc, ref) : 0;
     await untilSettled(vc, ref, (again) =>
       vc.task("CustomizeVM_Task", ref, { spec }, { signal }).catch((error: unknown) => {
-        // What is pending is our own, unless this is an old VM and our first try.
-        if (!isFault(error, "CustomizationPending") || (prior && !again)) throw error;
+        // What is pending is our own only if an earlier try, or an earlier apply, was cut short.
+        if (!isFault(error, "CustomizationPending") || !(again || resumed)) throw error;
       }),
     );
   } else if (customization) notes.awaitedAfterEvent = 0;
