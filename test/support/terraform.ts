@@ -146,7 +146,7 @@ export function instancesOf(state) {
   return Object.fromEntries(entries);
 }
 
-function readEvents({ code, stdout, stderr }) {
+export function readEvents({ code, stdout, stderr }) {
   const lines = stdout.split("\n").filter(Boolean);
   const events = lines.map((line) => (line.startsWith("{") ? JSON.parse(line) : { "@message": line }));
   const diagnostics = events.flatMap((event) => event.diagnostic ?? []);

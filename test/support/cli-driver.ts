@@ -1,0 +1,48 @@
+// Manages one VM, given as an object of arguments, through a real CLI.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { readEvents, workspace } from "./terraform.ts";
+
+export const ADDRESS = "vsphere_virtual_machine.vm";
+const ACTIONS = { noop: "no-op", import: "no-op" };
+
+export class CliDriver {
+  static async open(sandbox, options) {
+    return Object.assign(new CliDriver(), { tf: await workspace(sandbox, { prelude: false, ...options }) });
+  }
+
+  /** Null leaves the configuration with no VM. */
+  configure(vm, { importId } = {}) {
+    const resource = vm ? { vsphere_virtual_machine: { vm } } : undefined;
+    this.tf.file("main.tf.json", JSON.stringify({ resource, import: importId && [{ to: ADDRESS, id: importId }] }));
+    return this.tf;
+  }
+
+  /** The VM's stored attributes. */
+  state() {
+    return existsSync(join(this.tf.dir, "terraform.tfstate")) ? this.tf.state(ADDRESS) : undefined;
+  }
+
+  /** Saves a plan, and resolves to `{ action, errors, warnings }`. */
+  async plan(vm, options) {
+    const result = await this.configure(vm, options).run("plan", "-json", "-out=tfplan");
+    const event = result.stdout.split("\n").find((line) => line.includes('"type":"planned_change"'));
+    const action = event ? JSON.parse(event).change.action : "noop";
+    return { ...readEvents(result), action: ACTIONS[action] ?? action };
+  }
+
+  async apply() {
+    return readEvents(await this.tf.run("apply", "-json", "tfplan"));
+  }
+
+  /** Starts to apply the saved plan. `kill()` is kill -9 of the CLI and of the provider that it launched. */
+  async startApply() {
+    const child = this.tf.start("apply", "-json", "tfplan");
+    const done = child.done.then(readEvents);
+    const kill = () => {
+      child.signalGroup("SIGKILL");
+      return done;
+    };
+    return { done, kill };
+  }
+}
