@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -34,6 +35,22 @@ func snapshotDomain(s *Server) {
 			return response
 		})
 	}
+	handle(s, "", func(c *Call, req *types.RenameSnapshot) any {
+		var rename func(trees []types.VirtualMachineSnapshotTree)
+		rename = func(trees []types.VirtualMachineSnapshotTree) {
+			for i := range trees {
+				if tree := &trees[i]; tree.Snapshot == c.This {
+					tree.Name = cmp.Or(req.Name, tree.Name)
+					if c.XML.find("description") != nil {
+						tree.Description = req.Description
+					}
+				}
+				rename(trees[i].ChildSnapshotList)
+			}
+		}
+		rename(get[*VM](s, get[*simulator.VirtualMachineSnapshot](s, c.This).Vm).Snapshot.RootSnapshotList)
+		return nil
+	})
 }
 
 func (s *Server) addDeltas(vm *VM) {

@@ -5,13 +5,14 @@ import * as cluster from "./resources/cluster/index.ts";
 import * as compute from "./resources/compute/index.ts";
 import * as content from "./resources/content/index.ts";
 import type { Domain, Env } from "./resources/define.ts";
+import * as guest from "./resources/guest/index.ts";
 import * as host from "./resources/host/index.ts";
 import * as inventory from "./resources/inventory/index.ts";
 import * as network from "./resources/network/index.ts";
 import * as storage from "./resources/storage/index.ts";
 import * as vm from "./resources/vm/index.ts";
 
-const domains: Domain[] = [cluster, compute, content, host, inventory, network, storage, vm];
+const domains: Domain[] = [cluster, compute, content, guest, host, inventory, network, storage, vm];
 
 export function createServer(log: Log): ProviderServer {
   return new Engine<Env>(

@@ -5,10 +5,11 @@ import { instancesOf } from "./terraform.ts";
 /** Parts of a value that the server makes up afresh in each run. What surrounds them must still match. */
 const GENERATED = [
   [/[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/g, "<uuid>"],
-  [/\b(vm|host|datastore|network|dvportgroup|dvs|datacenter|resgroup|group|folder|domain)-([a-z]?)\d+\b/g, "$1-$2<n>"],
+  [/\b(vm|host|datastore|network|dvportgroup|dvs|datacenter|resgroup|group|folder|domain|snapshot)-([a-z]?)\d+\b/g, "$1-$2<n>"],
   [/\b00:(0c:29|50:56)(:[0-9a-f]{2}){3}\b/g, "<mac>"],
   [/\b198\.1[89]\.\d+\.\d+\b/g, "<guest address>"],
   [/\bpci:0:\d+/g, "pci:0:<slot>"],
+  [/\d{4}-\d\d-\d\d [\d:.]+ \+0000 UTC/g, "<time>"],
 ];
 
 const always = () => true;
@@ -19,6 +20,7 @@ const same = (part) => (theirs, ours) => masked(part(theirs ?? {}).sort()) === m
 /** Differences that are not ours: an attribute's path without its indexes, and when it may differ. Give the reason. */
 const EXEMPT = [
   [/\.change_version$/, sameType], // a timestamp
+  [/\.scale_descendants_shares$/, recordedEmpty], // plain vcsim drops it
   [/\.(disk|network_interface|cdrom)\.key$/, sameType], // the server numbers devices
   [/^data\.vsphere_datastore\.\w+\.stats$/, same(Object.keys)], // free space
   [/\.custom_attributes$/, same(Object.values)], // the server numbers the keys

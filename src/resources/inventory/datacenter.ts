@@ -1,7 +1,115 @@
 import { string, stringSet } from "../../schema/attributes.ts";
-import type { Client, MoRef } from "../../vsphere/index.ts";
-import { dataSource } from "../define.ts";
-import { lookUp, nameOrOnly } from "../shared/lookup.ts";
+import { blaming } from "../../schema/diagnostics.ts";
+import type { Values } from "../../schema/fields.ts";
+import { isKnown } from "../../schema/value.ts";
+import { type Client, type MoRef, moRef } from "../../vsphere/index.ts";
+import { findByPath, unescapeName } from "../../vsphere/inventory.ts";
+import { dataSource, resource } from "../define.ts";
+import { notBlank } from "../shared/checks.ts";
+import { createOnce } from "../shared/creation.ts";
+import { lookUp, nameOrOnly, namesOf } from "../shared/lookup.ts";
+import { childNamed, moveIntoFolder, rename, sameName, storedName } from "../shared/placement.ts";
+import { refuseIfHolding, unlessGone } from "../shared/removal.ts";
+import { requireVCenter } from "../shared/requirements.ts";
+import { folderNames, relativeFolderPath, requireFolderAt, sameFolderPath } from "./folders.ts";
+import { checkLabels, labelFields, readLabels, writeLabels } from "./labels.ts";
+
+const fields = {
+  name: string({ doc: "Its name.", required: true, check: notBlank, same: sameName }),
+  folder: string({ doc: "The path of the datacenter folder that holds it.", same: sameFolderPath }),
+  moid: string({
+    doc: "Its managed object id, which every `datacenter_id` takes. Its `id` is its name.",
+    computed: true,
+  }),
+  ...labelFields,
+};
+
+export const datacenter = resource({
+  type: "vsphere_datacenter",
+  doc: "A datacenter. It is destroyed only when it is empty.",
+  fields,
+  async plan({ planned, prior }, context) {
+    if (prior && !(isKnown(planned.name) && sameName(planned.name, prior.name))) planned.id = planned.name;
+    await requireVCenter("A datacenter", context);
+    await checkLabels(planned, context);
+  },
+  async read(it, { vc }) {
+    const ref = await locate(vc, it);
+    const live = ref && (await vc.read("Datacenter", ref.value, ["name", "parent", "customValue"]));
+    if (!ref || !live) return undefined;
+    const name = unescapeName(live.name ?? "");
+    return {
+      id: sameName(it.id, name) ? it.id : name,
+      name,
+      moid: ref.value,
+      folder: live.parent && (await relativeFolderPath(vc, live.parent)),
+      ...(await readLabels(vc, ref, it, live.customValue)),
+    };
+  },
+  async create(it, context) {
+    const { vc } = context;
+    const parent = await blaming("folder", requireFolderAt(vc, it.folder ?? ""));
+    const moid = await createOnce({
+      find: async () => (await childNamed(vc, parent, it.name))?.value,
+      create: async () => (await vc.call("CreateDatacenter", parent, { name: storedName(it.name) })).value,
+      importId: () => pathFor(it),
+    });
+    context.checkpoint({ id: it.name, moid });
+    await writeLabels(moRef("Datacenter", moid), it, null, context);
+    return { id: it.name, moid };
+  },
+  async update(it, prior, context) {
+    const ref = await locate(context.vc, prior);
+    if (!ref) throw new Error("It no longer exists. Plan again.");
+    if (!sameFolderPath(it.folder ?? "", prior.folder ?? "")) {
+      await moveIntoFolder(ref, await blaming("folder", requireFolderAt(context.vc, it.folder ?? "")), context);
+    }
+    if (!sameName(it.name, prior.name)) await rename(ref, it.name, context);
+    await writeLabels(ref, it, prior, context);
+  },
+  async delete(it, { vc, signal }) {
+    const ref = await locate(vc, it);
+    const roots = ref && (await vc.read("Datacenter", ref.value, ROOT_FOLDERS));
+    if (!ref || !roots) return;
+    const folders = await Promise.all(
+      ROOT_FOLDERS.map((root) => vc.read("Folder", roots[root]?.value ?? "", ["childEntity"])),
+    );
+    refuseIfHolding(
+      await contentsOf(
+        vc,
+        folders.flatMap((folder) => folder?.childEntity ?? []),
+      ),
+    );
+    await unlessGone(vc.task("Destroy_Task", ref, {}, { signal }));
+  },
+  import: {
+    syntax: "/emea/dublin",
+    find: async (path, { vc }) => ({ id: path, moid: (await findDatacenter(vc, path)).value }),
+  },
+});
+
+const ROOT_FOLDERS = ["vmFolder", "hostFolder", "datastoreFolder", "networkFolder"] as const;
+
+/** Empty folders do not count: vCenter makes some of its own, such as "vCLS" and "Discovered virtual machine". */
+async function contentsOf(vc: Client, refs: MoRef[]): Promise<string[]> {
+  const names = refs.map(async (ref) => {
+    // A standard network cannot be deleted, and goes by itself with the last host or VM that uses it.
+    if (ref.type === "Network") return [];
+    if (ref.type !== "Folder") return namesOf(vc, [ref]);
+    return contentsOf(vc, (await vc.read("Folder", ref.value, ["childEntity"]))?.childEntity ?? []);
+  });
+  return (await Promise.all(names)).flat();
+}
+
+function pathFor({ folder, name }: Values<typeof fields>): string {
+  return `/${[...folderNames(folder ?? ""), storedName(name)].join("/")}`;
+}
+
+/** State from early releases of the incumbent has no `moid`. */
+async function locate(vc: Client, it: Values<typeof fields>): Promise<MoRef | undefined> {
+  const ref = it.moid ? moRef("Datacenter", it.moid) : await findByPath(vc, pathFor(it));
+  return ref?.type === "Datacenter" ? ref : undefined;
+}
 
 export const datacenterLookup = dataSource({
   type: "vsphere_datacenter",

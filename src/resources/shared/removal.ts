@@ -20,10 +20,10 @@ export async function unlessGone<T>(request: Promise<T>): Promise<T | undefined>
 }
 
 /** Call with the names of a container's contents before deleting it, since vSphere would delete them too. */
-export function refuseIfHolding(names: readonly string[]): void {
+export function refuseIfHolding(names: readonly string[], fate = "would be deleted with it"): void {
   if (names.length === 0) return;
   const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "";
   throw new Error(
-    `It still holds ${quoteAll(names.slice(0, MAX_NAMED))}${more}, which would be deleted with it. Move or delete the contents first.`,
+    `It still holds ${quoteAll(names.slice(0, MAX_NAMED))}${more}, which ${fate}. Move or delete the contents first.`,
   );
 }

@@ -1,0 +1,81 @@
+/** Turns a stored customization specification back into arguments. */
+import type { Observed } from "../../schema/fields.ts";
+import type * as vim from "../../vsphere/generated/vim.ts";
+import { isA } from "../../vsphere/index.ts";
+import type { customizationFields } from "../vm/guest/customization-fields.ts";
+
+export type ObservedCustomization = Observed<typeof customizationFields>;
+type Element<Block extends "linux_options" | "windows_options" | "network_interface"> = Observed<
+  (typeof customizationFields)[Block]["fields"]
+>;
+
+/** What to report for a password, which the server gives only in encrypted form. */
+type Reveal = (password: vim.CustomizationPassword) => string | undefined;
+
+export function observeCustomization(spec: vim.CustomizationSpec, reveal: Reveal): ObservedCustomization {
+  const { identity, globalIPSettings } = spec;
+  const adapters = (spec.nicSettingMap ?? []).map(({ adapter }) => adapter);
+  return {
+    linux_options: isA(identity, "CustomizationLinuxPrep") ? [linuxOptions(identity)] : [],
+    windows_options: isA(identity, "CustomizationSysprep") ? [windowsOptions(identity, reveal)] : [],
+    windows_sysprep_text: isA(identity, "CustomizationSysprepText") ? identity.value : "",
+    network_interface: adapters.map(networkInterface),
+    ipv4_gateway: adapters.flatMap(({ gateway }) => gateway ?? [])[0] ?? "",
+    ipv6_gateway: adapters.flatMap(({ ipV6Spec }) => ipV6Spec?.gateway ?? [])[0] ?? "",
+    dns_server_list: globalIPSettings.dnsServerList ?? [],
+    dns_suffix_list: globalIPSettings.dnsSuffixList ?? [],
+  };
+}
+
+/** Empty for a name that is chosen only when the specification is used. */
+function nameOf(name: vim.SomeCustomizationName): string {
+  if (isA(name, "CustomizationFixedName")) return name.name;
+  return isA(name, "CustomizationPrefixName") ? name.base : "";
+}
+
+function linuxOptions(identity: vim.CustomizationLinuxPrep): Element<"linux_options"> {
+  return {
+    host_name: nameOf(identity.hostName),
+    domain: identity.domain,
+    hw_clock_utc: identity.hwClockUTC,
+    time_zone: identity.timeZone ?? "",
+    script_text: identity.scriptText ?? "",
+  };
+}
+
+function windowsOptions(identity: vim.CustomizationSysprep, reveal: Reveal): Element<"windows_options"> {
+  const { guiUnattended, userData, identification } = identity;
+  return {
+    computer_name: nameOf(userData.computerName),
+    admin_password: guiUnattended.password ? reveal(guiUnattended.password) : "",
+    workgroup: identification.joinWorkgroup ?? "",
+    join_domain: identification.joinDomain ?? "",
+    domain_ou: identification.domainOU ?? "",
+    domain_admin_user: identification.domainAdmin ?? "",
+    domain_admin_password: identification.domainAdminPassword ? reveal(identification.domainAdminPassword) : "",
+    full_name: userData.fullName,
+    organization_name: userData.orgName,
+    product_key: userData.productId ?? "",
+    time_zone: guiUnattended.timeZone,
+    auto_logon: guiUnattended.autoLogon,
+    auto_logon_count: guiUnattended.autoLogonCount,
+    run_once_command_list: identity.guiRunOnce?.commandList ?? [],
+  };
+}
+
+function prefixLength(dottedMask: string): number {
+  return dottedMask.split(".").reduce((length, octet) => length + Math.clz32(~(Number(octet) << 24)), 0);
+}
+
+/** A prefix length is sent only with an address, so without one the stored length stays. */
+function networkInterface(adapter: vim.CustomizationIPSettings): Element<"network_interface"> {
+  const ipv6 = adapter.ipV6Spec?.ip.find((ip) => isA(ip, "CustomizationFixedIpV6"));
+  return {
+    ipv4_address: isA(adapter.ip, "CustomizationFixedIp") ? adapter.ip.ipAddress : "",
+    ipv4_netmask: adapter.subnetMask ? prefixLength(adapter.subnetMask) : undefined,
+    ipv6_address: ipv6?.ipAddress ?? "",
+    ipv6_netmask: ipv6?.subnetMask,
+    dns_server_list: adapter.dnsServerList ?? [],
+    dns_domain: adapter.dnsDomain ?? "",
+  };
+}

@@ -1,0 +1,158 @@
+import { block, objects, oneOf, outputsOf, string } from "../../schema/attributes.ts";
+import { changedArguments } from "../../schema/compare.ts";
+import type { Located } from "../../schema/definition.ts";
+import type { Report } from "../../schema/diagnostics.ts";
+import type { Values } from "../../schema/fields.ts";
+import { isKnown, isWhollyKnown, UNKNOWN } from "../../schema/value.ts";
+import { workingValues } from "../../schema/working.ts";
+import type * as vim from "../../vsphere/generated/vim.ts";
+import { type Client, isA, type MoRef, UnsupportedError } from "../../vsphere/index.ts";
+import { NotFoundError, nearMatches } from "../../vsphere/inventory.ts";
+import { dataSource, resource } from "../define.ts";
+import { notBlank } from "../shared/checks.ts";
+import { createOnce } from "../shared/creation.ts";
+import { propertiesOf } from "../shared/lookup.ts";
+import { unlessGone } from "../shared/removal.ts";
+import { stateTimestamp } from "../shared/timestamp.ts";
+import { type Customization, customizationFields } from "../vm/guest/customization-fields.ts";
+import { customizationSpec, gatewayCards } from "../vm/guest/customization-spec.ts";
+import { observeCustomization } from "./customization-observed.ts";
+
+const fields = {
+  name: string({ doc: "Its name, which is also its id.", required: true, check: notBlank }),
+  type: oneOf(["Linux", "Windows"], { doc: "The kind of guest that it is for.", required: true }),
+  description: string({ doc: "What it is for." }),
+  spec: block({ doc: "What a guest is told about itself.", min: 1, max: 1, fields: customizationFields }),
+  change_version: string({ doc: "Changes with every edit.", computed: true }),
+  last_update_time: string({ doc: "When it was last edited.", computed: true }),
+};
+
+type Specification = Values<typeof fields>;
+
+export const guestCustomization = resource({
+  type: "vsphere_guest_os_customization",
+  doc: "A guest customization specification, stored in vCenter for clones to use. Its passwords cannot be read back.",
+  fields,
+  validate(config, report) {
+    if (isKnown(config.type) && isWhollyKnown(config.spec)) checkSpec(workingValues(fields, config), report);
+  },
+  async plan({ planned, prior, offline }, { vc }) {
+    if (!offline) await managerOf(vc);
+    if (!prior || changedArguments(fields, planned, prior).length === 0) return;
+    Object.assign(planned, { id: planned.name, change_version: UNKNOWN, last_update_time: UNKNOWN });
+  },
+  async read(it, { vc }) {
+    const item = await itemNamed(vc, it.id);
+    if (!item) return undefined;
+    const spec = observeCustomization(item.spec, () => undefined);
+    // A gateway that no card can take was warned about, and never sent.
+    for (const family of it.spec.flatMap(idleGateways)) spec[`${family}_gateway`] ||= undefined;
+    return { ...infoOf(item), spec: [spec] };
+  },
+  async create(it, { vc }) {
+    return createOnce({
+      find: async () => (await itemNamed(vc, it.name))?.info.name,
+      async create() {
+        await vc.call("CreateCustomizationSpec", await managerOf(vc), { item: itemFor(it) });
+        return it.name;
+      },
+      importId: (name) => name,
+    });
+  },
+  async update(it, prior, { vc, checkpoint }) {
+    const manager = await managerOf(vc);
+    if (it.name !== prior.id) {
+      await vc.call("RenameCustomizationSpec", manager, { name: prior.id, newName: it.name });
+      checkpoint({ id: it.name });
+    }
+    if (changedArguments(fields, it, prior).every((name) => name === "name")) return;
+    const item = withUnmanaged(itemFor(it), await requireItem(vc, it.name), prior);
+    await vc.call("OverwriteCustomizationSpec", manager, { item });
+  },
+  delete: async ({ id }, { vc }) =>
+    unlessGone(vc.call("DeleteCustomizationSpec", await managerOf(vc), { name: id }, { repeatable: true })),
+  import: { syntax: "linux-static", find: async (name) => name },
+});
+
+const { ipv4_gateway, ipv6_gateway, ...reportedFields } = customizationFields;
+
+export const guestCustomizationLookup = dataSource({
+  type: "vsphere_guest_os_customization",
+  doc: "Reads a stored guest customization specification. Its passwords come encrypted.",
+  fields: {
+    name: string({ doc: "Its name.", required: true }),
+    ...outputsOf(fields, ["type", "description", "change_version", "last_update_time"]),
+    spec: objects("list", { doc: fields.spec.doc, fields: reportedFields }),
+  },
+  async read({ name }, { vc }) {
+    const item = await requireItem(vc, name);
+    return { ...infoOf(item), spec: [observeCustomization(item.spec, ({ value }) => value) as Partial<Customization>] };
+  },
+});
+
+async function managerOf(vc: Client): Promise<MoRef> {
+  const { customizationSpecManager, about } = (await vc.about()).content;
+  if (!customizationSpecManager) throw new UnsupportedError("A stored customization", "vCenter", about.fullName);
+  return customizationSpecManager;
+}
+
+async function itemNamed(vc: Client, name: string): Promise<vim.CustomizationSpecItem | undefined> {
+  return unlessGone(vc.call("GetCustomizationSpec", await managerOf(vc), { name }));
+}
+
+async function requireItem(vc: Client, name: string): Promise<vim.CustomizationSpecItem> {
+  const item = await itemNamed(vc, name);
+  if (item) return item;
+  const { info = [] } = await propertiesOf(vc, "CustomizationSpecManager", (await managerOf(vc)).value, ["info"]);
+  const names = info.map((other) => other.name);
+  throw new NotFoundError(`No customization specification is named "${name}".`, nearMatches(name, names));
+}
+
+function infoOf({ info }: vim.CustomizationSpecItem): Omit<Located<typeof fields>, "spec"> {
+  return {
+    id: info.name,
+    name: info.name,
+    type: info.type,
+    description: info.description,
+    change_version: info.changeVersion ?? "",
+    last_update_time: info.lastUpdateTime ? stateTimestamp(info.lastUpdateTime) : "",
+  };
+}
+
+function itemFor({ name, type, description, spec }: Specification): vim.CustomizationSpecItem {
+  return { info: { name, type, description: description ?? "" }, spec: customizationSpec(spec[0] as Customization) };
+}
+
+/** An edit replaces the whole specification, so it must carry what no argument has stated, as after an import. */
+function withUnmanaged(
+  { info, spec }: vim.CustomizationSpecItem,
+  live: vim.CustomizationSpecItem,
+  prior: Specification,
+): vim.CustomizationSpecItem {
+  const [identity, before] = [spec.identity, live.spec.identity];
+  if (isA(identity, "CustomizationSysprep") && isA(before, "CustomizationSysprep")) {
+    identity.licenseFilePrintData = before.licenseFilePrintData;
+    if (!prior.spec[0]?.windows_options[0]?.admin_password)
+      identity.guiUnattended.password ??= before.guiUnattended.password;
+  }
+  const kept =
+    info.type === live.info.type ? { options: live.spec.options, encryptionKey: live.spec.encryptionKey } : {};
+  return { info: { ...info, changeVersion: live.info.changeVersion }, spec: { ...spec, ...kept } };
+}
+
+function idleGateways(spec: Customization): ("ipv4" | "ipv6")[] {
+  return (["ipv4", "ipv6"] as const).filter((family) => spec[`${family}_gateway`] && gatewayCards(spec)[family] < 0);
+}
+
+function checkSpec({ type, spec: [spec] }: Specification, report: Report): void {
+  if (!spec) return;
+  const fits = type === "Linux" ? spec.linux_options[0] : (spec.windows_options[0] ?? spec.windows_sysprep_text);
+  if (!fits) {
+    const needed = type === "Linux" ? "linux_options" : "windows_options or windows_sysprep_text";
+    report.error("Missing required argument", `The type "${type}" needs ${needed} in spec.`, ["type"]);
+  }
+  for (const family of idleGateways(spec)) {
+    const detail = "It is in the subnet of no network_interface with a static address.";
+    report.warn(`${family}_gateway has no effect`, detail, ["spec", 0, `${family}_gateway`]);
+  }
+}

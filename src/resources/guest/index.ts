@@ -1,0 +1,5 @@
+import { guestCustomization, guestCustomizationLookup } from "./customization.ts";
+import { snapshot } from "./snapshot.ts";
+
+export const resources = [guestCustomization, snapshot];
+export const dataSources = [guestCustomizationLookup];

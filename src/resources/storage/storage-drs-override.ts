@@ -1,0 +1,101 @@
+import { oneOf, string } from "../../schema/attributes.ts";
+import { blaming } from "../../schema/diagnostics.ts";
+import type { Attribute, Values } from "../../schema/fields.ts";
+import type { StorageDrsVmConfigInfo, StorageDrsVmConfigSpec } from "../../vsphere/generated/vim.ts";
+import type { Client, MoRef } from "../../vsphere/index.ts";
+import { type Context, resource } from "../define.ts";
+import { jsonImport } from "../shared/import-id.ts";
+import { lookUp } from "../shared/lookup.ts";
+import { unlessGone } from "../shared/removal.ts";
+import { requireVCenter } from "../shared/requirements.ts";
+import { findVmByUuid, uuidOfVm, vmByUuid } from "../shared/vm-ids.ts";
+import { DATASTORE_CLUSTER } from "./datastore-cluster-lookup.ts";
+import { AUTOMATION_LEVELS, configureStorageDrs, storageDrsOf } from "./storage-drs.ts";
+
+function parseSwitch(text: string | null): boolean | undefined {
+  if (/^(true|t|1)$/i.test(text ?? "")) return true;
+  return /^(false|f|0)$/i.test(text ?? "") ? false : undefined;
+}
+
+/** A boolean held as text, so that it can be left to the datastore cluster. */
+function optionalSwitch(doc: string): Attribute<string | null> {
+  return string({
+    doc,
+    check: (text) =>
+      parseSwitch(text) === undefined ? `must be true or false, not ${JSON.stringify(text)}` : undefined,
+    same: (a, b) => parseSwitch(a) === parseSwitch(b),
+  });
+}
+
+const fields = {
+  datastore_cluster_id: string({ doc: "The datastore cluster.", required: true, change: "replace" }),
+  virtual_machine_id: string({ doc: "The VM's UUID.", required: true, change: "replace" }),
+  sdrs_enabled: optionalSwitch("`false` keeps Storage DRS away from the VM."),
+  sdrs_automation_level: oneOf(AUTOMATION_LEVELS, { doc: "Whether its moves are only recommended, or also made." }),
+  sdrs_intra_vm_affinity: optionalSwitch("`true` keeps its disks on one datastore, and `false` lets them part."),
+};
+
+export const storageDrsOverride = resource({
+  type: "vsphere_storage_drs_vm_override",
+  doc: "Storage DRS settings for one VM. What is left out follows the datastore cluster.",
+  fields,
+  plan: (_, context) => requireVCenter("Storage DRS", context),
+  async read(it, { vc }) {
+    const [podId = "", uuid = ""] = it.id.split(":");
+    const entry = await entryOf(vc, podId, await findVmByUuid(vc, uuid));
+    if (!entry) return undefined;
+    return {
+      datastore_cluster_id: podId,
+      virtual_machine_id: uuid,
+      // To the server, unset means enabled.
+      sdrs_enabled: entry.enabled && !it.sdrs_enabled ? "" : String(entry.enabled ?? ""),
+      sdrs_automation_level: entry.behavior ?? "",
+      sdrs_intra_vm_affinity: String(entry.intraVmAffinity ?? ""),
+    };
+  },
+  async create(it, context) {
+    await override(it, context);
+    return `${it.datastore_cluster_id}:${it.virtual_machine_id}`;
+  },
+  update: (it, _, context) => override(it, context),
+  async delete({ datastore_cluster_id: podId, virtual_machine_id: uuid }, context) {
+    const entry = await entryOf(context.vc, podId, await findVmByUuid(context.vc, uuid));
+    if (!entry) return;
+    const { vm, intraVmAntiAffinity, virtualDiskRules } = entry;
+    // The VM's disk rules share the entry, and are not ours.
+    const change: StorageDrsVmConfigSpec =
+      intraVmAntiAffinity || virtualDiskRules?.length
+        ? { operation: "add", info: { vm, intraVmAntiAffinity, virtualDiskRules } }
+        : { operation: "remove", removeKey: vm };
+    await unlessGone(configureStorageDrs(podId, { vmConfigSpec: [change] }, context));
+  },
+  import: jsonImport(
+    { datastore_cluster_path: "/dc1/datastore/gold", virtual_machine_path: "/dc1/vm/db" },
+    async (keys, { vc }: Context) => {
+      const pod = await lookUp(vc, DATASTORE_CLUSTER, { name: keys.datastore_cluster_path });
+      const vm = await lookUp(
+        vc,
+        { what: "VM", types: ["VirtualMachine"], root: "vm" },
+        { name: keys.virtual_machine_path },
+      );
+      return `${pod.value}:${await uuidOfVm(vc, vm)}`;
+    },
+  ),
+});
+
+async function entryOf(vc: Client, podId: string, vm: MoRef | undefined): Promise<StorageDrsVmConfigInfo | undefined> {
+  return vm && (await storageDrsOf(vc, podId))?.vmConfig?.find((entry) => entry.vm?.value === vm.value);
+}
+
+async function override(it: Values<typeof fields>, context: Context): Promise<void> {
+  const vm = await blaming("virtual_machine_id", vmByUuid(context.vc, it.virtual_machine_id));
+  const info = {
+    ...(await entryOf(context.vc, it.datastore_cluster_id, vm)),
+    vm,
+    enabled: parseSwitch(it.sdrs_enabled),
+    behavior: it.sdrs_automation_level ?? undefined,
+    intraVmAffinity: parseSwitch(it.sdrs_intra_vm_affinity),
+  };
+  // "add" replaces an existing entry, whereas "edit" could not unset anything.
+  await configureStorageDrs(it.datastore_cluster_id, { vmConfigSpec: [{ operation: "add", info }] }, context);
+}
