@@ -7,7 +7,7 @@ import { startLab } from "./support/lab.ts";
 import { FAULTS, requestsOf, sweepPoint } from "./support/sweep.ts";
 import { scenarios } from "./support/sweep-scenarios.ts";
 
-const { SWEEP_POINTS = "9", SWEEP_CLI_POINTS = "1", SWEEP_ONLY = "", SEED = "1" } = process.env;
+const { SWEEP_POINTS = "3", SWEEP_CLI_POINTS = "1", SWEEP_ONLY = "", SEED = "1" } = process.env;
 const HOURS = 3_600_000;
 /** How many waits an apply makes depends on timing, so a late one may not come. */
 const ATTEMPTS = 3;

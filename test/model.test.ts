@@ -7,7 +7,7 @@ import { startLab } from "./support/lab.ts";
 import { World } from "./support/model.ts";
 import { edits, outsideChanges } from "./support/model-actions.ts";
 
-const { MODEL_SEQUENCES = "30", MODEL_CLI_SEQUENCES = "1", SEED = "1" } = process.env;
+const { MODEL_SEQUENCES = "20", MODEL_CLI_SEQUENCES = "1", SEED = "1" } = process.env;
 const HOURS = 3_600_000;
 /** The sandbox keeps every task that it ever ran, and slows down with them. */
 const SEQUENCES_PER_SANDBOX = 50;

@@ -1,5 +1,5 @@
 // Manages one VM, given as an object of arguments, through a real CLI.
-import { existsSync } from "node:fs";
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { readEvents, workspace } from "./terraform.ts";
 
@@ -20,7 +20,9 @@ export class CliDriver {
 
   /** The VM's stored attributes. */
   state() {
-    return existsSync(join(this.tf.dir, "terraform.tfstate")) ? this.tf.state(ADDRESS) : undefined;
+    // A CLI that is killed before its first write leaves an empty file.
+    const written = statSync(join(this.tf.dir, "terraform.tfstate"), { throwIfNoEntry: false })?.size;
+    return written ? this.tf.state(ADDRESS) : undefined;
   }
 
   /** Saves a plan, and resolves to `{ action, errors, warnings }`. */
