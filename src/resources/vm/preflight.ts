@@ -9,6 +9,7 @@ import { liveDisks } from "./disks/live.ts";
 import { checkFeatures } from "./features.ts";
 import { type Vm, type VmState, vmFields } from "./fields.ts";
 import { locate } from "./locate.ts";
+import { isThinOnly } from "./placement/lookups.ts";
 import { findTargets } from "./placement/targets.ts";
 import type { Planning } from "./planning.ts";
 import type { Source } from "./sources/source.ts";
@@ -56,14 +57,18 @@ async function checkDisks(wanted: Vm, prior: VmState, planning: Planning, contex
         "disk",
         index,
       ]);
-    } else if (live.backing.parent) {
-      const format = requestedFormat(disk, live.format);
-      const converts =
-        format !== live.format && (disk.enforce_format || format !== requestedFormat(stored, live.format));
-      if (disk.size === stored.size && !converts) continue;
+      continue;
+    }
+    const format = requestedFormat(disk, live.format);
+    const converts = format !== live.format && (disk.enforce_format || format !== requestedFormat(stored, live.format));
+    if (live.backing.parent && (converts || disk.size !== stored.size)) {
       const detail =
         "A disk of a linked clone, or with a snapshot, cannot grow or change format. Delete the VM's snapshots first.";
       report.error(`Cannot change ${subject}`, detail, ["disk", index]);
+    } else if (converts && disk.datastore_id && (await isThinOnly(context.vc, disk.datastore_id))) {
+      // Trying would restart the VM for nothing, and with enforce_format at every apply.
+      const detail = "Its NFS datastore holds only thin disks. Move it to another datastore, or keep it thin.";
+      report.error(`Cannot convert ${subject} to ${format}`, detail, ["disk", index]);
     }
   }
 }

@@ -1,4 +1,4 @@
-import { isKnown, UNKNOWN } from "../../../schema/value.ts";
+import { isKnown, isWhollyKnown, UNKNOWN } from "../../../schema/value.ts";
 import type { Planning } from "../planning.ts";
 import { type Format, flagsOf, requestedFormat } from "./format.ts";
 import type { DiskPlan } from "./plan.ts";
@@ -20,8 +20,10 @@ export function planFormat(disk: DiskPlan, planning: Planning): "history" | unde
   }
   const flags = { thin_provisioned: thin, eagerly_scrub: eager };
   if (!prior) {
-    // At birth the disk may come from the source, whose format it then inherits.
-    if (planning.prior || planning.origin === "blank") Object.assign(planned, flagsOf(requestedFormat(flags, "thin")));
+    // The disk may come from the source, or prove to be an existing one, and then keeps that format.
+    const identified = isWhollyKnown([config.label, config.controller_type, config.unit_number]);
+    if (planning.prior ? identified : planning.origin === "blank")
+      Object.assign(planned, flagsOf(requestedFormat(flags, "thin")));
     return undefined;
   }
 
@@ -84,7 +86,7 @@ function warnOfMismatch({ name, index }: DiskPlan, actual: Format, request: Form
 function planEagerGrowth({ config, planned, name, index }: DiskPlan, planning: Planning): void {
   const path = ["disk", index, "size"];
   if (config.enforce_format) planning.restarts.add(path, planned.size);
-  else if (planning.prior?.power_state === "on" && isKnown(planned.size)) {
+  else if (planning.prior?.power_state === "on" && planning.restarts.needed !== true && isKnown(planned.size)) {
     const detail =
       "vSphere does not zero the part added to a running VM's disk. Set enforce_format = true to zero it, which restarts the VM.";
     planning.report.warn(`Growing ${name} leaves it lazy-zeroed`, detail, path);

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Report } from "../../../schema/diagnostics.ts";
 import { isKnown, isWhollyKnown, UNKNOWN } from "../../../schema/value.ts";
 import { countArgument } from "../devices/controllers.ts";
-import { BUS_KINDS, slotOf } from "../devices/slots.ts";
+import { addressOf, BUS_KINDS, slotOf } from "../devices/slots.ts";
 import { pick } from "../pairing.ts";
 import { keepUnset, type Planning } from "../planning.ts";
 import { warnOfIdleCount } from "../shares.ts";
@@ -60,6 +60,7 @@ export function planDisks(planning: Planning): void {
       disk.prior?.io_share_count,
     );
     planControllerFor(draft, planning);
+    refuseSlotOfDrive(disk, planning);
   }
   const pending = disks.map((disk) => planFormat(disk, planning));
   if (!pending.includes("history")) notes.formatsRecorded = true;
@@ -86,6 +87,11 @@ function planOmittedDisks({ planned, prior, notes, report, name, origin }: Plann
     const detail = "With no disk block, the VM keeps the disks that it has. To remove one, declare those that stay.";
     report.warn(`The disks of ${name} stay`, detail);
   }
+  if (!prior || planned.disk !== prior.disk || planned.datastore_id === prior.datastore_id) return;
+  const moved = { datastore_id: planned.datastore_id, path: UNKNOWN, provisioning: UNKNOWN } as const;
+  const followsHome = (disk: Disk): boolean =>
+    !disk.attach && (disk.datastore_id === prior.datastore_id || Boolean(prior.datastore_cluster_id));
+  planned.disk = prior.disk.map((disk) => (followsHome(disk) ? { ...disk, ...moved } : disk));
 }
 
 function planEdit(
@@ -120,8 +126,11 @@ function planEdit(
   if (moves || vm.scsi_type !== storedVm?.scsi_type) planned.key = UNKNOWN;
   if (config.io_share_count === null && planned.io_share_level !== prior.io_share_level)
     planned.io_share_count = UNKNOWN;
-  if (prior.controller_type === "ide" && planned.size !== prior.size && !prior.attach)
-    restarts.add(at("size"), planned.size);
+  if (planned.size !== prior.size && !prior.attach && !growsLive(prior)) restarts.add(at("size"), planned.size);
+}
+
+function growsLive({ controller_type: kind, disk_mode: mode, disk_sharing: sharing }: Disk): boolean {
+  return kind !== "ide" && !mode.includes("nonpersistent") && sharing !== "sharingMultiWriter";
 }
 
 /** The server names a disk's file, and renames it when the disk migrates. */
@@ -138,6 +147,15 @@ function planPath(
     report[aligned ? "warn" : "error"](`The path of ${name} is not applied`, detail, ["disk", index, "path"]);
     if (aligned) planned.path = prior.path;
   }
+}
+
+/** The provider chooses a drive's slot, so the configuration does not show that it is taken. */
+function refuseSlotOfDrive({ planned: disk, name, index }: DiskPlan, { planned, prior, report }: Planning): void {
+  if (!isKnown(disk.controller_type) || !isKnown(disk.unit_number) || !isKnown(planned.cdrom)) return;
+  const address = addressOf(slotOf(disk.controller_type, disk.unit_number));
+  if (!prior?.cdrom.slice(0, planned.cdrom.length).some((drive) => drive.device_address === address)) return;
+  const detail = `A CD-ROM drive is at ${address}. Choose another unit_number.`;
+  report.error(`The slot of ${name} is taken`, detail, ["disk", index, "unit_number"]);
 }
 
 /** A controller count that is left out grows with the disks. */

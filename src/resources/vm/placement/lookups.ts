@@ -23,6 +23,11 @@ export function datastoreById(vc: Client, id: string): Promise<Datastore | undef
   });
 }
 
+export async function isThinOnly(vc: Client, id: string): Promise<boolean> {
+  const found = await vc.shared(`formats:${id}`, () => vc.read("Datastore", id, ["summary.type", "capability"]));
+  return Boolean(found?.["summary.type"]?.startsWith("NFS") && !found.capability?.perFileThinProvisioningSupported);
+}
+
 export function poolById(vc: Client, id: string): Promise<Pool | undefined> {
   return vc.shared(`pool:${id}`, async () => {
     const plain = /^(resgroup-\d|ha-root-pool|pool\d)/.test(id);
