@@ -15,6 +15,11 @@ const OUTCOMES = [
   "CustomizationUnknownFailure",
 ];
 
+/** The guest reported that it could not carry out its customization. */
+export class CustomizationError extends Error {
+  override readonly name = "CustomizationError";
+}
+
 /** The specification that the VM's `clone` block gives or names, with its adapters in the blocks' order. */
 export async function findCustomization(
   vc: Client,
@@ -85,7 +90,7 @@ export async function awaitCustomization(
     return started ? "Customization started in the guest but did not end" : "Customization never started in the guest";
   if (!isA(outcome, "CustomizationFailed")) return undefined;
   const log = outcome.logLocation ? ` Its log is ${outcome.logLocation} in the guest.` : "";
-  throw new Error(
+  throw new CustomizationError(
     `Guest customization failed: ${outcome.fullFormattedMessage ?? outcome._type} ${outcome.reason ?? ""}`.trim() + log,
   );
 }

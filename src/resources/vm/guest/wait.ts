@@ -14,7 +14,7 @@ import {
   isUsable,
   routableAddressOf,
 } from "./addresses.ts";
-import { awaitCustomization } from "./customize.ts";
+import { awaitCustomization, CustomizationError } from "./customize.ts";
 
 export const MINUTE_MS = 60_000;
 
@@ -69,6 +69,10 @@ export async function awaitGuest({ wanted, policy }: Job, machine: Machine, cont
     const seen = await awaitCustomization(vc, machine.ref, notes.awaitedAfterEvent, {
       signal,
       timeoutMs: minutes * MINUTE_MS,
+    }).catch((error: unknown) => {
+      // No configuration has this digest, so the next plan does not take the customization as applied.
+      if (error instanceof CustomizationError) notes.customized = "failed";
+      throw error;
     });
     if (seen) {
       guest = (await vc.read("VirtualMachine", machine.ref.value, GUEST_PATHS)) ?? guest;
