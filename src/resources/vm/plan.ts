@@ -30,9 +30,10 @@ export async function planVm(plan: Plan<VmFields>, context: Context): Promise<vo
   let touched = notes.unfinished !== undefined;
   const source = plan.prior ? undefined : await plannedSource(plan, context);
   const origin = source?.origin ?? originOf(plan, notes);
+  const name = isKnown(plan.config.name) ? plan.config.name : plan.prior?.name;
   const planning: Planning = {
     ...plan,
-    name: isKnown(plan.config.name) ? `VM ${JSON.stringify(plan.config.name)}` : "a VM",
+    name: name ? `VM ${JSON.stringify(name)}` : "a VM",
     report: context.report,
     notes,
     policy: policyOf(plan.config, context.vmPolicy),
@@ -139,7 +140,8 @@ function planUpdate(planning: Planning, prior: VmState, changesVm: boolean): voi
 }
 
 /** A VM that is off stays off, so it needs no restart. */
-function planRestart({ planned, restarts, policy, report, name }: Planning, { power_state: power }: VmState): void {
+function planRestart({ planned, restarts, policy, report, name }: Planning, prior: VmState): void {
+  const { power_state: power, vmware_tools_status: tools } = prior;
   const { needed, causes, certain, possible } = restarts;
   if (needed === false || power === "off") return;
   planned.reboot_required = needed;
@@ -153,6 +155,9 @@ function planRestart({ planned, restarts, policy, report, name }: Planning, { po
       `Changing ${causes} needs it to be off, which would lose its memory. Resume it first.`,
       path,
     );
+  } else if (planned.force_power_off === false && tools !== "guestToolsRunning") {
+    const detail = `Changing ${causes} needs it to be off. Its VMware Tools are not running, and force_power_off forbids cutting its power. Shut it down yourself, or allow that.`;
+    report.error(`${name} cannot be shut down`, detail, path);
   } else if (policy.allow_restart) {
     report.warn(
       `${name} will restart`,

@@ -6,6 +6,8 @@ import type { Job } from "../job.ts";
 import type { Planning } from "../planning.ts";
 import type { DeviceEdits } from "./edits.ts";
 
+const TPM_HARDWARE_VERSION = 14;
+
 export const tpmBlock = block({
   doc: "Gives the VM a virtual TPM, which restarts it. A TPM holds the guest's keys, so it is never removed.",
   max: 1,
@@ -16,7 +18,8 @@ export function hasTpm(devices: readonly vim.VirtualDevice[]): boolean {
   return devices.some((device) => isA(device, "VirtualTPM"));
 }
 
-export function planTpm({ planned: { vtpm, firmware }, prior, report, restarts, name }: Planning): void {
+export function planTpm({ planned, prior, report, restarts, name }: Planning): void {
+  const { vtpm, firmware, hardware_version: hardware } = planned;
   const [stored] = prior?.vtpm ?? [];
   if (!isKnown(vtpm)) {
     if (!stored) restarts.add(["vtpm"], UNKNOWN);
@@ -25,6 +28,9 @@ export function planTpm({ planned: { vtpm, firmware }, prior, report, restarts, 
   const [wanted] = vtpm;
   if (wanted && !stored) restarts.add(["vtpm"], true);
   if (wanted && firmware === "bios") report.error("A vTPM needs EFI firmware", 'Set firmware = "efi".', ["vtpm"]);
+  if (wanted && typeof hardware === "number" && hardware < TPM_HARDWARE_VERSION) {
+    report.error("A vTPM needs newer hardware", `Set hardware_version to ${TPM_HARDWARE_VERSION} or more.`, ["vtpm"]);
+  }
   if (wanted?.version === "1.2" && stored?.version !== "1.2") {
     report.warn(`The vTPM of ${name} is version 2.0`, "vSphere provides no other.", ["vtpm", 0, "version"]);
   }
