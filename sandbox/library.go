@@ -47,8 +47,14 @@ func libraryDomain(s *Server) {
 		if !strings.EqualFold(path.Ext(r.URL.Path), ".ova") {
 			kept = io.LimitReader(r.Body, keptBytes)
 		}
-		content := must(io.ReadAll(kept))
-		must(io.Copy(io.Discard, r.Body))
+		content, err := io.ReadAll(kept)
+		if err == nil {
+			_, err = io.Copy(io.Discard, r.Body)
+		}
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
 		r.Body = io.NopCloser(bytes.NewReader(content))
 		next.ServeHTTP(w, r)
 	})
