@@ -36,4 +36,7 @@ var domains = []func(*Server){
 	libraryDomain,
 	librarySharingDomain,
 	vAppDomain,
+	accessDomain,
+	alarmDomain,
+	supervisorDomain,
 }

@@ -1,6 +1,7 @@
 import { Engine } from "./engine/engine.ts";
 import type { Log, ProviderServer } from "./engine/server.ts";
 import { configure, providerFields } from "./provider-settings.ts";
+import * as access from "./resources/access/index.ts";
 import * as cluster from "./resources/cluster/index.ts";
 import * as compute from "./resources/compute/index.ts";
 import * as content from "./resources/content/index.ts";
@@ -8,11 +9,26 @@ import type { Domain, Env } from "./resources/define.ts";
 import * as guest from "./resources/guest/index.ts";
 import * as host from "./resources/host/index.ts";
 import * as inventory from "./resources/inventory/index.ts";
+import * as monitoring from "./resources/monitoring/index.ts";
 import * as network from "./resources/network/index.ts";
 import * as storage from "./resources/storage/index.ts";
+import * as supervisor from "./resources/supervisor/index.ts";
 import * as vm from "./resources/vm/index.ts";
 
-const domains: Domain[] = [cluster, compute, content, guest, host, inventory, network, storage, vm];
+export const domains: Domain[] = [
+  access,
+  cluster,
+  compute,
+  content,
+  guest,
+  host,
+  inventory,
+  monitoring,
+  network,
+  storage,
+  supervisor,
+  vm,
+];
 
 export function createServer(log: Log): ProviderServer {
   return new Engine<Env>(

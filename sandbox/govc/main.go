@@ -28,6 +28,7 @@ import (
 	_ "github.com/vmware/govmomi/cli/host/vswitch"
 	_ "github.com/vmware/govmomi/cli/importx"
 	_ "github.com/vmware/govmomi/cli/library"
+	_ "github.com/vmware/govmomi/cli/namespace"
 	_ "github.com/vmware/govmomi/cli/object"
 	_ "github.com/vmware/govmomi/cli/permissions"
 	_ "github.com/vmware/govmomi/cli/pool"

@@ -1,0 +1,3 @@
+data "vsphere_license" "hosts" {
+  license_key = vsphere_license.hosts.license_key
+}

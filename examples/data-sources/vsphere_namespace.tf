@@ -1,0 +1,3 @@
+data "vsphere_namespace" "payments" {
+  name = vsphere_namespace.payments.name
+}

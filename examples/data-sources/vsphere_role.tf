@@ -1,0 +1,3 @@
+data "vsphere_role" "read_only" {
+  label = "Read-only"
+}

@@ -1,0 +1,3 @@
+data "vsphere_zone" "hall_a" {
+  name = vsphere_zone.hall_a.name
+}

@@ -1,0 +1,4 @@
+resource "vsphere_license" "hosts" {
+  license_key = "AAAAA-BBBBB-CCCCC-DDDDD-EEEEE"
+  labels      = { site = "dublin" }
+}

@@ -1,0 +1,8 @@
+resource "vsphere_role" "operator" {
+  name = "vm-operator"
+  role_privileges = [
+    "VirtualMachine.Interact.PowerOn",
+    "VirtualMachine.Interact.PowerOff",
+    "VirtualMachine.Interact.ConsoleInteract",
+  ]
+}

@@ -1,0 +1,50 @@
+data "vsphere_storage_policy" "supervisor" {
+  name = "vSAN Default Storage Policy"
+}
+
+resource "vsphere_supervisor" "nsx" {
+  cluster         = data.vsphere_compute_cluster.cluster.id
+  sizing_hint     = "SMALL"
+  storage_policy  = data.vsphere_storage_policy.supervisor.id
+  content_library = "66666666-7777-8888-9999-000000000000"
+  edge_cluster    = "11111111-2222-3333-4444-555555555555"
+  dvs_uuid        = "50 01 02 03 04 05 06 07-08 09 0a 0b 0c 0d 0e 0f"
+  main_dns        = ["192.0.2.53"]
+  worker_dns      = ["192.0.2.54"]
+  search_domains  = ["example.test"]
+  main_ntp        = ["ntp1.example.test"]
+  worker_ntp      = ["ntp2.example.test"]
+
+  management_network {
+    network          = data.vsphere_network.net[0].id
+    starting_address = "192.0.2.100"
+    address_count    = 5
+    subnet_mask      = "255.255.255.0"
+    gateway          = "192.0.2.1"
+  }
+
+  pod_cidr {
+    address = "10.244.0.0"
+    prefix  = 20
+  }
+
+  service_cidr {
+    address = "10.96.0.0"
+    prefix  = 23
+  }
+
+  ingress_cidr {
+    address = "198.51.100.0"
+    prefix  = 25
+  }
+
+  egress_cidr {
+    address = "198.51.100.128"
+    prefix  = 25
+  }
+
+  namespace {
+    name       = "billing"
+    vm_classes = ["best-effort-small"]
+  }
+}

@@ -1,0 +1,5 @@
+resource "vsphere_zone" "hall_a" {
+  name        = "hall-a"
+  description = "First data hall"
+  cluster_ids = [data.vsphere_compute_cluster.cluster.id]
+}

@@ -1,0 +1,4 @@
+import { alarm, alarmLookup } from "./alarm.ts";
+
+export const resources = [alarm];
+export const dataSources = [alarmLookup];
