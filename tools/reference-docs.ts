@@ -1,0 +1,64 @@
+/** Writes docs/reference. With --check it writes nothing, and fails if a page is stale. */
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { parseArgs } from "node:util";
+import { ID } from "../src/engine/resource.ts";
+import { createServer, domains } from "../src/provider.ts";
+import type { Fields } from "../src/schema/fields.ts";
+import { indexPage, type Kind, pagePath, type Subject, typePage } from "./reference-pages.ts";
+import { testedAgainst } from "./tested-against.ts";
+
+const ROOT = fileURLToPath(new URL("..", import.meta.url));
+const REFERENCE = join(ROOT, "docs/reference");
+
+const { check } = parseArgs({ options: { check: { type: "boolean" } } }).values;
+const problems: string[] = [];
+
+function contentOf(path: string): string | undefined {
+  return existsSync(path) ? readFileSync(path, "utf8") : undefined;
+}
+
+function subjectsOf(
+  kind: Kind,
+  definitions: { type: string; doc: string; fields: Fields; import?: { syntax: string } }[],
+): Subject[] {
+  const sorted = definitions.toSorted((a, b) => (a.type < b.type ? -1 : 1));
+  return sorted.flatMap(({ type, doc, fields, import: importing }) => {
+    const examplePath = `examples/${kind}/${type}.tf`;
+    const [example, witness] = [contentOf(join(ROOT, examplePath)), testedAgainst[kind][type]];
+    if (!example) problems.push(`${examplePath} is missing.`);
+    if (!witness) problems.push(`tools/tested-against.ts lacks ${type} under ${kind}.`);
+    if (!example || !witness) return [];
+    const all: Fields = { ...fields, id: fields.id ?? { ...ID, mode: "computed" } };
+    return [{ kind, type, doc, fields: all, example, witness, importSyntax: importing?.syntax }];
+  });
+}
+
+const subjects = [
+  ...subjectsOf(
+    "resources",
+    domains.flatMap((domain) => domain.resources),
+  ),
+  ...subjectsOf(
+    "data-sources",
+    domains.flatMap((domain) => domain.dataSources),
+  ),
+];
+const pages = new Map(subjects.map((subject) => [pagePath(subject), typePage(subject)]));
+pages.set("README.md", indexPage(createServer(() => {}).provider, subjects));
+
+const present = existsSync(REFERENCE) ? readdirSync(REFERENCE, { recursive: true, encoding: "utf8" }) : [];
+for (const name of new Set([...pages.keys(), ...present.filter((file) => file.endsWith(".md"))])) {
+  const [path, wanted] = [join(REFERENCE, name), pages.get(name)];
+  if (contentOf(path) === wanted) continue;
+  if (check) problems.push(`docs/reference/${name} is stale. Run: npm run docs`);
+  else if (wanted === undefined) rmSync(path);
+  else {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, wanted);
+  }
+}
+
+for (const problem of problems) console.error(problem);
+process.exitCode = problems.length > 0 ? 1 : 0;

@@ -1,0 +1,30 @@
+/** What each type's tests run against. None has been run against a real vCenter. */
+export const WITNESSES = {
+  vcsim: "VMware's simulator, as it is.",
+  sandbox: "The simulator with Holdfast's additions, which follow VMware's API reference.",
+  recorded: "Only a comparison with the requests that `vmware/vsphere` sends.",
+};
+
+export type Witness = keyof typeof WITNESSES;
+
+export const testedAgainst: Record<"resources" | "data-sources", Record<string, Witness>> = {
+  resources: {
+    vsphere_alarm: "sandbox",
+    vsphere_entity_permissions: "sandbox",
+    vsphere_license: "sandbox",
+    vsphere_namespace: "sandbox",
+    vsphere_role: "sandbox",
+    vsphere_supervisor: "sandbox",
+    vsphere_supervisor_v2: "sandbox",
+    vsphere_virtual_machine_class: "vcsim",
+    vsphere_zone: "vcsim",
+  },
+  "data-sources": {
+    vsphere_alarm: "sandbox",
+    vsphere_dynamic: "vcsim",
+    vsphere_license: "vcsim",
+    vsphere_namespace: "sandbox",
+    vsphere_role: "vcsim",
+    vsphere_zone: "vcsim",
+  },
+};
