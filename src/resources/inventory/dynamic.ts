@@ -1,9 +1,9 @@
 import { string, stringSet } from "../../schema/attributes.ts";
 import { blaming } from "../../schema/diagnostics.ts";
-import { messageOf } from "../../vsphere/errors.ts";
 import { type Client, moRef } from "../../vsphere/index.ts";
 import { dataSource } from "../define.ts";
 import { namesOf } from "../shared/lookup.ts";
+import { checkPattern, compilePattern } from "../shared/pattern.ts";
 
 const MAX_LISTED = 20;
 
@@ -22,12 +22,12 @@ export const dynamicLookup = dataSource({
       check: (ids) => (ids.length === 0 ? "must name at least one tag" : undefined),
     }),
     type: string({ doc: "The object's type, such as `Datastore` or `VirtualMachine`." }),
-    name_regex: string({ doc: "A regular expression that must match a part of its name.", check: problemOf }),
+    name_regex: string({ doc: "A regular expression that must match a part of its name.", check: checkPattern }),
   },
   async read({ filter, type, name_regex }, { vc }) {
     const tagged = await blaming("filter", carryingAll(vc, filter));
     const named = await Promise.all(tagged.map((object) => withName(vc, object)));
-    const pattern = patternOf(name_regex ?? "");
+    const pattern = compilePattern(name_regex ?? "");
     const candidates = named.flat();
     const [only, ...others] = candidates.filter((it) => (!type || it.type === type) && pattern.test(it.name));
     if (only && others.length === 0) return { id: only.id };
@@ -37,21 +37,6 @@ export const dynamicLookup = dataSource({
     throw new Error(`These objects carry the tags, but none matches type and name_regex: ${listed(candidates)}.`);
   },
 });
-
-/** Takes flags at the start, as in `(?i)web`, like Terraform's own regular expressions. */
-function patternOf(text: string): RegExp {
-  const [prefix = "", flags] = /^\(\?([ims]+)\)/.exec(text) ?? [];
-  return new RegExp(text.slice(prefix.length), flags);
-}
-
-function problemOf(text: string): string | undefined {
-  try {
-    patternOf(text);
-    return undefined;
-  } catch (error) {
-    return `must be a regular expression: ${messageOf(error)}`;
-  }
-}
 
 async function carryingAll(vc: Client, tagIds: string[]): Promise<Tagged[]> {
   const path = "/rest/com/vmware/cis/tagging/tag-association?~action=list-attached-objects-on-tags";
