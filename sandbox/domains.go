@@ -8,6 +8,8 @@ var domains = []func(*Server){
 	powerDomain,
 	customizationDomain,
 	entityDomain,
+	clusterDomain,
+	clusterSettingsDomain,
 	createDomain,
 	reconfigureDomain,
 	relocateDomain,

@@ -1,0 +1,98 @@
+/** Which hosts a cluster has. Only listed hosts are read or moved. */
+import { bool, int, stringSet } from "../../schema/attributes.ts";
+import type { Values } from "../../schema/fields.ts";
+import type { MoRef } from "../../vsphere/index.ts";
+import type { Context } from "../define.ts";
+import { findFolder } from "../inventory/folders.ts";
+import { propertiesOf } from "../shared/lookup.ts";
+import { clusterRef, hostRef, idsOf } from "./configuration.ts";
+
+export const hostFields = {
+  host_system_ids: stringSet({
+    doc: "The ids of hosts to keep in the cluster. One that is dropped from the list leaves through maintenance mode and becomes standalone. Other hosts, and all hosts if the argument is left out, are left alone.",
+    inherited: true,
+    conflicts: ["host_managed"],
+  }),
+  host_managed: bool({
+    doc: "Whether `vsphere_host` resources decide the membership, so that this resource never moves a host.",
+  }),
+  host_cluster_exit_timeout: int({
+    doc: "The most seconds that a host may take to enter or leave maintenance mode, or 0 for no limit.",
+    default: 3600,
+    min: 0,
+    max: 604_800,
+  }),
+  force_evacuate_on_destroy: bool({
+    doc: "Whether destroying the cluster first moves the hosts of `host_system_ids` out. Otherwise a cluster with hosts is not destroyed.",
+  }),
+};
+
+type Hosts = Values<typeof hostFields>;
+
+export function listedHosts(it: Hosts | null): string[] {
+  return it?.host_managed ? [] : (it?.host_system_ids ?? []);
+}
+
+export async function hostsIn({ vc }: Context, clusterId: string): Promise<string[]> {
+  return idsOf((await propertiesOf(vc, "ClusterComputeResource", clusterId, ["host"])).host);
+}
+
+/** Moves a host, in maintenance mode if it is leaving a cluster, and leaves it in the mode that it was in. */
+async function relocate(
+  id: string,
+  timeout: number,
+  move: () => Promise<unknown>,
+  { vc, signal }: Context,
+): Promise<void> {
+  const host = await propertiesOf(vc, "HostSystem", id, ["parent", "runtime.inMaintenanceMode"]);
+  if (host.parent?.type !== "ClusterComputeResource" || host["runtime.inMaintenanceMode"]) {
+    await move();
+    return;
+  }
+  // The last host has nowhere to send its stopped VMs, and would wait for ever.
+  const { host: peers = [] } = await propertiesOf(vc, "ClusterComputeResource", host.parent.value, ["host"]);
+  await vc.task(
+    "EnterMaintenanceMode_Task",
+    hostRef(id),
+    { timeout, evacuatePoweredOffVms: peers.length > 1 },
+    { signal },
+  );
+  try {
+    await move();
+  } finally {
+    await vc.task("ExitMaintenanceMode_Task", hostRef(id), { timeout });
+  }
+}
+
+export async function addHosts(clusterId: string, ids: string[], timeout: number, context: Context): Promise<void> {
+  if (ids.length === 0) return;
+  const { vc, signal } = context;
+  const members = await hostsIn(context, clusterId);
+  for (const id of ids.filter((each) => !members.includes(each))) {
+    const move = (): Promise<unknown> =>
+      vc.task("MoveInto_Task", clusterRef(clusterId), { host: [hostRef(id)] }, { signal });
+    await relocate(id, timeout, move, context);
+  }
+}
+
+/** One at a time, so that the others can take over its VMs. */
+export async function removeHosts(
+  clusterId: string,
+  datacenter: MoRef,
+  ids: string[],
+  timeout: number,
+  context: Context,
+): Promise<void> {
+  const { vc, signal } = context;
+  for (const id of ids) {
+    // Another cluster may have taken it in the same apply.
+    if (!(await hostsIn(context, clusterId)).includes(id)) continue;
+    const folder = await findFolder(vc, datacenter, "host", "");
+    await relocate(
+      id,
+      timeout,
+      () => vc.task("MoveIntoFolder_Task", folder, { list: [hostRef(id)] }, { signal }),
+      context,
+    );
+  }
+}

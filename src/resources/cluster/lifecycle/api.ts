@@ -1,0 +1,60 @@
+/** vSphere Lifecycle Manager's REST services, which answer long operations with a task to poll. */
+import { compareReleases, UnsupportedError } from "../../../vsphere/index.ts";
+import { poll } from "../../content/poll.ts";
+import type { Context } from "../../define.ts";
+
+export const SETTINGS = "/api/esx/settings";
+
+export function clusterSettings(clusterId: string): string {
+  return `${SETTINGS}/clusters/${encodeURIComponent(clusterId)}`;
+}
+
+interface TaskInfo {
+  status: "PENDING" | "RUNNING" | "BLOCKED" | "SUCCEEDED" | "FAILED";
+  error?: { error_type?: string; messages?: { default_message?: string }[] };
+}
+
+/** `operation` starts a sentence: "Saving the image". */
+export async function awaitRestTask(operation: string, taskId: string, { vc, signal }: Context): Promise<void> {
+  const { status, error } = await poll(async () => {
+    const task = await vc.rest.get<TaskInfo>(`/api/cis/tasks/${encodeURIComponent(taskId)}`);
+    return task.status === "SUCCEEDED" || task.status === "FAILED" ? task : undefined;
+  }, signal);
+  if (status === "SUCCEEDED") return;
+  const reason = error?.messages?.map((message) => message.default_message).join("\n") || error?.error_type;
+  throw new Error(`${operation} failed: ${reason ?? `see the task ${taskId} in vCenter.`}`);
+}
+
+export async function runAction(
+  operation: string,
+  path: string,
+  action: string,
+  body: unknown,
+  context: Context,
+): Promise<void> {
+  const taskId = await context.vc.rest.post<string>(`${path}?action=${action}&vmw-task=true`, body);
+  await awaitRestTask(operation, taskId, context);
+}
+
+/** Makes a draft for `work` to fill and commit. If that fails the draft is deleted, since it would block the next one. */
+export async function withDraft(
+  drafts: string,
+  spec: unknown,
+  { vc }: Context,
+  work: (draft: string) => Promise<void>,
+): Promise<void> {
+  const draft = `${drafts}/${encodeURIComponent(await vc.rest.post<string>(drafts, spec))}`;
+  try {
+    await work(draft);
+  } catch (error) {
+    await vc.rest.delete(draft).catch(() => undefined);
+    throw error;
+  }
+}
+
+export async function requireRelease(feature: string, release: string, { vc, offline }: Context): Promise<void> {
+  if (offline) return;
+  const about = await vc.about();
+  if (about.isVCenter && compareReleases(about.release, release) >= 0) return;
+  throw new UnsupportedError(feature, `vCenter ${release} or later`, about.content.about.fullName);
+}

@@ -1,0 +1,126 @@
+/** What the settings of one VM or host that differ from its cluster's have in common. */
+import { string } from "../../schema/attributes.ts";
+import { blaming } from "../../schema/diagnostics.ts";
+import type { Fields, Values } from "../../schema/fields.ts";
+import { fromApi } from "../../schema/mapping.ts";
+import type { ArrayUpdateSpec, ClusterConfigInfoEx, ClusterConfigSpecEx } from "../../vsphere/generated/vim.ts";
+import { type Client, type MoRef, sameRef } from "../../vsphere/index.ts";
+import { type Context, type Domain, resource } from "../define.ts";
+import { createOnce } from "../shared/creation.ts";
+import { jsonImport } from "../shared/import-id.ts";
+import { type Kind, lookUp } from "../shared/lookup.ts";
+import { unlessGone } from "../shared/removal.ts";
+import { requireVCenter } from "../shared/requirements.ts";
+import {
+  clusterAt,
+  clusterIdField,
+  configurationOf,
+  reconfigure,
+  requireConfiguration,
+  splitId,
+} from "./configuration.ts";
+import { HOSTS, type MemberKind, sameId, VMS } from "./members.ts";
+
+interface Subject {
+  members: MemberKind;
+  search: Kind;
+  argument: string;
+  doc: string;
+  importKey: string;
+  examplePath: string;
+}
+
+export const OF_VM: Subject = {
+  members: VMS,
+  search: { what: "VM", types: ["VirtualMachine"], root: "vm" },
+  argument: "virtual_machine_id",
+  doc: "The VM's UUID.",
+  importKey: "virtual_machine_path",
+  examplePath: "/dc1/vm/db1",
+};
+
+export const OF_HOST: Subject = {
+  members: HOSTS,
+  search: { what: "host", types: ["HostSystem"], root: "host" },
+  argument: "host_system_id",
+  doc: "The host's id.",
+  importKey: "host_path",
+  examplePath: "/dc1/host/prod/esx1",
+};
+
+interface OverrideKind<F extends Fields, Info> {
+  type: string;
+  doc: string;
+  subject: Subject;
+  fields: F;
+  list(configuration: ClusterConfigInfoEx): Info[] | undefined;
+  /** The whole override but its key. */
+  settings(it: Values<F>): NoInfer<Omit<Info, "key">>;
+  spec(change: Pick<ArrayUpdateSpec, "operation" | "removeKey"> & { info?: NoInfer<Info> }): ClusterConfigSpecEx;
+}
+
+const commonFields = { compute_cluster_id: clusterIdField };
+type Common = Values<typeof commonFields>;
+
+export function overrideResource<F extends Fields, Info extends { key: MoRef }>(
+  kind: OverrideKind<F, Info>,
+): Domain["resources"][number] {
+  const { argument, members, search, importKey } = kind.subject;
+  const subjectField = string({ doc: kind.subject.doc, required: true, change: "replace", same: sameId });
+  const subjectOf = (it: Common): string => (it as Record<string, string>)[argument] ?? "";
+
+  async function find(vc: Client, id: string): Promise<Info | undefined> {
+    const [cluster, subject] = splitId(id);
+    const [configuration, key] = await Promise.all([configurationOf(vc, cluster), members.find(vc, subject)]);
+    return configuration && kind.list(configuration)?.find((info) => sameRef(info.key, key));
+  }
+
+  async function save(it: Common, exists: boolean, context: Context): Promise<void> {
+    const key = await blaming(argument, members.require(context.vc, subjectOf(it)));
+    const info = { ...kind.settings(it as Values<F>), key } as Info;
+    await reconfigure(it.compute_cluster_id, kind.spec({ operation: exists ? "edit" : "add", info }), context);
+  }
+
+  const example = { compute_cluster_path: "/dc1/host/prod", [importKey]: kind.subject.examplePath };
+  return resource<typeof commonFields>({
+    type: kind.type,
+    doc: kind.doc,
+    fields: { ...commonFields, [argument]: subjectField, ...kind.fields },
+    plan: (_, context) => requireVCenter("A cluster override", context),
+    async read({ id }, { vc }) {
+      const info = await find(vc, id);
+      const [cluster, subject] = splitId(id);
+      return info && { compute_cluster_id: cluster, [argument]: subject, ...fromApi(kind.fields, info) };
+    },
+    async create(it, context) {
+      const { vc, report } = context;
+      const id = `${it.compute_cluster_id}:${subjectOf(it).toLowerCase()}`;
+      await requireConfiguration(vc, it.compute_cluster_id);
+      // vCenter makes overrides of its own, for instance for fault-tolerant VMs.
+      if (await find(vc, id)) {
+        await save(it, true, context);
+        report.warn(`${subjectOf(it)} already had an override`, "It now has this resource's settings.", [argument]);
+        return id;
+      }
+      const create = (): Promise<string> => save(it, false, context).then(() => id);
+      return createOnce({
+        find: async () => (await find(vc, id)) && id,
+        create,
+        importId: () => JSON.stringify(example),
+      });
+    },
+    update: async (it, _, context) => save(it, Boolean(await find(context.vc, it.id)), context),
+    async delete(it, context) {
+      const info = await find(context.vc, it.id);
+      if (!info) return;
+      await unlessGone(
+        reconfigure(it.compute_cluster_id, kind.spec({ operation: "remove", removeKey: info.key }), context),
+      );
+    },
+    import: jsonImport(example, async (keys, { vc }) => {
+      const cluster = await clusterAt(vc, String(keys.compute_cluster_path));
+      const subject = await lookUp(vc, search, { name: String(keys[importKey]) });
+      return `${cluster}:${await members.idOf(vc, subject)}`;
+    }),
+  });
+}
