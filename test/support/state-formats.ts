@@ -5,10 +5,14 @@ import { instancesOf } from "./terraform.ts";
 /** Parts of a value that the server makes up afresh in each run. What surrounds them must still match. */
 const GENERATED = [
   [/[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/g, "<uuid>"],
-  [/\b(vm|host|datastore|network|dvportgroup|dvs|datacenter|resgroup|group|folder|domain|snapshot)-([a-z]?)\d+\b/g, "$1-$2<n>"],
+  [
+    /\b(vm|host|datastore|network|dvportgroup|dvs|datacenter|resgroup|group|folder|domain|snapshot)-([a-z]?)\d+\b/g,
+    "$1-$2<n>",
+  ],
   [/\b00:(0c:29|50:56)(:[0-9a-f]{2}){3}\b/g, "<mac>"],
   [/\b198\.1[89]\.\d+\.\d+\b/g, "<guest address>"],
   [/\bpci:0:\d+/g, "pci:0:<slot>"],
+  [/https:\/\/(127\.0\.0\.1:\d+|vcenter\.test)\//g, "https://<server>/"],
   [/\d{4}-\d\d-\d\d [\d:.]+ \+0000 UTC/g, "<time>"],
 ];
 
