@@ -11,6 +11,7 @@ const GENERATED = [
   ],
   [/\b00:(0c:29|50:56)(:[0-9a-f]{2}){3}\b/g, "<mac>"],
   [/\b198\.1[89]\.\d+\.\d+\b/g, "<guest address>"],
+  [/https:\/\/[^/]+(?=\/cls\/)/g, "https://<server>"],
   [/\bpci:0:\d+/g, "pci:0:<slot>"],
   [/https:\/\/(127\.0\.0\.1:\d+|vcenter\.test)\//g, "https://<server>/"],
   [/\d{4}-\d\d-\d\d [\d:.]+ \+0000 UTC/g, "<time>"],
@@ -23,6 +24,8 @@ const same = (part) => (theirs, ours) => masked(part(theirs ?? {}).sort()) === m
 
 /** Differences that are not ours: an attribute's path without its indexes, and when it may differ. Give the reason. */
 const EXEMPT = [
+  [/\.allow_unverified_ssl_cert$/, sameType], // recorded with VSPHERE_ALLOW_UNVERIFIED_SSL set
+  [/^data\.vsphere_ovf_vm_template\.\w+\.firmware$/, recordedEmpty], // vcsim leaves the default unset
   [/\.change_version$/, sameType], // a timestamp
   [/\.scale_descendants_shares$/, recordedEmpty], // plain vcsim drops it
   [/\.(disk|network_interface|cdrom)\.key$/, sameType], // the server numbers devices
