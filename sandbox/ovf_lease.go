@@ -57,6 +57,7 @@ func leaseDomain(s *Server) {
 		if held := readyLease(c); held != nil {
 			held.timer.Stop()
 			held.State = types.HttpNfcLeaseStateDone
+			l.lock(c, held.Info.Entity, nil)
 			return nil
 		}
 		return c.Next()
@@ -163,6 +164,7 @@ func (l *leases) grant(c *Call, held *lease, vm *VM) {
 	}
 	offer(func(owner string) string { return "/" + owner + "/nvram" }, false)
 	held.Info, held.State = info, types.HttpNfcLeaseStateReady
+	l.lock(c, vm.Self, []string{"PowerOnVM_Task", "Destroy_Task", "RelocateVM_Task"})
 	held.timer = time.AfterFunc(time.Duration(l.timeout)*time.Second, func() {
 		l.later(func() { l.fail(c, held, &types.Timedout{}, "Operation timed out.") })
 	})
@@ -211,4 +213,9 @@ func (l *leases) receive(w http.ResponseWriter, r *http.Request, _ http.Handler)
 	defer l.Unlock()
 	vm := target.lease.Info.Entity
 	l.uploads[vm] = append(l.uploads[vm], upload{size, hex.EncodeToString(digest.Sum(nil)), r.Header.Get("Cookie") != ""})
+}
+
+// lock lists the operations that are blocked while a lease is held (HttpNfcLease).
+func (l *leases) lock(c *Call, vm Ref, methods []string) {
+	c.Ctx.Update(l.Map.Get(vm), []types.PropertyChange{{Name: "disabledMethod", Val: methods}})
 }

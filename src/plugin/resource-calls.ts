@@ -1,3 +1,5 @@
+import { typeOf } from "../schema/fields.ts";
+import { unflatten } from "./flatmap.ts";
 import type { ProviderServer } from "../engine/server.ts";
 import { textOf } from "./codec.ts";
 import { diagnosticMessages, pathMessage } from "./diagnostics.ts";
@@ -23,12 +25,9 @@ export function resourceCalls(server: ProviderServer, lifetime: Lifetime): Pick<
 
     async upgradeResourceState({ typeName, version, stored }) {
       const { pack } = packerFor(server.resources, typeName);
-      if (!stored?.json.length) {
-        const summary = "State is in the format of Terraform 0.11";
-        const detail = `Run \`terraform apply -refresh-only\` with the provider that wrote this ${typeName}, then switch to Holdfast.`;
-        return { diagnostics: diagnosticMessages([{ severity: "error", summary, detail }]) };
-      }
-      const reply = await server.upgrade(typeName, Number(version), textOf(stored.json));
+      const fields = server.resources.get(typeName)?.fields ?? {};
+      const json = stored?.json.length ? textOf(stored.json) : JSON.stringify(unflatten(typeOf(fields), stored?.flatmap ?? {}));
+      const reply = await server.upgrade(typeName, Number(version), json);
       return { state: pack(reply.state), diagnostics: diagnosticMessages(reply.diagnostics) };
     },
 

@@ -2,8 +2,8 @@ import { cpSync, existsSync } from "node:fs";
 import { expect } from "vitest";
 import { writeOva } from "./appliance.ts";
 import { startSandbox } from "./sandbox.ts";
-import { stateDifferences } from "./state-formats.ts";
-import { instancesOf, workspace } from "./terraform.ts";
+import { asIncumbentState, stateDifferences } from "./state-formats.ts";
+import { clis, instancesOf, workspace } from "./terraform.ts";
 
 /** The types in a case's configurations that `server` does not serve. */
 export function unservedTypes({ steps }, server) {
@@ -25,7 +25,18 @@ export async function prepareCase({ esx, files, setup, steps }, { cli, ...sandbo
   return { sandbox, tf };
 }
 
-/** Applies each step, expects it to settle and to store what the incumbent stored, and destroys everything. */
+/** Expects no changes when the same configuration meets the incumbent's state instead of ours. */
+async function expectSwitchable(sandbox, tf, resources, names) {
+  const state = JSON.stringify(asIncumbentState(resources, tf.stateFile()));
+  for (const cli of names) {
+    const switched = await workspace(sandbox, { cli, launch: false });
+    cpSync(tf.dir, switched.dir, { recursive: true, filter: (path) => !/\/(\.terraform|cli\.tfrc)/.test(path) });
+    switched.file("terraform.tfstate", cli === "tofu" ? state.replaceAll("registry.terraform.io", "registry.opentofu.org") : state);
+    await switched.expectSettled();
+  }
+}
+
+/** Applies each step, expects it to settle, to store what the incumbent stored and to accept that instead, and destroys everything. */
 export async function runCase(recorded, options) {
   const { sandbox, tf } = await prepareCase(recorded, options);
   try {
@@ -35,6 +46,7 @@ export async function runCase(recorded, options) {
       await tf.apply(hcl);
       await tf.expectSettled();
       differences.push(...stateDifferences(resources ?? [], tf.stateFile()).map((text) => `step ${number}: ${text}`));
+      if (resources && tf.cli === "terraform") await expectSwitchable(sandbox, tf, resources, number === recorded.steps.length ? clis : [tf.cli]);
     }
     await tf.destroy();
     expect(instancesOf(tf.stateFile())).toEqual({});

@@ -85,3 +85,45 @@ function differences(type, theirs, ours, path) {
 function masked(value) {
   return GENERATED.reduce((text, [pattern, mask]) => text.replace(pattern, mask), JSON.stringify(value ?? null));
 }
+
+/** Values by which state points at something on one particular server. */
+const POINTERS = /^(id|key|device_address|change_version|custom_attributes)$/;
+
+/**
+ * The state that the incumbent would have stored had it made what `state` describes: its recorded `resources`,
+ * private state included, with only the ids that the server makes up replaced by this server's.
+ */
+export function asIncumbentState(resources, state) {
+  const ours = instancesOf(state);
+  const translated = resources
+    .filter(({ mode }) => mode === "managed")
+    .map((resource) => {
+      const type = typeOfBlock(incumbentSchema.resource_schemas[resource.type].block);
+      const instances = Object.entries(instancesOf({ resources: [resource] })).map(([address, instance]) => ({
+        ...instance,
+        attributes: withOurIds(type, instance.attributes, ours[address]?.attributes, ""),
+      }));
+      return { ...resource, instances };
+    });
+  return { ...state, resources: translated };
+}
+
+function withOurIds(type, theirs, ours, name) {
+  if (isEmpty(theirs) || isEmpty(ours)) return theirs;
+  const [kind, inner] = type;
+  if (kind === "object") {
+    return Object.fromEntries(Object.keys(theirs).map((key) => [key, withOurIds(inner[key], theirs[key], ours[key], key)]));
+  }
+  if (kind === "list" && inner[0] === "object") {
+    const partnerOf = (item, index) => (name === "disk" ? ours.find(({ label }) => label === item.label) : ours[index]);
+    return theirs.map((item, index) => withOurIds(inner, item, partnerOf(item, index), ""));
+  }
+  if (kind === "set" && inner[0] === "object") {
+    const unused = [...ours];
+    return theirs.map((item) => {
+      const index = unused.findIndex((candidate) => differences(inner, item, candidate, "").length === 0);
+      return index < 0 ? item : withOurIds(inner, item, unused.splice(index, 1)[0], "");
+    });
+  }
+  return POINTERS.test(name) || differences(type, theirs, ours, "").length === 0 ? ours : theirs;
+}

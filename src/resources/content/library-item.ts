@@ -76,6 +76,10 @@ export const libraryItem = resource({
   type: "vsphere_content_library_item",
   doc: "An appliance, disc image, VM template or other file in a content library. A failed upload leaves no item.",
   version: 1,
+  // Version 0 held a set of URLs, of which only the first was used.
+  upgrade(stored) {
+    if (Array.isArray(stored.file_url)) stored.file_url = stored.file_url[0] ?? null;
+  },
   fields: itemFields,
   async plan(plan, context) {
     await requireRest("A content library", context);

@@ -4,13 +4,13 @@ import { blaming } from "../../schema/diagnostics.ts";
 import type { Values } from "../../schema/fields.ts";
 import { isKnown } from "../../schema/value.ts";
 import { type Client, moRef, sameRef } from "../../vsphere/index.ts";
-import { pathOf } from "../../vsphere/inventory.ts";
+import { findOne, pathOf } from "../../vsphere/inventory.ts";
 import { dataSource, resource } from "../define.ts";
 import { createOnce } from "../shared/creation.ts";
 import { lookUp, namesOf, propertiesOf } from "../shared/lookup.ts";
 import { refuseIfHolding, unlessGone } from "../shared/removal.ts";
 import { requireVCenter } from "../shared/requirements.ts";
-import { absoluteFolderPath, folderAt, folderNames, placeOf, requireFolderAt, sameFolderPath } from "./folders.ts";
+import { absoluteFolderPath, folderAt, folderNames, normaliseFolderPath, placeOf, requireFolderAt, sameFolderPath } from "./folders.ts";
 import { checkLabels, labelFields, readLabels, writeLabels } from "./labels.ts";
 
 const fields = {
@@ -47,13 +47,18 @@ export const folder = resource({
     await requireVCenter("A folder", context);
     await checkLabels(planned, context);
   },
+  // Version 0 knew only VM folders, by path. The next read turns that into an id.
+  upgrade(stored) {
+    stored.id = `/${String(stored.datacenter || "*")}/vm/${normaliseFolderPath(String(stored.path))}`;
+  },
   async read(it, { vc }) {
-    const ref = moRef("Folder", it.id);
-    const found = await vc.read("Folder", it.id, ["name", "customValue"]);
+    const search = { types: ["Folder"], name: it.id, what: "folder" } as const;
+    const ref = it.id.startsWith("/") ? await findOne(vc, search) : moRef("Folder", it.id);
+    const found = await vc.read("Folder", ref.value, ["name", "customValue"]);
     if (!found) return undefined;
     const { datacenter, kind, path } = await placeOf(vc, ref);
     const labels = await readLabels(vc, ref, it, found.customValue);
-    return { path, type: kind, datacenter_id: datacenter?.value, ...labels };
+    return { id: ref.value, path, type: kind, datacenter_id: datacenter?.value, ...labels };
   },
   async create(it, context) {
     const { vc } = context;

@@ -30,8 +30,11 @@ async function findForImport(vc: Client, id: string): Promise<Machine> {
 
 /** Takes in the VM's devices, apart from volumes that belong to someone else. */
 export async function importVm(id: string, context: Context): Promise<Located<VmFields>> {
+  return takeOver(await findForImport(context.vc, id), context);
+}
+
+export async function takeOver(machine: Machine, context: Context): Promise<Located<VmFields>> {
   const { vc } = context;
-  const machine = await findForImport(vc, id);
   const { config, devices, ref } = machine;
   if (config.template) throw new Error("It is a template. Convert it to a VM first, or read it with the data source.");
   notesOf(context).origin = "import";

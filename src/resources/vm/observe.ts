@@ -10,6 +10,7 @@ import { findDisks, liveDisks, splitDatastorePath } from "./disks/live.ts";
 import { observeDisks } from "./disks/observe.ts";
 import type { ObservedVm, Vm, VmState } from "./fields.ts";
 import { observeAddresses } from "./guest/addresses.ts";
+import { takeOver } from "./import.ts";
 import { locate } from "./locate.ts";
 import { type Machine, NoConfigurationError } from "./machine.ts";
 import { markOf, RESTART_MARK } from "./mark.ts";
@@ -31,7 +32,9 @@ export async function readVm(stored: VmState, context: Context): Promise<(Observ
   }
   if (!machine) return undefined;
   takeNotes(machine, context);
-  return { ...(await observe(machine, stored, context)), id: machine.config.uuid };
+  // The oldest state versions keep nothing but the UUID.
+  const found = stored.imported && !stored.moid ? await takeOver(machine, context) : {};
+  return { ...(await observe(machine, stored, context)), ...found, id: machine.config.uuid };
 }
 
 function takeNotes(machine: Machine, context: Context): void {

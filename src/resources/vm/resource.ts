@@ -10,6 +10,7 @@ import { validateNics } from "./nics/plan.ts";
 import { readVm } from "./observe.ts";
 import { planVm } from "./plan.ts";
 import { validateSource } from "./sources/plan.ts";
+import { upgradeVm } from "./upgrade.ts";
 import { updateVm } from "./update.ts";
 import { validateVapp } from "./vapp/plan.ts";
 
@@ -29,7 +30,8 @@ export const virtualMachine = resource({
     ])
       validate(config, report);
   },
-  plan: planVm,
+  upgrade: upgradeVm,
+ plan: planVm,
   read: readVm,
   create: createVm,
   update: updateVm,

@@ -1,5 +1,7 @@
 import { block, bool, oneOf, string, stringMap } from "../../../schema/attributes.ts";
 
+import { isWebAddress } from "../../content/source-checks.ts";
+
 const replaces = "A change replaces the VM, as `on_source_change` says.";
 
 export const ovfDeployBlock = block({
@@ -10,7 +12,7 @@ export const ovfDeployBlock = block({
     local_ovf_path: string({ doc: `Path of the .ovf or .ova file. ${replaces}`, conflicts: ["remote_ovf_url"] }),
     remote_ovf_url: string({
       doc: `URL of the .ovf or .ova file. ${replaces}`,
-      check: (url) => (/^https?:\/\//i.test(url) && URL.canParse(url) ? undefined : "must be an http or https URL"),
+      check: isWebAddress,
     }),
     deployment_option: string({ doc: `The appliance's size profile; its default one if left out. ${replaces}` }),
     ovf_network_map: stringMap({

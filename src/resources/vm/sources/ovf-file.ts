@@ -33,7 +33,7 @@ export function ovfFileSource(context: Context, ovf: Vm["ovf_deploy"][number]): 
   const file = ovf.remote_ovf_url ? parseUrl(ovf.remote_ovf_url) : (ovf.local_ovf_path ?? "");
   const argument: Path = ["ovf_deploy", 0, ovf.remote_ovf_url ? "remote_ovf_url" : "local_ovf_path"];
   const access: Access = {
-    download: httpDownload({ allowUnverifiedTls: ovf.allow_unverified_ssl_cert === true }),
+    download: httpDownload({ vc, allowUnverifiedTls: ovf.allow_unverified_ssl_cert === true }),
     signal,
   };
   const deploymentOption = ovf.deployment_option || undefined;
