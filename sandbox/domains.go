@@ -35,6 +35,7 @@ var domains = []func(*Server){
 	esxDomain,
 	ovfDomain,
 	leaseDomain,
+	connectionDomain,
 	libraryDomain,
 	librarySharingDomain,
 	vAppDomain,

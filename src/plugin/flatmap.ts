@@ -18,7 +18,8 @@ export function unflatten(type: Type | undefined, flat: Flat, prefix = ""): unkn
     .filter((key) => key !== "#" && key !== "%");
   // A map's keys may hold dots themselves.
   const steps = type[0] === "map" ? inside : [...new Set(inside.map((key) => key.replace(/\..*/s, "")))];
-  const at = (step: string): unknown => unflatten(type[0] === "object" ? type[1][step] : type[1], flat, `${prefix}${step}.`);
+  const at = (step: string): unknown =>
+    unflatten(type[0] === "object" ? type[1][step] : type[1], flat, `${prefix}${step}.`);
   if (type[0] === "list" || type[0] === "set") return steps.sort((a, b) => Number(a) - Number(b)).map(at);
   return Object.fromEntries(steps.map((step) => [step, at(step)]));
 }

@@ -1,8 +1,8 @@
-import { typeOf } from "../schema/fields.ts";
-import { unflatten } from "./flatmap.ts";
 import type { ProviderServer } from "../engine/server.ts";
+import { typeOf } from "../schema/fields.ts";
 import { textOf } from "./codec.ts";
 import { diagnosticMessages, pathMessage } from "./diagnostics.ts";
+import { unflatten } from "./flatmap.ts";
 import type { Lifetime } from "./lifetime.ts";
 import { packerFor } from "./packing.ts";
 import type { Handlers } from "./service.ts";
@@ -26,7 +26,9 @@ export function resourceCalls(server: ProviderServer, lifetime: Lifetime): Pick<
     async upgradeResourceState({ typeName, version, stored }) {
       const { pack } = packerFor(server.resources, typeName);
       const fields = server.resources.get(typeName)?.fields ?? {};
-      const json = stored?.json.length ? textOf(stored.json) : JSON.stringify(unflatten(typeOf(fields), stored?.flatmap ?? {}));
+      const json = stored?.json.length
+        ? textOf(stored.json)
+        : JSON.stringify(unflatten(typeOf(fields), stored?.flatmap ?? {}));
       const reply = await server.upgrade(typeName, Number(version), json);
       return { state: pack(reply.state), diagnostics: diagnosticMessages(reply.diagnostics) };
     },

@@ -31,7 +31,10 @@ async function expectSwitchable(sandbox, tf, resources, names) {
   for (const cli of names) {
     const switched = await workspace(sandbox, { cli, launch: false });
     cpSync(tf.dir, switched.dir, { recursive: true, filter: (path) => !/\/(\.terraform|cli\.tfrc)/.test(path) });
-    switched.file("terraform.tfstate", cli === "tofu" ? state.replaceAll("registry.terraform.io", "registry.opentofu.org") : state);
+    switched.file(
+      "terraform.tfstate",
+      cli === "tofu" ? state.replaceAll("registry.terraform.io", "registry.opentofu.org") : state,
+    );
     await switched.expectSettled();
   }
 }
@@ -46,7 +49,8 @@ export async function runCase(recorded, options) {
       await tf.apply(hcl);
       await tf.expectSettled();
       differences.push(...stateDifferences(resources ?? [], tf.stateFile()).map((text) => `step ${number}: ${text}`));
-      if (resources && tf.cli === "terraform") await expectSwitchable(sandbox, tf, resources, number === recorded.steps.length ? clis : [tf.cli]);
+      if (resources && tf.cli === "terraform")
+        await expectSwitchable(sandbox, tf, resources, number === recorded.steps.length ? clis : [tf.cli]);
     }
     await tf.destroy();
     expect(instancesOf(tf.stateFile())).toEqual({});

@@ -112,7 +112,9 @@ function withOurIds(type, theirs, ours, name) {
   if (isEmpty(theirs) || isEmpty(ours)) return theirs;
   const [kind, inner] = type;
   if (kind === "object") {
-    return Object.fromEntries(Object.keys(theirs).map((key) => [key, withOurIds(inner[key], theirs[key], ours[key], key)]));
+    return Object.fromEntries(
+      Object.keys(theirs).map((key) => [key, withOurIds(inner[key], theirs[key], ours[key], key)]),
+    );
   }
   if (kind === "list" && inner[0] === "object") {
     const partnerOf = (item, index) => (name === "disk" ? ours.find(({ label }) => label === item.label) : ours[index]);

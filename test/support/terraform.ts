@@ -11,7 +11,7 @@ export const clis = ["terraform", "tofu"];
 
 const PRELUDE = readFileSync(new URL("../incumbent/cases/prelude.tf", import.meta.url), "utf8");
 const REQUIREMENTS = PRELUDE.slice(0, PRELUDE.indexOf("data "));
-const PLATFORM = `${process.platform}_${process.arch === "x64" ? "amd64" : process.arch}`;
+export const PLATFORM = `${process.platform}_${process.arch === "x64" ? "amd64" : process.arch}`;
 
 /**
  * A working directory whose provider talks to `sandbox`. It needs no `init` unless it calls a module.

@@ -10,7 +10,15 @@ import { createOnce } from "../shared/creation.ts";
 import { lookUp, namesOf, propertiesOf } from "../shared/lookup.ts";
 import { refuseIfHolding, unlessGone } from "../shared/removal.ts";
 import { requireVCenter } from "../shared/requirements.ts";
-import { absoluteFolderPath, folderAt, folderNames, normaliseFolderPath, placeOf, requireFolderAt, sameFolderPath } from "./folders.ts";
+import {
+  absoluteFolderPath,
+  folderAt,
+  folderNames,
+  normaliseFolderPath,
+  placeOf,
+  requireFolderAt,
+  sameFolderPath,
+} from "./folders.ts";
 import { checkLabels, labelFields, readLabels, writeLabels } from "./labels.ts";
 
 const fields = {

@@ -10,8 +10,8 @@ import { validateNics } from "./nics/plan.ts";
 import { readVm } from "./observe.ts";
 import { planVm } from "./plan.ts";
 import { validateSource } from "./sources/plan.ts";
-import { upgradeVm } from "./upgrade.ts";
 import { updateVm } from "./update.ts";
+import { upgradeVm } from "./upgrade.ts";
 import { validateVapp } from "./vapp/plan.ts";
 
 export const virtualMachine = resource({
@@ -31,7 +31,7 @@ export const virtualMachine = resource({
       validate(config, report);
   },
   upgrade: upgradeVm,
- plan: planVm,
+  plan: planVm,
   read: readVm,
   create: createVm,
   update: updateVm,

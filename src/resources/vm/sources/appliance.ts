@@ -23,7 +23,9 @@ function mappingOf(networks: readonly string[], vm: Vm | VmDraft, block: Block):
   const [blocks, nics] = [vm[block], vm.network_interface] as const;
   const map = isKnown(blocks) ? (blocks[0]?.ovf_network_map ?? {}) : UNKNOWN;
   if (!isKnown(map) || !isKnown(nics)) return undefined;
-  const interfaces = nics.map(({ network_id: network, ovf_mapping: name }) => ({ network: network as string | Unknown, ovfMapping: (isKnown(name) && name) || undefined,
+  const interfaces = nics.map(({ network_id: network, ovf_mapping: name }) => ({
+    network: network as string | Unknown,
+    ovfMapping: (isKnown(name) && name) || undefined,
   }));
   return mapNetworks<string | Unknown>({ networks, map, interfaces });
 }
