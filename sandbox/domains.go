@@ -35,7 +35,7 @@ var domains = []func(*Server){
 	esxDomain,
 	ovfDomain,
 	leaseDomain,
-	connectionDomain,
+	oddityDomain,
 	libraryDomain,
 	librarySharingDomain,
 	vAppDomain,

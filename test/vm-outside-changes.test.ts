@@ -10,8 +10,6 @@ let vc;
 let pod;
 const govc = (line) => sandbox.govc(...line.split(" "));
 const reconfigure = (vm, spec) => vc.task("ReconfigVM_Task", moRef("VirtualMachine", vm.moid), { spec });
-const add = (vm, device, fileOperation) =>
-  reconfigure(vm, { deviceChange: [{ operation: "add", device: { key: -1, ...device }, fileOperation }] });
 const addVolume = async (name) => {
   const id = (await govc(`disk.create -size 1G ${name}-pvc`)).trim().split("\n").at(-1);
   await govc(`disk.attach -vm ${name} ${id}`);
@@ -25,7 +23,6 @@ const CHANGES = {
     async act() {
       await govc("vm.disk.create -vm devices -name devices/by-hand -size 1GB");
       await govc("vm.network.add -vm devices -net DC0_DVPG2");
-      await govc("device.cdrom.add -vm devices -controller ide-200").catch(() => {});
     },
   },
   backup: {
@@ -55,27 +52,14 @@ const CHANGES = {
     lines: () => [...STANDARD, 'firmware = "efi"', "hardware_version = 19"],
     async act(vm) {
       await govc("vm.power -off tpm");
-      await add(vm, { _type: "VirtualTPM" });
+      await reconfigure(vm, { deviceChange: [{ operation: "add", device: { _type: "VirtualTPM", key: -1 } }] });
     },
   },
   rdm: {
-    act: (vm) =>
-      add(
-        vm,
-        {
-          _type: "VirtualDisk",
-          controllerKey: vm.disks[0].controllerKey,
-          unitNumber: 3,
-          capacityInKB: 2 ** 20,
-          backing: {
-            _type: "VirtualDiskRawDiskMappingVer1BackingInfo",
-            fileName: "[LocalDS_0] rdm/lun.vmdk",
-            compatibilityMode: "physicalMode",
-            deviceName: "naa.600",
-          },
-        },
-        "create",
-      ),
+    async act() {
+      await govc("vm.disk.create -vm rdm -name rdm/lun -size 1GB");
+      await sandbox.control("mapRawDevice", "rdm");
+    },
   },
   uuid: {
     async act(vm) {
