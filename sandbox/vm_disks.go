@@ -129,6 +129,9 @@ func (e *edit) editDisk(change deviceChange, disk, old *types.VirtualDisk) {
 
 func (e *edit) removeDisk(change deviceChange, disk *types.VirtualDisk) {
 	delete(e.profiles, disk.Key)
+	if _, flat := disk.Backing.(*flatBacking); !flat && change.FileOperation == "" {
+		return
+	}
 	backing := backingOf(disk)
 	l := e.locate(backing.FileName)
 	switch {

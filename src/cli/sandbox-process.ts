@@ -35,6 +35,7 @@ interface Address {
 }
 
 export interface SandboxProcess extends Address {
+  pid: number | undefined;
   certificate: string;
   env: { VSPHERE_SERVER: string; VSPHERE_USER: string; VSPHERE_PASSWORD: string; SSL_CERT_FILE: string };
   /** Calls one of the controls that the Go side registers. */
@@ -138,6 +139,7 @@ export async function launchSandbox(options: SandboxOptions = {}): Promise<Sandb
       VSPHERE_PASSWORD: address.password,
       SSL_CERT_FILE: address.certificatePath,
     },
+    pid: child.pid,
     control: controlChannel(child, lines, exited),
     exited,
     stop: (): Promise<void> => {

@@ -76,7 +76,7 @@ export class Engine<Env extends object> implements ProviderServer {
     const context = this.#context(bytes);
     if (!state || this.#offline) return this.#reply(type, state, context);
     const current = await attempt(context.report, `Cannot read ${subjectOf(type, state)}`, () =>
-      read(lookUp(this.resources, type), state, context),
+      read(lookUp(this.resources, type), state, { ...context, refreshing: true }),
     );
     return this.#reply(type, current === undefined ? state : current, context);
   }

@@ -14,6 +14,8 @@ export interface Call {
   report: Report;
   notes: Notes;
   log: Log;
+  /** The call is a refresh, and so follows no write of its own. */
+  refreshing?: boolean;
 }
 
 type WithId<F extends Fields> = F & { id: Attribute<string> };

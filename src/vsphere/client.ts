@@ -13,6 +13,7 @@ import { list, type ReadOptions, read, retrieve } from "./properties.ts";
 import { isRestRead, type Rest, restVerbs, sendRest } from "./rest.ts";
 import { apiTimeoutMs, type Settings } from "./settings.ts";
 import { type CallOptions, changesServer } from "./soap.ts";
+import { Tables } from "./tables.ts";
 import { awaitTask, BUSY_ATTEMPTS, isBusy, type TaskOptions } from "./tasks.ts";
 import type { CallTail, ManagedTypeName, Paths, Properties, ResultOf, TaskName, TaskResultOf } from "./types.ts";
 import { type MoRef, moRef } from "./values.ts";
@@ -39,13 +40,18 @@ export interface SoapService<Methods> {
   ): Promise<TaskResultOf<Methods[Name]>>;
 }
 
+function concernsOnlyVms(method: string, { type }: MoRef): boolean {
+  return type === "VirtualMachine" || ["CreateVM_Task", "CreateChildVM_Task", "SetField"].includes(method);
+}
+
 export class Client {
   readonly #settings: Settings | (() => Settings);
   #link: Link | undefined;
   #connection: Promise<Connection> | undefined;
   #retryConnectionAt = Number.POSITIVE_INFINITY;
   #closed: Promise<void> | undefined;
-  readonly #shared = new Map<string, Promise<unknown>>();
+  readonly #shared = new Tables();
+  readonly #layout = new Tables();
 
   readonly #vim = this.#service<vim.Methods>("vim");
   readonly call: SoapService<vim.Methods>["call"] = this.#vim.call;
@@ -53,7 +59,11 @@ export class Client {
   readonly pbm: SoapService<pbm.Methods> = this.#service("pbm");
   readonly vsan: SoapService<vsan.Methods> = this.#service("vsan");
   readonly rest: Rest = restVerbs((request) =>
-    this.#perform(!isRestRead(request), ({ session, restLogin }) => sendRest(session.link, restLogin, request)),
+    this.#perform(
+      !isRestRead(request),
+      ({ session, restLogin }) => sendRest(session.link, restLogin, request),
+      request.path.includes("/tag-association"),
+    ),
   );
 
   constructor(settings: Settings | (() => Settings)) {
@@ -126,16 +136,16 @@ export class Client {
 
   /** Loads a table once for all callers. It is forgotten on any write through this client, and if it fails. */
   shared<Value>(key: string, load: () => Promise<Value>): Promise<Value> {
-    const known = this.#shared.get(key);
-    if (known) return known as Promise<Value>;
-    const loading = load();
-    this.#shared.set(key, loading);
-    loading.catch(() => this.#shared.get(key) === loading && this.forget(key));
-    return loading;
+    return this.#shared.get(key, load);
+  }
+
+  /** Like `shared`, for facts that making or changing a VM cannot alter: where a folder is, what a network is called. */
+  layout<Value>(key: string, load: () => Promise<Value>): Promise<Value> {
+    return this.#layout.get(key, load);
   }
 
   forget(key: string): void {
-    this.#shared.delete(key);
+    this.#shared.forget(key);
   }
 
   /** Logs out, unless logins are persisted. It never throws, and never waits long for a silent server. */
@@ -173,31 +183,43 @@ export class Client {
     return connection.session.login.use(async () => connection);
   }
 
-  async #perform<Result>(isWrite: boolean, action: (connection: Connection) => Promise<Result>): Promise<Result> {
+  async #perform<Result>(
+    isWrite: boolean,
+    action: (connection: Connection) => Promise<Result>,
+    concernsOnlyVms = false,
+  ): Promise<Result> {
     try {
       return await action(await this.#connect());
     } finally {
       if (isWrite) this.#shared.clear();
+      if (isWrite && !concernsOnlyVms) this.#layout.clear();
     }
   }
 
   #service<Methods>(service: Service): SoapService<Methods> {
     const call = (method: string, target: MoRef, args?: object, options?: CallOptions): Promise<unknown> =>
-      this.#perform(changesServer(method), async (connection) =>
-        connection.session.invoke({ ...options, method, target, args }, await connection.endpoint(service)),
+      this.#perform(
+        changesServer(method),
+        async (connection) =>
+          connection.session.invoke({ ...options, method, target, args }, await connection.endpoint(service)),
+        concernsOnlyVms(method, target),
       );
     const task = (method: string, target: MoRef, args?: object, options: TaskOptions = {}): Promise<unknown> =>
-      this.#perform(changesServer(method), ({ session, watcher }) => {
-        const { signal } = options;
-        async function attempt(): Promise<unknown> {
-          signal?.throwIfAborted();
-          const started = (await call(method, target, args)) as MoRef | undefined;
-          // A few methods start no task when there is nothing to do.
-          return started && awaitTask(session, watcher, moRef("Task", started.value), method, options);
-        }
-        const when = (error: unknown): boolean => isBusy(error, args);
-        return retry(attempt, { attempts: BUSY_ATTEMPTS, when, signal, onRetry: session.link.noteRetry });
-      });
+      this.#perform(
+        changesServer(method),
+        ({ session, watcher }) => {
+          const { signal } = options;
+          async function attempt(): Promise<unknown> {
+            signal?.throwIfAborted();
+            const started = (await call(method, target, args)) as MoRef | undefined;
+            // A few methods start no task when there is nothing to do.
+            return started && awaitTask(session, watcher, moRef("Task", started.value), method, options);
+          }
+          const when = (error: unknown): boolean => isBusy(error, args);
+          return retry(attempt, { attempts: BUSY_ATTEMPTS, when, signal, onRetry: session.link.noteRetry });
+        },
+        concernsOnlyVms(method, target),
+      );
     return { call, task } as SoapService<Methods>;
   }
 }

@@ -50,8 +50,9 @@ export async function findFolder(
   kind: FolderKind,
   relativePath: string,
 ): Promise<MoRef> {
-  const path = await absoluteFolderPath(vc, datacenter, kind, relativePath);
-  return vc.shared(`folder at ${path}`, () => requireFolderAt(vc, path));
+  return vc.layout(`folder:${datacenter.value}/${kind}/${relativePath}`, async () =>
+    requireFolderAt(vc, await absoluteFolderPath(vc, datacenter, kind, relativePath)),
+  );
 }
 
 /** Where a folder is. One that is outside every datacenter has the kind "datacenter", and a path from the top. */
@@ -64,5 +65,5 @@ export async function placeOf(vc: Client, folder: MoRef): Promise<{ datacenter?:
 }
 
 export async function relativeFolderPath(vc: Client, folder: MoRef): Promise<string> {
-  return (await placeOf(vc, folder)).path;
+  return vc.layout(`path of ${folder.value}`, async () => (await placeOf(vc, folder)).path);
 }

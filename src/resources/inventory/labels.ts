@@ -28,8 +28,14 @@ export type Labels = Values<typeof labelFields>;
 type CustomValues = readonly SomeCustomFieldValue[] | undefined;
 
 /** The entries of `it` that the object still carries. */
-export async function readLabels(vc: Client, ref: MoRef, it: Labels, customValue: CustomValues): Promise<Labels> {
-  const attached = it.tags?.length ? await visibleTags(vc, ref) : undefined;
+export async function readLabels(
+  vc: Client,
+  ref: MoRef,
+  it: Labels,
+  customValue: CustomValues,
+  tagsUnderWay?: Promise<string[] | undefined>,
+): Promise<Labels> {
+  const attached = it.tags?.length ? await (tagsUnderWay ?? visibleTags(vc, ref)) : undefined;
   const values = valuesByKey(customValue);
   // An empty value is how the server says "not set", so a configured "" stays.
   const carried = Object.entries(it.custom_attributes ?? {})
@@ -47,7 +53,7 @@ export async function readAllLabels(vc: Client, ref: MoRef, customValue: CustomV
 }
 
 /** Undefined if the user may not read them. */
-async function visibleTags(vc: Client, ref: MoRef): Promise<string[] | undefined> {
+export async function visibleTags(vc: Client, ref: MoRef): Promise<string[] | undefined> {
   try {
     return await attachedTags(vc, ref);
   } catch (error) {

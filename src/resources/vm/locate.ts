@@ -33,11 +33,15 @@ export async function findByInstanceUuid(vc: Client, uuid: string): Promise<Mach
  * Finds a stored VM by any of its ids. Registering it again changes the managed object id, a restore the instance
  * UUID, and "I copied it" the BIOS UUID.
  */
-export async function locate(stored: VmState, context: Context): Promise<Machine | undefined> {
+export async function locate(
+  stored: VmState,
+  context: Context,
+  underWay?: Promise<Machine | undefined>,
+): Promise<Machine | undefined> {
   const { vc } = context;
   const { instanceUuid } = notesOf(context);
   const isSame = ({ config }: Machine): boolean => instanceUuid !== undefined && config.instanceUuid === instanceUuid;
-  const atMoid = stored.moid ? await readMachine(vc, stored.moid) : undefined;
+  const atMoid = stored.moid ? await (underWay ?? readMachine(vc, stored.moid)) : undefined;
   if (atMoid && (atMoid.config.uuid === stored.id || isSame(atMoid))) return atMoid;
 
   const namesakes = await allWithUuid(vc, stored.id, false);

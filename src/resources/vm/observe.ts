@@ -6,7 +6,7 @@ import { observeControllers } from "./devices/controllers.ts";
 import { passedThroughIds } from "./devices/pci.ts";
 import { hasTpm } from "./devices/tpm.ts";
 import { describeVideo } from "./devices/video.ts";
-import { findDisks, liveDisks, splitDatastorePath } from "./disks/live.ts";
+import { liveDisks, splitDatastorePath } from "./disks/live.ts";
 import { observeDisks } from "./disks/observe.ts";
 import type { ObservedVm, Vm, VmState } from "./fields.ts";
 import { observeAddresses } from "./guest/addresses.ts";
@@ -17,14 +17,15 @@ import { markOf, RESTART_MARK } from "./mark.ts";
 import { observeNics } from "./nics/observe.ts";
 import { notesOf } from "./notes.ts";
 import { datastoreById } from "./placement/lookups.ts";
-import { readPolicies } from "./placement/policy.ts";
+import { policiesOfMachine, type Reading, readingOf, usesPolicies } from "./reading.ts";
 import { observeSettings } from "./settings/index.ts";
 import { observeVapp } from "./vapp/properties.ts";
 
 export async function readVm(stored: VmState, context: Context): Promise<(ObservedVm & { id?: string }) | undefined> {
+  const reading = await readingOf(stored, context);
   let machine: Machine | undefined;
   try {
-    machine = await locate(stored, context);
+    machine = await locate(stored, context, reading?.machine);
   } catch (error) {
     if (!(error instanceof NoConfigurationError)) throw error;
     context.report.warn(`${JSON.stringify(stored.name)} cannot be read`, `${error.message} Its state is kept.`);
@@ -34,7 +35,11 @@ export async function readVm(stored: VmState, context: Context): Promise<(Observ
   takeNotes(machine, context);
   // The oldest state versions keep nothing but the UUID.
   const found = stored.imported && !stored.moid ? await takeOver(machine, context) : {};
-  return { ...(await observe(machine, stored, context)), ...found, id: machine.config.uuid };
+  return {
+    ...(await observe(machine, stored, reading?.moid === machine.ref.value ? reading : undefined, context)),
+    ...found,
+    id: machine.config.uuid,
+  };
 }
 
 function takeNotes(machine: Machine, context: Context): void {
@@ -51,16 +56,21 @@ function takeNotes(machine: Machine, context: Context): void {
 }
 
 /** What the server says about the things that `stored` manages, and nothing else. */
-async function observe(machine: Machine, stored: Vm, { vc }: Context): Promise<ObservedVm> {
+async function observe(
+  machine: Machine,
+  stored: Vm,
+  reading: Reading | undefined,
+  { vc }: Context,
+): Promise<ObservedVm> {
   const { config, devices, ref } = machine;
   const disks = liveDisks(config);
-  const diskKeys = findDisks(stored.disk, disks).flatMap((disk) => disk?.device.key ?? []);
+
   const [server, folder, nics, labels, policies, home] = await Promise.all([
     vc.about(),
     machine.folder && relativeFolderPath(vc, machine.folder),
     observeNics(vc, machine, stored.network_interface),
-    readLabels(vc, ref, stored, machine.customValue),
-    usesPolicies(stored) ? readPolicies(vc, ref.value, diskKeys) : undefined,
+    readLabels(vc, ref, stored, machine.customValue, reading?.tags),
+    usesPolicies(stored) ? (reading?.policies ?? policiesOfMachine(vc, machine)) : undefined,
     stored.datastore_cluster_id ? datastoreById(vc, machine.home.ref.value) : undefined,
   ]);
   const passedThrough = passedThroughIds(devices);
@@ -91,9 +101,4 @@ async function observe(machine: Machine, stored: Vm, { vc }: Context): Promise<O
     vapp_transport: config.vAppConfig?.ovfEnvironmentTransport ?? [],
     reboot_required: false,
   };
-}
-
-/** A VM with no policy is not asked about one again, except on its first read, when it has no file path yet. */
-function usesPolicies({ storage_policy_id: home, disk, vmx_path: path }: Vm): boolean {
-  return !path || Boolean(home) || disk.some((it) => it.storage_policy_id || !it.provisioning);
 }

@@ -62,7 +62,7 @@ function readersFor(id: string): Reader[] {
 }
 
 export function networkById(vc: Client, id: string): Promise<Network | undefined> {
-  return vc.shared(`network:${id}`, async () => {
+  return vc.layout(`network:${id}`, async () => {
     for (const read of readersFor(id)) {
       const network = await read(vc, id);
       if (network) return network;

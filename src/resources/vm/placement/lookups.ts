@@ -16,7 +16,7 @@ export interface Pool {
 }
 
 export function datastoreById(vc: Client, id: string): Promise<Datastore | undefined> {
-  return vc.shared(`datastore:${id}`, async () => {
+  return vc.layout(`datastore:${id}`, async () => {
     const found = await vc.read("Datastore", id, ["name", "parent"]);
     const pod = found?.parent?.type === "StoragePod" ? found.parent.value : undefined;
     return found && { ref: moRef("Datastore", id), name: unescapeName(found.name ?? ""), pod };
@@ -29,7 +29,7 @@ export async function isThinOnly(vc: Client, id: string): Promise<boolean> {
 }
 
 export function poolById(vc: Client, id: string): Promise<Pool | undefined> {
-  return vc.shared(`pool:${id}`, async () => {
+  return vc.layout(`pool:${id}`, async () => {
     const plain = /^(resgroup-\d|ha-root-pool|pool\d)/.test(id);
     for (const type of plain ? (["ResourcePool"] as const) : (["VirtualApp", "ResourcePool"] as const)) {
       const owner = (await vc.read(type, id, ["owner"]))?.owner;
@@ -43,14 +43,14 @@ export function computeResourceOf(
   vc: Client,
   { owner }: Pool,
 ): Promise<{ hosts: MoRef[]; browser: MoRef | undefined }> {
-  return vc.shared(`compute resource:${owner.value}`, async () => {
+  return vc.layout(`compute resource:${owner.value}`, async () => {
     const found = await vc.read(owner.type as "ComputeResource", owner.value, ["host", "environmentBrowser"]);
     return { hosts: found?.host ?? [], browser: found?.environmentBrowser };
   });
 }
 
 export function membersOfPod(vc: Client, id: string): Promise<MoRef[] | undefined> {
-  return vc.shared(`pod:${id}`, async () => {
+  return vc.layout(`pod:${id}`, async () => {
     const pod = await vc.read("StoragePod", id, ["childEntity"]);
     return pod && (pod.childEntity ?? []);
   });

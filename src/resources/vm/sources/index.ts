@@ -5,7 +5,7 @@ import { templateOfItem } from "../../content/library-deploy.ts";
 import type { Context } from "../../define.ts";
 import type { Vm } from "../fields.ts";
 import { findByUuid } from "../locate.ts";
-import { type Machine, rereadMachine } from "../machine.ts";
+import { type Machine, readMachine, rereadMachine } from "../machine.ts";
 import { blankSource } from "./blank.ts";
 import { libraryOvfSource } from "./library-ovf.ts";
 import { libraryTemplateSource } from "./library-template.ts";
@@ -35,7 +35,13 @@ export async function findSource({ clone: [clone], ovf_deploy: [ovf] }: Vm, cont
 
 /** An appliance in a library is the one kind of image without a template. */
 async function findImage(vc: Client, id: string): Promise<{ template: Machine | undefined; inLibrary: boolean }> {
-  const template = await findByUuid(vc, id);
+  // Only where the template is lasts beyond a write. What it holds is read afresh.
+  const { value: moid } = await vc.layout(
+    `template:${id}`,
+    async () => (await findByUuid(vc, id))?.ref ?? { value: "" },
+  );
+  const known = moid ? await readMachine(vc, moid) : undefined;
+  const template = known?.config.uuid === id.toLowerCase() ? known : await findByUuid(vc, id);
   if (template) return { template, inLibrary: false };
   const item = (await vc.about()).hasRest ? await getItem(vc, id) : undefined;
   const name = JSON.stringify(item?.name ?? id);

@@ -1,0 +1,24 @@
+/** An apply can run for hours, and other people change the server meanwhile. */
+const MAX_AGE_MS = 60_000;
+
+/** Answers that many callers share, in memory only. One that fails is not kept. */
+export class Tables {
+  readonly #entries = new Map<string, { loading: Promise<unknown>; at: number }>();
+
+  get<Value>(key: string, load: () => Promise<Value>): Promise<Value> {
+    const known = this.#entries.get(key);
+    if (known && Date.now() - known.at < MAX_AGE_MS) return known.loading as Promise<Value>;
+    const loading = load();
+    this.#entries.set(key, { loading, at: Date.now() });
+    loading.catch(() => this.#entries.get(key)?.loading === loading && this.forget(key));
+    return loading;
+  }
+
+  forget(key: string): void {
+    this.#entries.delete(key);
+  }
+
+  clear(): void {
+    this.#entries.clear();
+  }
+}
