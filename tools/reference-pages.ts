@@ -133,7 +133,8 @@ function isSensitive(field: Field): boolean {
 }
 
 function typeText(field: Field): string {
-  return field.kind === "block" ? blockText(field) : valueTypeText(field.type);
+  if (field.kind === "block") return blockText(field);
+  return field.type[0] === "object" ? "block" : valueTypeText(field.type);
 }
 
 function blockText({ max, nesting }: Block): string {

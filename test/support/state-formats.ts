@@ -6,7 +6,7 @@ import { instancesOf } from "./terraform.ts";
 const GENERATED = [
   [/[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/g, "<uuid>"],
   [
-    /\b(vm|host|datastore|network|dvportgroup|dvs|datacenter|resgroup|group|folder|domain|snapshot)-([a-z]?)\d+\b/g,
+    /\b(vm|host|datastore|network|dvportgroup|dvs|datacenter|resgroup|group|folder|domain|snapshot|alarm)-([a-z]?)\d+\b/g,
     "$1-$2<n>",
   ],
   [/\b00:(0c:29|50:56)(:[0-9a-f]{2}){3}\b/g, "<mac>"],
@@ -24,6 +24,7 @@ const same = (part) => (theirs, ours) => masked(part(theirs ?? {}).sort()) === m
 
 /** Differences that are not ours: an attribute's path without its indexes, and when it may differ. Give the reason. */
 const EXEMPT = [
+  [/^data\.vsphere_alarm\.\w+\.enabled$/, always], // the incumbent never reads it
   [/\.allow_unverified_ssl_cert$/, sameType], // recorded with VSPHERE_ALLOW_UNVERIFIED_SSL set
   [/^data\.vsphere_ovf_vm_template\.\w+\.firmware$/, recordedEmpty], // vcsim leaves the default unset
   [/\.change_version$/, sameType], // a timestamp

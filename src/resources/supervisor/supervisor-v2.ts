@@ -1,4 +1,5 @@
 import { int, oneOf, string, stringList } from "../../schema/attributes.ts";
+import { changedArguments } from "../../schema/compare.ts";
 import { formatPath } from "../../schema/diagnostics.ts";
 import type { Observed } from "../../schema/fields.ts";
 import { isEmpty, isKnown, UNKNOWN } from "../../schema/value.ts";
@@ -27,6 +28,7 @@ import {
   untilRunning,
   type Wait,
 } from "./service.ts";
+import { minutesOf, timeouts } from "./timeouts.ts";
 import { caChain, edge, loginFields, port } from "./v2-edge.ts";
 import { managementNetwork, workloadNetwork } from "./v2-networks.ts";
 import { one, optional, requestOf, sent, some } from "./v2-request.ts";
@@ -87,6 +89,7 @@ const specFields = {
 const fields = {
   cluster: string({ doc: "The id of the one cluster to run on.", change: "replace", conflicts: ["zones"] }),
   ...specFields,
+  timeouts,
 };
 
 export const supervisorV2 = resource({
@@ -131,10 +134,13 @@ export const supervisorV2 = resource({
       importId: (existing) => existing,
     });
     checkpoint({ id });
-    await untilRunning(waitFor(id, it.name, context), context);
+    const minutes = minutesOf(it.timeouts?.create ?? "") ?? SUPERVISOR_MINUTES;
+    await untilRunning({ ...waitFor(id, it.name, context), minutes }, context);
     return id;
   },
-  update: async (_it, _prior, context) => markDeclared(context),
+  async update(it, prior, context) {
+    if (changedArguments(specFields, it, prior).length > 0) markDeclared(context);
+  },
   async delete({ id, name }, context) {
     const summary = await summaryOf(context.vc, id);
     if (summary && summary.config_status !== "REMOVING") {
