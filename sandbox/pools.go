@@ -70,6 +70,10 @@ func (s *Server) moveVMToPool(vm *VM, target Ref) {
 		refuseArgument("list")
 	}
 	s.place(vm, &target, *vm.Runtime.Host)
+	// A member of a vApp is in no folder (ManagedEntity.parent), so it waits in the root one.
+	if target.Type == "VirtualApp" {
+		s.move(vm, s.datacenterOf(target).VmFolder)
+	}
 	s.summarise(vm)
 }
 
