@@ -1,6 +1,7 @@
 import type { Plan } from "../../schema/definition.ts";
 import { formatPath, type Path, type Report } from "../../schema/diagnostics.ts";
 import type { Draft, Fields, Values } from "../../schema/fields.ts";
+import { UNKNOWN, type Unknown } from "../../schema/value.ts";
 import type { VmFields } from "./fields.ts";
 import type { Origin, Releases, VmNotes } from "./notes.ts";
 import type { Policy } from "./policy.ts";
@@ -34,6 +35,11 @@ export function keepUnset<F extends Fields>(
     const resets = field.kind === "attribute" && (field.mode === "default" || field.mode === "optional");
     if (resets && config[name] === null && !except.includes(name)) Object.assign(planned, { [name]: prior[name] });
   }
+}
+
+/** Plans an argument that the server is to choose anew. Core accepts no unknown in place of a configured `""`. */
+export function chosenAnew(configured: string | null | Unknown): "" | Unknown {
+  return configured === "" ? "" : UNKNOWN;
 }
 
 export function warnOfBirthOnly(path: Path, { report, name }: Planning): void {

@@ -4,7 +4,7 @@ import { isKnown, isWhollyKnown, UNKNOWN } from "../../../schema/value.ts";
 import { countArgument } from "../devices/controllers.ts";
 import { addressOf, BUS_KINDS, slotOf } from "../devices/slots.ts";
 import { pick } from "../pairing.ts";
-import { keepUnset, type Planning } from "../planning.ts";
+import { chosenAnew, keepUnset, type Planning } from "../planning.ts";
 import { warnOfIdleCount } from "../shares.ts";
 import { keepsFile } from "./changes.ts";
 import { type Disk, type DiskDraft, diskFields, pairDisks } from "./fields.ts";
@@ -88,7 +88,7 @@ function planOmittedDisks({ planned, prior, notes, report, name, origin }: Plann
     report.warn(`The disks of ${name} stay`, detail);
   }
   if (!prior || planned.disk !== prior.disk || planned.datastore_id === prior.datastore_id) return;
-  const moved = { datastore_id: planned.datastore_id, path: UNKNOWN, provisioning: UNKNOWN } as const;
+  const moved = { datastore_id: planned.datastore_id || UNKNOWN, path: UNKNOWN, provisioning: UNKNOWN } as const;
   const followsHome = (disk: Disk): boolean =>
     !disk.attach && (disk.datastore_id === prior.datastore_id || Boolean(prior.datastore_cluster_id));
   planned.disk = prior.disk.map((disk) => (followsHome(disk) ? { ...disk, ...moved } : disk));
@@ -112,12 +112,13 @@ function planEdit(
     report.error(`Cannot change attach of ${name}`, detail, at("attach"));
   }
   if (planned.attach === false && isKnown(planned.size) && (planned.size ?? 0) < (prior.size ?? 0)) {
-    const detail = `It has ${prior.size} GiB, and a disk cannot shrink to ${planned.size}. Set size to at least ${prior.size}, or change replace_trigger to rebuild the VM.`;
+    const detail = `It has ${prior.size} GiB, and a disk cannot shrink to ${planned.size}. Set size to at least ${prior.size}, or change replace_trigger to rebuild the VM. To destroy it as it is, add -refresh=false.`;
     report.error(`Cannot shrink ${name}`, detail, at("size"));
   }
 
   const homeMoves = vm.datastore_id !== storedVm?.datastore_id;
-  if (!config.datastore_id && !prior.attach && homeMoves) planned.datastore_id = vm.datastore_id;
+  if (!config.datastore_id && !prior.attach && homeMoves)
+    planned.datastore_id = (config.datastore_id === null && vm.datastore_id) || chosenAnew(config.datastore_id);
   const migrates = planned.datastore_id !== prior.datastore_id && !prior.attach;
   if (!prior.attach && planned.attach !== true) planPath(disk, prior, migrates, report);
 

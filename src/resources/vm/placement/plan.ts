@@ -1,5 +1,5 @@
 import { isEmpty, UNKNOWN } from "../../../schema/value.ts";
-import type { Planning } from "../planning.ts";
+import { chosenAnew, type Planning } from "../planning.ts";
 
 /** Marks what a move makes unknown. */
 export function planPlacement({ config, planned, prior, report, restarts, name }: Planning): void {
@@ -10,10 +10,10 @@ export function planPlacement({ config, planned, prior, report, restarts, name }
     return;
   }
   const podChanges = planned.datastore_cluster_id && planned.datastore_cluster_id !== prior.datastore_cluster_id;
-  if (podChanges && config.datastore_id === null) planned.datastore_id = UNKNOWN;
+  if (podChanges && !config.datastore_id) planned.datastore_id = chosenAnew(config.datastore_id);
   if (planned.datastore_id !== prior.datastore_id) planned.vmx_path = UNKNOWN;
-  if (planned.resource_pool_id !== prior.resource_pool_id && config.host_system_id === null)
-    planned.host_system_id = UNKNOWN;
+  if (planned.resource_pool_id !== prior.resource_pool_id && !config.host_system_id)
+    planned.host_system_id = chosenAnew(config.host_system_id);
 
   // A VM that holds a host's device cannot migrate while it runs.
   const pinned = prior.pci_device_id?.length || prior.network_interface.some((nic) => nic.adapter_type === "sriov");
