@@ -1,9 +1,9 @@
 import { ArgumentError } from "../../../schema/diagnostics.ts";
-import { addressOf, compareSlots } from "../devices/slots.ts";
+import { addressOf } from "../devices/slots.ts";
 import type { Intent } from "../job.ts";
 import { partnersOf, pick } from "../pairing.ts";
 import { type Disk, pairDisks } from "./fields.ts";
-import { findDisks, isAttachedFile, type LiveDisk, looksNative, onSameSlot, slotOfDisk } from "./live.ts";
+import { findDisks, isAttachedFile, type LiveDisk, looksNative, onSameSlot } from "./live.ts";
 
 /** One disk as planned, as stored, and as the server has it. */
 export interface BoundDisk {
@@ -51,11 +51,11 @@ export function bindDisks({ wanted, prior, releases }: Intent, live: LiveDisk[])
   return { bound, dropped };
 }
 
-/** The source's disks go to the blocks on their slots, and those left over to the other blocks in slot order. */
+/** The source's disks go to the blocks on their slots, and those left over to the other blocks by unit number. */
 function bindAtBirth(disks: Disk[], live: LiveDisk[]): BoundDisk[] {
-  const inSlotOrder = disks.toSorted((a, b) => compareSlots(slotOfDisk(a), slotOfDisk(b)));
+  const ordered = disks.toSorted((a, b) => a.unit_number - b.unit_number);
   const partners = partnersOf(
-    inSlotOrder,
+    ordered,
     live,
     isAttachedFile,
     (disk, candidate) => !disk.attach && onSameSlot(disk, candidate),
@@ -65,7 +65,7 @@ function bindAtBirth(disks: Disk[], live: LiveDisk[]): BoundDisk[] {
     wanted,
     index,
     prior: undefined,
-    live: partners[inSlotOrder.indexOf(wanted)],
+    live: partners[ordered.indexOf(wanted)],
   }));
   const staying = live.filter((disk) => !partners.includes(disk));
   for (const disk of bound) assertSlotFree(disk, staying);

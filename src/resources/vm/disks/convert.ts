@@ -16,10 +16,12 @@ export function formatToApply({ wanted, prior, live }: BoundDisk): Format | unde
   return format !== live.format && (asked || spoiled) ? format : undefined;
 }
 
-/** Where a disk is to be, when this apply moves it. */
-function destinationOf({ wanted, prior }: BoundDisk, live: LiveDisk, { targets }: Job): Datastore | undefined {
-  if (wanted.attach || (prior && wanted.datastore_id === prior.datastore_id)) return undefined;
-  const pinned = targets.datastores.get(wanted.datastore_id ?? "");
+/** Where a disk is to be, when this apply moves it. Of the undeclared ones, only the source's follow the VM. */
+function destinationOf(disk: BoundDisk | undefined, live: LiveDisk, { targets, notes }: Job): Datastore | undefined {
+  const { wanted, prior } = disk ?? {};
+  if (!wanted && !notes.sourceDisks?.includes(live.backing.uuid ?? "")) return undefined;
+  if (wanted?.attach || (prior && wanted?.datastore_id === prior.datastore_id)) return undefined;
+  const pinned = targets.datastores.get(wanted?.datastore_id ?? "");
   const settled = targets.podMembers.has(live.backing.datastore?.value ?? "");
   return pinned ?? (settled ? undefined : targets.home);
 }
@@ -39,7 +41,7 @@ export function diskLocators(
     const cloning = purpose === "clone";
     const destination = cloning
       ? (job.targets.datastores.get(disk?.wanted.datastore_id ?? "") ?? job.targets.home)
-      : disk && destinationOf(disk, live, job);
+      : destinationOf(disk, live, job);
     const datastore = destination?.ref ?? live.backing.datastore;
     if (!datastore) return [];
     // A migration converts a disk only when it changes datastore.
