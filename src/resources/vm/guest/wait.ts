@@ -46,7 +46,12 @@ export async function awaitGuest({ wanted, policy }: Job, machine: Machine, cont
   const giveUp = (argument: Path, what: string): void => {
     const addresses = addressesOf(guest).map(({ ipAddress }) => ipAddress);
     const tools = guest["guest.toolsRunningStatus"] === "guestToolsRunning" ? "are running" : "are not running";
-    const message = `${what}. VMware Tools ${tools}, and the guest reports ${addresses.join(", ") || "no address"}. Raise this limit, or set it to 0 to skip the wait.`;
+    const cards = (guest["guest.net"] ?? []).filter(({ deviceConfigId }) => deviceConfigId >= 0);
+    const cause =
+      cards.length > 0 && cards.every(({ connected }) => !connected)
+        ? " Its cards are disconnected, as they stay until a customization ends; cloud-init in the image can cut one short."
+        : "";
+    const message = `${what}. VMware Tools ${tools}, and the guest reports ${addresses.join(", ") || "no address"}.${cause} Raise this limit, or set it to 0 to skip the wait.`;
     if (policy.on_guest_timeout === "error")
       throw new ArgumentError(argument, `${message} on_guest_timeout = "warn" keeps such a VM.`);
     report.warn(`The guest of ${JSON.stringify(wanted.name)} is not ready`, message, argument);
