@@ -361,6 +361,37 @@ stories(
         },
       },
     ],
+    reshaped: [
+      {
+        it: "is cloned with other controllers, and formats and datastores for each disk",
+        vm: [
+          wide,
+          'scsi_type = "pvscsi"',
+          disk("boot", 0, 2, on("sata")),
+          disk("near", 1, 2, EAGER, DS1),
+          disk("far", 15, 4, LAZY),
+          disk("named", 2, 1, 'path = "reshaped/named.vmdk"'),
+        ],
+        check(seen) {
+          expect(seen.layout).toEqual(["sata:0:0 2 thin", "scsi:0:1 2 eager", "scsi:0:2 1 thin", "scsi:1:0 4 lazy"]);
+          expect(seen.disks[2].fileName).toBe("[LocalDS_0] reshaped/named.vmdk");
+          expect([seen.disks[1].datastore, seen.devices(/ParaVirtual/).length]).toEqual(["LocalDS_1", 2]);
+        },
+      },
+    ],
+    partial: [
+      {
+        it: "may declare only some of its source's disks",
+        vm: [wide, boot],
+        warns: [/has undeclared disks/],
+        check: ({ disks }) => expect(disks).toHaveLength(3),
+      },
+      {
+        it: "takes the others along when it migrates",
+        vm: [wide, boot, DS1],
+        check: liesOn(/LocalDS_1/, /LocalDS_1/, /LocalDS_1/, /LocalDS_1/),
+      },
+    ],
     two_buses: [
       {
         it: "pairs its source's disks by bus and slot",

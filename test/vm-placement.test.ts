@@ -1,7 +1,11 @@
 import { expect } from "vitest";
-import { block, clone, disk, moidOf, nic, OTHER_DATASTORES, stories } from "./support/machines.ts";
+import { block, clone, DATASTORE, disk, moidOf, nic, OTHER_DATASTORES, POOL, stories } from "./support/machines.ts";
 
-const LABELS = `
+const SHARED = `
+resource "vsphere_vapp_container" "bundle" {
+  name                    = "bundle"
+  parent_resource_pool_id = local.cluster
+}
 resource "vsphere_tag_category" "role" {
   name             = "role"
   cardinality      = "SINGLE"
@@ -38,10 +42,28 @@ const isAt =
       Object.fromEntries(Object.entries(expected).map(([what, name]) => [what, ids[name]])),
     );
 
+const liesOn =
+  (datastore) =>
+  ({ config, disks }) =>
+    expect([config.files.vmPathName, disks[0].fileName]).toEqual([0, 1].map(() => expect.stringContaining(datastore)));
+const empty = (...names) => names.map((name) => `${name} = ""`);
+const asModulesWrite = (...placement) => [
+  ...placement,
+  ...empty("host_system_id", "folder", "storage_policy_id", "annotation", "firmware", "scsi_type"),
+  clone(),
+  nic("local.standard", ...empty("mac_address")),
+  disk("boot", 0, 1, ...empty("datastore_id", "path", "storage_policy_id")),
+];
+
 async function setup(sandbox) {
+  await sandbox.govc("folder.create", "-pod", "/DC0/datastore/second");
+  await sandbox.govc("object.mv", "/DC0/datastore/LocalDS_1", "/DC0/datastore/DC0_POD0");
+  await sandbox.govc("object.mv", "/DC0/datastore/LocalDS_2", "/DC0/datastore/second");
   await sandbox.govc("pool.create", "/DC0/host/DC0_C0/Resources/child");
   const paths = {
     root: "/DC0/vm",
+    pod1: "/DC0/datastore/DC0_POD0",
+    pod2: "/DC0/datastore/second",
     cluster: "/DC0/host/DC0_C0/Resources",
     child: "/DC0/host/DC0_C0/Resources/child",
     h0: "/DC0/host/DC0_C0/DC0_C0_H0",
@@ -56,7 +78,7 @@ async function setup(sandbox) {
 
 stories(
   "placement and labels",
-  { setup, shared: `${LABELS}\n${OTHER_DATASTORES}` },
+  { setup, shared: `${SHARED}\n${OTHER_DATASTORES}` },
   {
     foldered: [
       {
@@ -101,6 +123,55 @@ stories(
             "LocalDS_1",
           ]);
         },
+      },
+    ],
+    empty_strings: [
+      { it: 'reads "" as not set', vm: asModulesWrite(POOL, DATASTORE, 'datastore_cluster_id = ""') },
+      {
+        it: "still changes cluster and datastore",
+        vm: asModulesWrite("resource_pool_id = local.alone", "datastore_id = data.vsphere_datastore.ds1.id"),
+        check(seen) {
+          isAt({ host: "alone_host" })(seen);
+          liesOn("LocalDS_1")(seen);
+        },
+      },
+      {
+        it: "and moves to a datastore cluster",
+        vm: asModulesWrite("resource_pool_id = local.alone", 'datastore_id = ""', "datastore_cluster_id = local.pod2"),
+        check: liesOn("LocalDS_2"),
+      },
+    ],
+    pods: [
+      { vm: [clone(), "datastore_cluster_id = local.pod1"], check: liesOn("LocalDS_1") },
+      {
+        it: "moves to another datastore cluster",
+        vm: [clone(), "datastore_cluster_id = local.pod2"],
+        check: liesOn("LocalDS_2"),
+      },
+      { it: "stays there without the argument", vm: [clone(), "datastore_id = null"], check: liesOn("LocalDS_2") },
+    ],
+    member: [
+      {
+        it: "is made in a vApp",
+        vm: ["resource_pool_id = vsphere_vapp_container.bundle.id", disk("boot", 0, 1)],
+        check: ({ resourcePool }) => expect(resourcePool.type).toBe("VirtualApp"),
+      },
+      {
+        it: "leaves it for a folder",
+        vm: ["folder = vsphere_folder.apps.path", disk("boot", 0, 1)],
+        check: isAt({ pool: "cluster" }),
+      },
+      {
+        it: "joins it again",
+        vm: ["resource_pool_id = vsphere_vapp_container.bundle.id", disk("boot", 0, 1)],
+        check: ({ resourcePool }) => expect(resourcePool.type).toBe("VirtualApp"),
+      },
+    ],
+    port_group: [
+      {
+        it: "takes a vsphere_host_port_group's id as a network",
+        vm: [nic('format("tf-HostPortGroup:%s:VM Network", local.h0)')],
+        check: ({ networks }) => expect(networks).toEqual(["VM Network"]),
       },
     ],
     labelled: [

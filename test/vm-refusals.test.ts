@@ -109,3 +109,24 @@ test("two disks on one slot are refused before the server is asked", async () =>
   ]);
   expect(await sandbox.requests()).toEqual([]);
 });
+
+// Otherwise the CLI first asks for an ordinary plan, which a provider cannot tell from any other.
+test("a destroy with -refresh=false gets past a refused edit", async () => {
+  tf.write(vmBlock("shrunk", REFUSED.shrunk[1]));
+  await tf.destroy("-refresh=false");
+  expect(await sandbox.vms()).not.toContain("shrunk");
+});
+
+test("standalone ESXi refuses what needs vCenter, on the argument", async () => {
+  const host = await startSandbox({ esx: true });
+  try {
+    const lines = ['resource_pool_id = "ha-root-pool"', 'datastore_cluster_id = "group-p1"', 'folder = "apps"'];
+    const { errors } = await (await workspace(host, { prelude: false })).tryApply(vmBlock("edge", lines));
+    expect(errors.map((text) => text.split(":")[0]).sort()).toEqual([
+      "datastore_cluster_id needs vCenter",
+      "folder needs vCenter",
+    ]);
+  } finally {
+    await host.stop();
+  }
+});

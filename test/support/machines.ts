@@ -165,7 +165,7 @@ async function playRound({ sandbox, tf, ids, common, entries, outcomes }, round)
   }
   await sandbox.resetRequests();
   const applied = await tf.tryApply([common, ...blocks].join("\n"));
-  if (!/^(Plan: |Apply complete)/m.test(applied.output) || /Planning failed/.test(applied.output)) {
+  if (applied.code !== 0 && !/: (Creating|Modifying|Destroying)\.\.\./.test(applied.output)) {
     throw new Error(`Round ${round} was not planned:\n${applied.errors.join("\n")}`);
   }
   const [requests, files] = [await sandbox.requests(), await filesOf(sandbox)];
