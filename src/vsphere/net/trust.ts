@@ -41,10 +41,12 @@ function ownAuthorities(setting: string): string[] {
 
 export function secureContextFor({ caCertificate }: Trust): SecureContext {
   const { SSL_CERT_FILE, NODE_EXTRA_CA_CERTS } = process.env;
-  const bundles = [SYSTEM_BUNDLES.find(existsSync), SSL_CERT_FILE, NODE_EXTRA_CA_CERTS]
+  const system = SYSTEM_BUNDLES.find(existsSync);
+ const bundles = [system, SSL_CERT_FILE, NODE_EXTRA_CA_CERTS]
     .filter((path): path is string => path !== undefined && existsSync(path))
     .map((path) => readFileSync(path, "utf8"));
-  const ca = [...(caCertificate ? ownAuthorities(caCertificate) : []), ...bundles, ...rootCertificates];
+  // Parsing a store is slow, and Node's own adds little to the system's.
+  const ca = [...(caCertificate ? ownAuthorities(caCertificate) : []), ...bundles, ...(system ? [] : rootCertificates)];
   // A partial chain lets users trust an intermediate, or the server's own certificate.
   return createSecureContext({ ca, allowPartialTrustChain: true });
 }
