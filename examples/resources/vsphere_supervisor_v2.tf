@@ -52,4 +52,8 @@ resource "vsphere_supervisor_v2" "platform" {
       image_storage_policy     = data.vsphere_storage_policy.kubernetes.id
     }
   }
+
+  timeouts {
+    create = "90m"
+  }
 }

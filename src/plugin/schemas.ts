@@ -34,10 +34,27 @@ function schemaMessage(schema: TypeSchema): SchemaMessage {
 function blockMessage(block: Common & { fields: Fields }): MessageInitShape<typeof BlockSchema> {
   const fields = Object.entries(block.fields);
   return {
-    attributes: fields.flatMap(([name, field]) => (field.kind === "attribute" ? attributeMessage(name, field) : [])),
-    blocks: fields.flatMap(([name, field]) => (field.kind === "block" ? nestedBlockMessage(name, field) : [])),
+    attributes: fields.flatMap(([name, field]) =>
+      field.kind === "attribute" && !isSingleBlock(field) ? attributeMessage(name, field) : [],
+    ),
+    blocks: fields.flatMap(([name, field]) => {
+      if (field.kind === "block") return nestedBlockMessage(name, field);
+      return isSingleBlock(field) ? singleBlockMessage(name, field) : [];
+    }),
     ...documentation(block),
   };
+}
+
+/** An attribute that is one object, such as `timeouts`, is written as a block. Its value travels the same way. */
+function isSingleBlock({ type }: Attribute): boolean {
+  return type[0] === "object";
+}
+
+function singleBlockMessage(
+  name: string,
+  { doc, elements = {} }: Attribute,
+): MessageInitShape<typeof NestedBlockSchema> {
+  return { name, block: blockMessage({ doc, fields: elements }), nesting: Nesting.SINGLE };
 }
 
 function attributeMessage(name: string, attribute: Attribute): MessageInitShape<typeof AttributeSchema> {

@@ -7,6 +7,7 @@ import type * as vim from "./generated/vim.ts";
 import type * as vsan from "./generated/vsan.ts";
 import { Link } from "./link.ts";
 import { retry } from "./net/retry.ts";
+import { trustedThumbprint } from "./net/thumbprint.ts";
 import { type TransferOptions, transfer } from "./net/transfer.ts";
 import type { HttpResponse } from "./net/transport.ts";
 import { list, type ReadOptions, read, retrieve } from "./properties.ts";
@@ -132,6 +133,11 @@ export class Client {
       timeoutMs: apiTimeoutMs(settings),
       ...options,
     });
+  }
+
+  /** The thumbprint of another server's certificate, if this client's trust settings accept it. */
+  trustedThumbprint(url: URL): Promise<string> {
+    return trustedThumbprint(url, this.#ownLink().trust);
   }
 
   /** Loads a table once for all callers. It is forgotten on any write through this client, and if it fails. */

@@ -5,12 +5,11 @@ import { isEmpty, isKnown, isWhollyKnown } from "../../schema/value.ts";
 import type { Context } from "../define.ts";
 import { checkLabels } from "../inventory/labels.ts";
 import { namesOf } from "../shared/lookup.ts";
-import { requireVCenter } from "../shared/requirements.ts";
+import { requireRelease, requireVCenter } from "../shared/requirements.ts";
 import { hostRef } from "./configuration.ts";
 import { checkEvcMode } from "./evc.ts";
 import { type Cluster, fields } from "./fields.ts";
 import { listedHosts } from "./hosts.ts";
-import { requireRelease } from "./lifecycle/api.ts";
 import { planVsan } from "./vsan/index.ts";
 
 type ClusterPlan = Plan<typeof fields>;

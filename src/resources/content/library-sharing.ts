@@ -1,14 +1,10 @@
 /** How a library is published, and how it follows another. */
-import { once } from "node:events";
-import { isIP } from "node:net";
-import { connect } from "node:tls";
 import { block, bool, oneOf, string } from "../../schema/attributes.ts";
 import type { Observed, Values } from "../../schema/fields.ts";
 import { fieldsOf, fromApi, toApi } from "../../schema/mapping.ts";
-import { type Client, HttpError } from "../../vsphere/index.ts";
+import type { Client } from "../../vsphere/index.ts";
 import type { Publication, Subscription } from "./library-api.ts";
 
-const CONNECT_LIMIT_MS = 10_000;
 /** What a left-out `subscription_url` holds in stored state. */
 export const NO_URL = "NONE";
 
@@ -97,20 +93,5 @@ export async function subscriptionSpec(vc: Client, wanted: Subscribed): Promise<
 /** Undefined leaves the judgement to vCenter, which may also reach a publisher that we cannot. */
 async function trustedThumbprint(vc: Client, url: URL): Promise<string | undefined> {
   if (url.protocol !== "https:") return undefined;
-  const isTrusted = await vc.transfer(url.origin, { method: "HEAD", timeoutMs: CONNECT_LIMIT_MS }).then(
-    ({ body }) => Boolean(body.resume()),
-    (error: unknown) => error instanceof HttpError,
-  );
-  if (!isTrusted) return undefined;
-  const host = url.hostname.replace(/^\[|\]$/g, "");
-  const port = Number(url.port || 443);
-  const socket = connect({ host, port, servername: isIP(host) ? "" : host, rejectUnauthorized: false });
-  try {
-    await once(socket, "secureConnect", { signal: AbortSignal.timeout(CONNECT_LIMIT_MS) });
-    return socket.getPeerCertificate().fingerprint;
-  } catch {
-    return undefined;
-  } finally {
-    socket.destroy();
-  }
+  return vc.trustedThumbprint(url).catch(() => undefined);
 }

@@ -6,8 +6,9 @@ import type { Client } from "../../vsphere/index.ts";
 import { resource } from "../define.ts";
 import { createOnce } from "../shared/creation.ts";
 import { unlessGone } from "../shared/removal.ts";
+import { requireRelease } from "../shared/requirements.ts";
 import { dnsLabel } from "./checks.ts";
-import { at, fetchObject, MANAGEMENT, REPEATABLE, requireRelease } from "./service.ts";
+import { at, fetchObject, MANAGEMENT, REPEATABLE } from "./service.ts";
 
 const CLASSES = `${MANAGEMENT}/virtual-machine-classes`;
 

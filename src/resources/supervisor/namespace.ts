@@ -6,6 +6,7 @@ import { dataSource, resource } from "../define.ts";
 import { notBlank } from "../shared/checks.ts";
 import { createOnce } from "../shared/creation.ts";
 import { dropped, markDeclared, markImported, merged, sameMembers, stillThere } from "../shared/members.ts";
+import { requireRelease } from "../shared/requirements.ts";
 import { dnsLabel } from "./checks.ts";
 import {
   deleteNamespace,
@@ -18,7 +19,7 @@ import {
   vmServiceSpec,
   vmServiceUpdate,
 } from "./namespaces.ts";
-import { at, fetchObject, requireRelease } from "./service.ts";
+import { at, fetchObject } from "./service.ts";
 
 const FEATURE = "A namespace that names its Supervisor";
 

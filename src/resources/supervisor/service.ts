@@ -1,7 +1,7 @@
 /** What the Supervisor's REST services have in common. */
-import { type Client, compareReleases, RestError, UnsupportedError } from "../../vsphere/index.ts";
+import { type Client, RestError } from "../../vsphere/index.ts";
 import { poll } from "../content/poll.ts";
-import type { Context, Env } from "../define.ts";
+import type { Context } from "../define.ts";
 import { isGone } from "../shared/removal.ts";
 
 export const MANAGEMENT = "/api/vcenter/namespace-management";
@@ -12,13 +12,6 @@ const ERROR_PATIENCE_MS = 5 * 60_000;
 
 export function at(collection: string, id: string): string {
   return `${collection}/${encodeURIComponent(id)}`;
-}
-
-export async function requireRelease(feature: string, needed: string, { vc, offline }: Env): Promise<void> {
-  if (offline) return;
-  const { isVCenter, release, content } = await vc.about();
-  if (isVCenter && compareReleases(release, needed) >= 0) return;
-  throw new UnsupportedError(feature, `vCenter ${needed} or later`, content.about.fullName);
 }
 
 /**

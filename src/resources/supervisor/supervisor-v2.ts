@@ -9,6 +9,7 @@ import { notBlank } from "../shared/checks.ts";
 import { createOnce } from "../shared/creation.ts";
 import { hasName, pickNamed } from "../shared/lookup.ts";
 import { isImported, markDeclared, markImported, sameMembers } from "../shared/members.ts";
+import { requireRelease } from "../shared/requirements.ts";
 import {
   disable,
   findCluster,
@@ -23,7 +24,7 @@ import {
   fetchObject,
   MANAGEMENT,
   type Progress,
-  requireRelease,
+ ,
   untilGone,
   untilRunning,
   type Wait,

@@ -6,6 +6,7 @@ import { isKnown, isWhollyKnown } from "../../schema/value.ts";
 import { type Context, resource } from "../define.ts";
 import { createOnce } from "../shared/creation.ts";
 import { isImported, markDeclared, markImported, stillThere, without } from "../shared/members.ts";
+import { requireRelease } from "../shared/requirements.ts";
 import {
   type Cidr,
   CLUSTERS,
@@ -26,7 +27,7 @@ import {
   vmServiceSpec,
   vmServiceUpdate,
 } from "./namespaces.ts";
-import { at, fetchObject, REPEATABLE, requireRelease, untilGone, untilRunning, type Wait } from "./service.ts";
+import { at, fetchObject, REPEATABLE, untilGone, untilRunning, type Wait } from "./service.ts";
 import { fields, fixedFields, rangeFields, settingFields } from "./supervisor-fields.ts";
 
 type Supervisor = State<typeof fields>;

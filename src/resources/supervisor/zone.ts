@@ -7,7 +7,8 @@ import { createOnce } from "../shared/creation.ts";
 import { pickNamed } from "../shared/lookup.ts";
 import { dropped, markDeclared, markImported, stillThere, without } from "../shared/members.ts";
 import { unlessGone } from "../shared/removal.ts";
-import { at, fetchObject, REPEATABLE, requireRelease } from "./service.ts";
+import { requireRelease } from "../shared/requirements.ts";
+import { at, fetchObject, REPEATABLE } from "./service.ts";
 
 const ZONES = "/api/vcenter/consumption-domains/zones";
 

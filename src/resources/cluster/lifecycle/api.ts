@@ -1,5 +1,3 @@
-/** vSphere Lifecycle Manager's REST services, which answer long operations with a task to poll. */
-import { compareReleases, UnsupportedError } from "../../../vsphere/index.ts";
 import { poll } from "../../content/poll.ts";
 import type { Context } from "../../define.ts";
 
@@ -50,11 +48,4 @@ export async function withDraft(
     await vc.rest.delete(draft).catch(() => undefined);
     throw error;
   }
-}
-
-export async function requireRelease(feature: string, release: string, { vc, offline }: Context): Promise<void> {
-  if (offline) return;
-  const about = await vc.about();
-  if (about.isVCenter && compareReleases(about.release, release) >= 0) return;
-  throw new UnsupportedError(feature, `vCenter ${release} or later`, about.content.about.fullName);
 }

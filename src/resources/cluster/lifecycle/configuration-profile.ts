@@ -6,8 +6,9 @@ import type { Values } from "../../../schema/fields.ts";
 import { UNKNOWN } from "../../../schema/value.ts";
 import type { Client } from "../../../vsphere/index.ts";
 import { type Context, dataSource, resource } from "../../define.ts";
+import { requireRelease } from "../../shared/requirements.ts";
 import { clusterAt } from "../configuration.ts";
-import { awaitRestTask, clusterSettings, requireRelease, runAction, withDraft } from "./api.ts";
+import { awaitRestTask, clusterSettings, runAction, withDraft } from "./api.ts";
 
 const ID_PREFIX = "config_profile_";
 

@@ -4,7 +4,8 @@ import { dataSource, resource } from "../../define.ts";
 import { notBlank } from "../../shared/checks.ts";
 import { createOnce } from "../../shared/creation.ts";
 import { unlessGone } from "../../shared/removal.ts";
-import { awaitRestTask, requireRelease, SETTINGS } from "./api.ts";
+import { requireRelease } from "../../shared/requirements.ts";
+import { awaitRestTask, SETTINGS } from "./api.ts";
 
 const DEPOTS = `${SETTINGS}/depots/offline`;
 
