@@ -19,16 +19,7 @@ import {
   SUPERVISOR_MINUTES,
 } from "./clusters.ts";
 import { NAMESPACES } from "./namespaces.ts";
-import {
-  at,
-  fetchObject,
-  MANAGEMENT,
-  type Progress,
- ,
-  untilGone,
-  untilRunning,
-  type Wait,
-} from "./service.ts";
+import { at, fetchObject, MANAGEMENT, type Progress, untilGone, untilRunning, type Wait } from "./service.ts";
 import { minutesOf, timeouts } from "./timeouts.ts";
 import { caChain, edge, loginFields, port } from "./v2-edge.ts";
 import { managementNetwork, workloadNetwork } from "./v2-networks.ts";
