@@ -146,6 +146,7 @@ func vsanDisks(s *Server) {
 			disk.Uuid, disk.LunType, disk.OperationalState = disk.CanonicalName, "disk", []string{"ok"}
 			host.Config.StorageDevice.ScsiLun = append(host.Config.StorageDevice.ScsiLun, disk)
 		}
+		get[*mo.HostStorageSystem](s, *host.ConfigManager.StorageSystem).StorageDeviceInfo = host.Config.StorageDevice
 		return nil
 	})
 	groupsOf := func(c *Call) *[]types.VsanHostDiskMapping {

@@ -356,6 +356,32 @@ test("the examples apply, and images, profiles, shared groups and lost rules are
   expect((await configuration()).group).toMatchObject([{ name: "frontends", vm: [ref("vm-78")] }]);
 });
 
+test("hosts that an import found stay, though the configuration lists fewer", async () => {
+  const { sandbox, datacenter, configuration } = await lab();
+  await sandbox.govc("cluster.group.create", "-cluster", "DC0_C0", "-name", "rack", "-host", "DC0_C0_H0", "DC0_C0_H1");
+  const tf = await workspace(sandbox, { prelude: false });
+  const groupId = JSON.stringify({ compute_cluster_path: CLUSTER_PATH, name: "rack" });
+  const { warnings } = await tf.apply(`
+    import {\nto = vsphere_compute_cluster.c\nid = "${CLUSTER_PATH}"\n}
+    import {\nto = vsphere_compute_cluster_host_group.g\nid = ${list(groupId)}\n}
+    resource "vsphere_compute_cluster" "c" {
+      name = "DC0_C0"
+      datacenter_id = "${datacenter}"
+      drs_enabled = true
+      host_system_ids = ["${HOSTS[0]}"]
+    }
+    resource "vsphere_compute_cluster_host_group" "g" {
+      name = "rack"
+      compute_cluster_id = "${CLUSTER}"
+      host_system_ids = ["${HOSTS[0]}"]
+    }`);
+  expect(warnings.join()).toContain("Some hosts are no longer managed");
+  expect(warnings.join()).not.toContain("will leave");
+  expect((await sandbox.object(CLUSTER)).host).toHaveLength(3);
+  expect((await configuration()).group[0].host).toHaveLength(2);
+  await tf.expectSettled();
+});
+
 test("mistakes surface at plan time, and an old vCenter gets only what it knows", async () => {
   const { sandbox, cluster } = await lab({ apiVersion: "6.7" });
   const tf = await workspace(sandbox, { prelude: false });

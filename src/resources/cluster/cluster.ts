@@ -2,18 +2,20 @@ import { changedArguments } from "../../schema/compare.ts";
 import type { Write } from "../../schema/definition.ts";
 import { blaming } from "../../schema/diagnostics.ts";
 import type { ClusterComputeResourceSummary, ClusterConfigInfoEx } from "../../vsphere/generated/vim.ts";
-import { type Client, type MoRef, moRef, sameRef } from "../../vsphere/index.ts";
-import { escapeName, findByPath, pathOf, unescapeName } from "../../vsphere/inventory.ts";
+import { type Client, type MoRef, moRef } from "../../vsphere/index.ts";
+import { pathOf, unescapeName } from "../../vsphere/inventory.ts";
 import { type Context, resource } from "../define.ts";
 import { findFolder, placeOf } from "../inventory/folders.ts";
 import { readLabels, writeLabels } from "../inventory/labels.ts";
 import { createOnce } from "../shared/creation.ts";
-import { namesOf, propertiesOf } from "../shared/lookup.ts";
+import { namesOf } from "../shared/lookup.ts";
+import { dropped, markDeclared, markImported, stillThere, without } from "../shared/members.ts";
+import { childNamed, moveIntoFolder, rename, storedName } from "../shared/placement.ts";
 import { refuseIfHolding, unlessGone } from "../shared/removal.ts";
 import { clusterAt, clusterRef, configurationOf, idsOf, reconfigure } from "./configuration.ts";
 import { writeEvcMode } from "./evc.ts";
 import { type Cluster, fields } from "./fields.ts";
-import { addHosts, listedHosts, removeHosts } from "./hosts.ts";
+import { addHosts, hostsIn, listedHosts, removeHosts } from "./hosts.ts";
 import { readHostImage, validateHostImage, writeHostImage } from "./lifecycle/host-image.ts";
 import { planCluster } from "./plan.ts";
 import { readServices, validateServices, writeServices } from "./services.ts";
@@ -47,7 +49,7 @@ export const cluster = resource({
       folder: place.path,
       resource_pool_id: found.resourcePool?.value,
       evc_mode: (found.summary as ClusterComputeResourceSummary | undefined)?.currentEVCModeKey ?? "",
-      host_system_ids: (it.host_system_ids ?? []).filter((id) => members.includes(id)),
+      host_system_ids: stillThere(it.host_system_ids, members),
       host_image,
       ...readServices(it, live),
       ...vsan,
@@ -57,30 +59,22 @@ export const cluster = resource({
   async create(it, context) {
     const { vc } = context;
     const folder = await folderOf(vc, it);
-    const name = escapeName(it.name);
-    const path = `${await pathOf(vc, folder)}/${name}`;
+    const name = storedName(it.name);
     const id = await createOnce({
-      find: async () => (await findByPath(vc, path))?.value,
+      find: async () => (await childNamed(vc, folder, name))?.value,
       create: async () => (await vc.call("CreateClusterEx", folder, { name, spec: {} })).value,
-      importId: () => path,
+      importId: async () => `${await pathOf(vc, folder)}/${name}`,
     });
     context.checkpoint({ id });
     await configure({ ...it, id }, null, context);
     return id;
   },
   async update(it, prior, context) {
-    const { vc, signal } = context;
     const changed = changedArguments(fields, it, prior);
-    if (changed.includes("name"))
-      await vc.task("Rename_Task", clusterRef(it.id), { newName: escapeName(it.name) }, { signal });
-    if (changed.includes("folder")) {
-      // Renaming the folder has already given the cluster its new path.
-      const folder = await folderOf(vc, it);
-      const { parent } = await propertiesOf(vc, "ClusterComputeResource", it.id, ["parent"]);
-      if (!sameRef(parent, folder))
-        await vc.task("MoveIntoFolder_Task", folder, { list: [clusterRef(it.id)] }, { signal });
-    }
+    if (changed.includes("name")) await rename(clusterRef(it.id), it.name, context);
+    if (changed.includes("folder")) await moveIntoFolder(clusterRef(it.id), await folderOf(context.vc, it), context);
     await configure(it, prior, context);
+    markDeclared(context);
   },
   async delete(it, context) {
     const { vc, signal } = context;
@@ -94,9 +88,12 @@ export const cluster = resource({
   },
   import: {
     syntax: "/dc1/host/prod",
-    async find(path, { vc }) {
+    async find(path, context) {
+      const { vc } = context;
       const id = await clusterAt(vc, path);
-      return { id, vsan_enabled: (await configurationOf(vc, id))?.vsanConfigInfo?.enabled ?? false };
+      const [host_system_ids, live] = await Promise.all([hostsIn(context, id), configurationOf(vc, id)]);
+      markImported(context);
+      return { id, host_system_ids, vsan_enabled: live?.vsanConfigInfo?.enabled ?? false };
     },
   },
 });
@@ -118,7 +115,7 @@ async function configure(it: Cluster, prior: Cluster | null, context: Context & 
   const [hosts, priorHosts] = [listedHosts(it), it.host_managed ? [] : listedHosts(prior)];
   // Should a later step fail, state must still know the hosts that have joined.
   context.checkpoint({ id, host_system_ids: [...new Set([...priorHosts, ...hosts])] });
-  const joining = hosts.filter((host) => !priorHosts.includes(host));
+  const joining = without(hosts, priorHosts);
   await blaming("host_system_ids", addHosts(id, joining, timeout, context));
 
   // vSAN can be turned on or off only while HA is off.
@@ -127,7 +124,7 @@ async function configure(it: Cluster, prior: Cluster | null, context: Context & 
   await writeVsan(id, it, prior, context);
   if (!stopsHa) await writeServices(id, it, prior, context);
 
-  const leaving = priorHosts.filter((host) => !hosts.includes(host));
+  const leaving = dropped("hosts", priorHosts, hosts, context);
   await blaming("host_system_ids", removeHosts(id, datacenterOf(it), leaving, timeout, context));
   context.checkpoint({ id, host_system_ids: it.host_system_ids });
 

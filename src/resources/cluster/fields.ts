@@ -3,6 +3,7 @@ import type { State } from "../../schema/definition.ts";
 import { sameFolderPath } from "../inventory/folders.ts";
 import { labelFields } from "../inventory/labels.ts";
 import { notBlank } from "../shared/checks.ts";
+import { sameName } from "../shared/placement.ts";
 import { evcField } from "./evc.ts";
 import { hostFields } from "./hosts.ts";
 import { hostImageBlock } from "./lifecycle/host-image.ts";
@@ -10,7 +11,7 @@ import { serviceFields } from "./services.ts";
 import { vsanFields } from "./vsan/index.ts";
 
 export const fields = {
-  name: string({ doc: "The cluster's name.", required: true, check: notBlank }),
+  name: string({ doc: "The cluster's name.", required: true, check: notBlank, same: sameName }),
   datacenter_id: string({ doc: "The cluster's datacenter.", required: true, change: "replace" }),
   folder: string({ doc: "The path of its folder, below the datacenter's root folder of hosts.", same: sameFolderPath }),
   resource_pool_id: string({ doc: "The cluster's root pool.", computed: true }),

@@ -14,6 +14,7 @@ import { notBlank } from "../shared/checks.ts";
 import { createOnce } from "../shared/creation.ts";
 import { jsonImport } from "../shared/import-id.ts";
 import { hasName, pickNamed } from "../shared/lookup.ts";
+import { dropped, markDeclared, markImported } from "../shared/members.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { requireVCenter } from "../shared/requirements.ts";
 import {
@@ -94,11 +95,11 @@ function groupResource(kind: GroupKind, type: string, doc: string, membersDoc: s
     return reconfigure(cluster, { groupSpec: [{ operation, info }] }, context);
   }
 
-  async function write(id: string, wanted: string[], prior: string[], context: Context): Promise<void> {
+  async function write(id: string, wanted: string[], removed: string[], context: Context): Promise<void> {
     const { vc } = context;
     const refs = await blaming(argument, refsOfMembers(vc, kind.members, wanted));
     const group = await find(vc, id);
-    const others = group ? await membersBesides(vc, group, prior) : [];
+    const others = group ? await membersBesides(vc, group, removed) : [];
     const members = [...refs, ...others.filter((other) => !refs.some((ref) => sameRef(ref, other)))];
     await save(id, group ? "edit" : "add", members, context);
   }
@@ -131,7 +132,10 @@ function groupResource(kind: GroupKind, type: string, doc: string, membersDoc: s
         importId: () => namedImportId(vc, it.compute_cluster_id, it.name),
       });
     },
-    update: (it, prior, context) => write(it.id, listed(it), listed(prior), context),
+    async update(it, prior, context) {
+      await write(it.id, listed(it), dropped("members", listed(prior), listed(it), context), context);
+      markDeclared(context);
+    },
     async delete(it, context) {
       const group = await find(context.vc, it.id);
       if (!group) return;
@@ -145,7 +149,9 @@ function groupResource(kind: GroupKind, type: string, doc: string, membersDoc: s
       const removal: ClusterGroupSpec = { operation: "remove", removeKey: group.name };
       await unlessGone(reconfigure(it.compute_cluster_id, { groupSpec: [removal] }, context));
     },
-    import: jsonImport({ compute_cluster_path: "/dc1/host/prod", name: "rack-a" }, async (keys, { vc }) => {
+    import: jsonImport({ compute_cluster_path: "/dc1/host/prod", name: "rack-a" }, async (keys, context) => {
+      const { vc } = context;
+      markImported(context);
       const cluster = await clusterAt(vc, keys.compute_cluster_path);
       const group = pickNamed(what, keys.name, groupsIn(await configurationOf(vc, cluster), kind));
       return { id: `${cluster}:${group.name}`, [argument]: await idsOfMembers(vc, kind.members, group.members) };

@@ -5,6 +5,7 @@ import { isEmpty, isKnown, isWhollyKnown } from "../../schema/value.ts";
 import type { Context } from "../define.ts";
 import { checkLabels } from "../inventory/labels.ts";
 import { namesOf } from "../shared/lookup.ts";
+import { isImported } from "../shared/members.ts";
 import { requireRelease, requireVCenter } from "../shared/requirements.ts";
 import { hostRef } from "./configuration.ts";
 import { checkEvcMode } from "./evc.ts";
@@ -41,11 +42,8 @@ export async function planCluster({ config, planned, prior, replace }: ClusterPl
   if (changed.includes("evc_mode") && isKnown(evc_mode) && evc_mode) await checkEvcMode(context.vc, evc_mode);
 }
 
-async function warnOfLosses(
-  planned: ClusterPlan["planned"],
-  prior: Cluster,
-  { vc, report, offline }: Context,
-): Promise<void> {
+async function warnOfLosses(planned: ClusterPlan["planned"], prior: Cluster, context: Context): Promise<void> {
+  const { vc, report, offline } = context;
   const cluster = `the cluster "${prior.name}"`;
   planVsan(planned, prior, report);
   if (prior.drs_enabled && planned.drs_enabled === false) {
@@ -56,7 +54,7 @@ async function warnOfLosses(
   if (!isEmpty(prior.host_image) && isKnown(planned.host_image) && isEmpty(planned.host_image)) {
     report.warn(`The image of ${cluster} stays`, "vSphere cannot remove one. Terraform only stops managing it.");
   }
-  if (offline || planned.host_managed || !isWhollyKnown(planned.host_system_ids)) return;
+  if (offline || isImported(context) || planned.host_managed || !isWhollyKnown(planned.host_system_ids)) return;
   const kept = (planned.host_system_ids ?? []) as string[];
   const leaving = listedHosts(prior).filter((id) => !kept.includes(id));
   if (leaving.length === 0) return;
