@@ -5,6 +5,7 @@ import { describe } from "./failure.ts";
 import { findingsOf, type Resource, read } from "./resource.ts";
 import { shortfalls } from "./shortfalls.ts";
 import { completed, type Findings, fulfilled, refreshed } from "./state.ts";
+import { concealed, revealed, revealedPrior } from "./write-only.ts";
 
 export interface Change {
   config: ObjectValue;
@@ -23,13 +24,14 @@ export interface Applied {
 /** Creates or updates the object, then reads it back. */
 export async function write<Env>(resource: Resource<Env>, change: Change, context: Env & Call): Promise<Applied> {
   const { fields, definition } = resource;
-  const wanted = workingValues(fields, change.planned);
-  const prior = change.prior && workingValues(fields, change.prior);
+  const wanted = workingValues(fields, revealed(fields, change.planned, change.config));
+  const prior = change.prior && workingValues(fields, revealedPrior(fields, change.prior, change));
   let recorded: Findings | undefined;
   const checkpoint = (values: unknown): void => {
     recorded = { ...recorded, ...findingsOf(values) };
   };
-  const withRecorded = (base: ObjectValue): ObjectValue => completed(fields, { ...base, ...recorded });
+  const withRecorded = (base: ObjectValue): ObjectValue =>
+    concealed(fields, completed(fields, { ...base, ...recorded }), change.planned);
   let lastAct: (() => Promise<Findings>) | undefined;
   const lastly = (act: typeof lastAct): void => {
     lastAct = act;
@@ -50,7 +52,8 @@ export async function write<Env>(resource: Resource<Env>, change: Change, contex
     if (!change.prior && !recorded) return { state: null, failure };
     const known = withRecorded(change.prior ?? wanted);
     const state = await read(resource, known, context).catch(() => known);
-    return finish({ state: state ?? change.prior, failure });
+    // The write may have got as far as a secret that the prior state does not know to be one.
+    return finish({ state: state ? concealed(fields, state, change.planned) : change.prior, failure });
   }
   return finish(await readBack(resource, change, withRecorded(wanted), context));
 }

@@ -1,16 +1,34 @@
 import { setMaxListeners } from "node:events";
-import type { Call, DataSourceDefinition, Log, ProviderDefinition } from "../schema/definition.ts";
-import { Report } from "../schema/diagnostics.ts";
+import type {
+  ActionDefinition,
+  Call,
+  DataSourceDefinition,
+  ListDefinition,
+  Log,
+  ProviderDefinition,
+} from "../schema/definition.ts";
+import { formatPath, Report } from "../schema/diagnostics.ts";
 import type { Fields } from "../schema/fields.ts";
 import { isWhollyKnown, type ObjectValue } from "../schema/value.ts";
 import { workingValues } from "../schema/working.ts";
+import { generatedConfig, importByIdentity, list } from "./adoption.ts";
 import { write } from "./apply.ts";
 import { attempt } from "./failure.ts";
 import { decodeNotes, encodeNotes } from "./notes.ts";
-import { ID, importById, plan, type Resource, read, resourceOf, upgrade, validate } from "./resource.ts";
-import type { ChangeRequest, Instance, PlanReply, ProviderServer, Reply, TypeSchema } from "./server.ts";
+import { ID, identityOf, importById, plan, type Resource, read, resourceOf, upgrade, validate } from "./resource.ts";
+import type {
+  ChangeRequest,
+  Instance,
+  ListRequest,
+  ListResult,
+  PlanReply,
+  ProviderServer,
+  Reply,
+  TypeSchema,
+} from "./server.ts";
 import { completed, type Findings } from "./state.ts";
 import { validateFields } from "./validate.ts";
+import { hideSecrets, writeOnlyValues } from "./write-only.ts";
 
 type StateReply = Reply & { state: ObjectValue | null };
 type DataSource<Env> = TypeSchema & { definition: DataSourceDefinition<Fields, Env> };
@@ -20,6 +38,9 @@ export class Engine<Env extends object> implements ProviderServer {
   readonly provider: TypeSchema;
   readonly resources: ReadonlyMap<string, Resource<Env>>;
   readonly dataSources: ReadonlyMap<string, DataSource<Env>>;
+  readonly identities: ReadonlyMap<string, TypeSchema>;
+  readonly lists: ReadonlyMap<string, TypeSchema & ListDefinition<Fields, Env>>;
+  readonly actions: ReadonlyMap<string, TypeSchema & ActionDefinition<Fields, Env>>;
   readonly #definition: ProviderDefinition<Fields, Env>;
   readonly #log: Log;
   readonly #interrupt = new AbortController();
@@ -37,6 +58,9 @@ export class Engine<Env extends object> implements ProviderServer {
         { doc: it.doc, version: 0, fields: { id: ID, ...it.fields }, definition: it },
       ]),
     );
+    this.identities = new Map(definition.resources.filter((it) => it.identity).map((it) => [it.type, identityOf(it)]));
+    this.lists = new Map(definition.lists?.map((it) => [it.type, { ...it, version: 0 }]));
+    this.actions = new Map(definition.actions?.map((it) => [it.type, { ...it, version: 0 }]));
     setMaxListeners(0, this.#interrupt.signal);
   }
 
@@ -52,8 +76,15 @@ export class Engine<Env extends object> implements ProviderServer {
     });
   }
 
-  validateResource(type: string, config: ObjectValue): Promise<Reply> {
-    return this.#check(type, (context) => validate(lookUp(this.resources, type), config, context));
+  validateResource(type: string, config: ObjectValue, client = { writeOnly: true }): Promise<Reply> {
+    return this.#check(type, (context) => {
+      const resource = lookUp(this.resources, type);
+      for (const { path } of client.writeOnly ? [] : writeOnlyValues(resource.fields, config)) {
+        const detail = `${formatPath(path)} needs Terraform or OpenTofu 1.11 or later. Upgrade, or use its plain twin.`;
+        context.report.error("This CLI has no write-only arguments", detail, path);
+      }
+      validate(resource, config, context);
+    });
   }
 
   validateDataSource(type: string, config: ObjectValue): Promise<Reply> {
@@ -85,6 +116,7 @@ export class Engine<Env extends object> implements ProviderServer {
     const context = this.#context(bytes);
     const planned = await attempt(context.report, `Cannot plan ${subjectOf(type, config ?? prior)}`, async () => {
       const resource = lookUp(this.resources, type);
+      hideSecrets(resource.fields, config, context.report);
       if (config) return plan(resource, { config, prior, offline: this.#offline }, context);
       if (prior) await resource.definition.planDestroy?.(workingValues(resource.fields, prior) as never, context);
       return undefined;
@@ -104,6 +136,7 @@ export class Engine<Env extends object> implements ProviderServer {
     const action = !planned ? "destroy" : prior ? "update" : "create";
     await attempt(context.report, `Cannot ${action} ${subject}`, async () => {
       const resource = lookUp(this.resources, type);
+      hideSecrets(resource.fields, config, context.report);
       if (planned && config) {
         const applied = await write(resource, { config, prior, planned, subject }, context);
         state = applied.state;
@@ -116,10 +149,12 @@ export class Engine<Env extends object> implements ProviderServer {
     return this.#reply(type, state, context);
   }
 
-  async import(type: string, id: string): Promise<Reply & Instance> {
+  async import(type: string, id: string | ObjectValue): Promise<Reply & Instance> {
     const context = this.#context();
     const state = await attempt(context.report, `Cannot import ${type} ${JSON.stringify(id)}`, () =>
-      importById(lookUp(this.resources, type), id, context),
+      typeof id === "string"
+        ? importById(lookUp(this.resources, type), id, context)
+        : importByIdentity(lookUp(this.resources, type), id, context),
     );
     return this.#reply(type, state ?? null, context);
   }
@@ -138,6 +173,39 @@ export class Engine<Env extends object> implements ProviderServer {
     return { state: state ?? null, diagnostics: context.report.diagnostics };
   }
 
+  validateList(type: string, config: ObjectValue): Promise<Reply> {
+    return this.#check(type, ({ report }) => validateFields(lookUp(this.lists, type).fields, config, report));
+  }
+
+  async list(type: string, request: ListRequest): Promise<Reply & { results: ListResult[] }> {
+    const context = this.#context();
+    const results = await attempt(context.report, `Cannot list ${type}`, () => {
+      const definition = lookUp(this.lists, type);
+      const config = workingValues(definition.fields, completed(definition.fields, request.config));
+      return list(definition, lookUp(this.resources, type), { ...request, config }, context);
+    });
+    return { results: results ?? [], diagnostics: context.report.diagnostics };
+  }
+
+  generateConfig(type: string, state: ObjectValue): ObjectValue {
+    return generatedConfig(lookUp(this.resources, type), state);
+  }
+
+  validateAction(type: string, config: ObjectValue): Promise<Reply> {
+    return this.#check(type, ({ report }) => validateFields(lookUp(this.actions, type).fields, config, report));
+  }
+
+  async invoke(type: string, config: ObjectValue, progress: (message: string) => void): Promise<Reply> {
+    const context = { ...this.#context(), progress };
+    await attempt(context.report, `${type} failed`, async () => {
+      const { fields, invoke } = lookUp(this.actions, type);
+      // A value may have been unknown until now.
+      validateFields(fields, config, context.report);
+      if (!context.report.failed) await invoke(workingValues(fields, completed(fields, config)) as never, context);
+    });
+    return { diagnostics: context.report.diagnostics };
+  }
+
   stop(): void {
     this.#interrupt.abort();
   }
@@ -148,7 +216,9 @@ export class Engine<Env extends object> implements ProviderServer {
 
   #context(bytes?: Uint8Array): Env & Call {
     const notes = bytes?.length ? decodeNotes(bytes) : {};
-    return { ...(this.#env as Env), signal: this.#interrupt.signal, report: new Report(), notes, log: this.#log };
+    const report = new Report();
+    const log: Log = (level, message) => this.#log(level, report.censor(message));
+    return { ...(this.#env as Env), signal: this.#interrupt.signal, report, notes, log };
   }
 
   async #check(subject: string, work: (context: Call) => void): Promise<Reply> {

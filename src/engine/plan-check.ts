@@ -37,7 +37,8 @@ export function assertPlanValid(
       const valid =
         isDeepStrictEqual(value, configured) ||
         (configured === null ? flagsOf(field).computed : stored !== null && isDeepStrictEqual(value, stored)) ||
-        field.mode === "computed";
+        field.mode === "computed" ||
+        field.writeOnly;
       if (!valid) invalid();
     } else if (configured === UNKNOWN) {
       if (value !== UNKNOWN) invalid();

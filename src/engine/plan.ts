@@ -2,6 +2,7 @@ import { isLeftToServer, isOutput, sameField } from "../schema/compare.ts";
 import type { Path } from "../schema/diagnostics.ts";
 import { type Attribute, type Block, type Field, type Fields, mapFields } from "../schema/fields.ts";
 import { isEmpty, type ObjectValue, UNKNOWN, type Value } from "../schema/value.ts";
+import { planTwins } from "./write-only.ts";
 
 /**
  * Plans from the configuration and the prior state. Core's proposed state is never used: it cannot show that an
@@ -11,7 +12,7 @@ import { isEmpty, type ObjectValue, UNKNOWN, type Value } from "../schema/value.
  * configured value only from the same position.
  */
 export function planFields(fields: Fields, config: ObjectValue, prior?: ObjectValue, moved = false): ObjectValue {
-  return mapFields(fields, (field, name) => {
+  const planned = mapFields(fields, (field, name) => {
     const configured = config[name] ?? null;
     const stored = prior && (prior[name] ?? null);
     if (field.kind === "block") return planBlock(field, name, configured, prior, moved);
@@ -19,6 +20,7 @@ export function planFields(fields: Fields, config: ObjectValue, prior?: ObjectVa
     if (stored === undefined || stored === null || moved) return configured;
     return isLeftToServer(field, configured) || sameField(field, configured, stored) ? stored : configured;
   });
+  return planTwins(fields, config, planned, prior);
 }
 
 function planOmitted(attribute: Attribute, stored: Value | undefined): Value {

@@ -5,8 +5,10 @@ import type { ObjectValue } from "../schema/value.ts";
 import { workingValues } from "../schema/working.ts";
 import { planFields, replacementPaths } from "./plan.ts";
 import { assertPlanValid, keepsOmittedBlocks } from "./plan-check.ts";
+import type { TypeSchema } from "./server.ts";
 import { completed, type Findings, refreshed } from "./state.ts";
 import { validateFields } from "./validate.ts";
+import { concealed, hideSecrets, revealed, validateTwins } from "./write-only.ts";
 
 export const ID: Attribute = { kind: "attribute", type: "string", mode: "inherited", doc: "Identifies the object." };
 
@@ -23,7 +25,14 @@ export function resourceOf<Env>(definition: ResourceDefinition<Fields, Env>): Re
   return { doc, version, fields: { ...fields, id: ID }, definition };
 }
 
-export function validate<Env>({ fields, definition }: Resource<Env>, config: ObjectValue, { report }: Call): void {
+export function identityOf<Env>({ doc, fields, identity = [] }: ResourceDefinition<Fields, Env>): TypeSchema {
+  return { doc, version: 0, fields: Object.fromEntries(identity.map((name) => [name, fields[name] as Attribute])) };
+}
+
+export function validate<Env>({ fields, definition }: Resource<Env>, given: ObjectValue, { report }: Call): void {
+  hideSecrets(fields, given, report);
+  validateTwins(fields, given, report);
+  const config = revealed(fields, given, given);
   validateFields(fields, config, report);
   if (typeof config.id === "string") report.error("Invalid id", "id is chosen by the server. Remove it.", ["id"]);
   if (!report.failed) definition.validate?.(config as never, report);
@@ -48,7 +57,8 @@ export async function read<Env>(
   { written = false }: { written?: boolean } = {},
 ): Promise<ObjectValue | null> {
   const findings = await definition.read(workingValues(fields, stored) as never, context);
-  return findings ? completed(fields, refreshed(fields, stored, findings as Findings, written)) : null;
+  if (!findings) return null;
+  return concealed(fields, completed(fields, refreshed(fields, stored, findings as Findings, written)), stored);
 }
 
 export function findingsOf(located: unknown): Findings {

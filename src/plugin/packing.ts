@@ -1,6 +1,6 @@
-import type { TypeSchema } from "../engine/server.ts";
+import type { ProviderServer, TypeSchema } from "../engine/server.ts";
 import { typeOf } from "../schema/fields.ts";
-import type { ObjectValue } from "../schema/value.ts";
+import { isWhollyKnown, type ObjectValue } from "../schema/value.ts";
 import { decodeValue, encodeValue } from "./codec.ts";
 
 interface Packed {
@@ -32,4 +32,16 @@ export function packerFor(types: ReadonlyMap<string, TypeSchema>, name: string):
   const schema = types.get(name);
   if (!schema) throw new Error(`Holdfast has no type named ${name}.`);
   return packerOf(schema);
+}
+
+/** The identity that is among these values, if the type has one and it is known. */
+export function packIdentity(
+  server: ProviderServer,
+  type: string,
+  values: ObjectValue | null,
+): { values: Packed } | undefined {
+  const schema = server.identities.get(type);
+  if (!schema || !values) return undefined;
+  const parts = Object.keys(schema.fields).map((name) => values[name]);
+  return isWhollyKnown(parts) && parts.some(Boolean) ? { values: packerOf(schema).pack(values) } : undefined;
 }

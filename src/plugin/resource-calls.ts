@@ -4,7 +4,7 @@ import { textOf } from "./codec.ts";
 import { diagnosticMessages, pathMessage } from "./diagnostics.ts";
 import { unflatten } from "./flatmap.ts";
 import type { Lifetime } from "./lifetime.ts";
-import { packerFor } from "./packing.ts";
+import { packerFor, packIdentity } from "./packing.ts";
 import type { Handlers } from "./service.ts";
 
 type Calls =
@@ -17,9 +17,11 @@ type Calls =
 
 export function resourceCalls(server: ProviderServer, lifetime: Lifetime): Pick<Handlers, Calls> {
   return {
-    async validateResourceConfig({ typeName, config }) {
+    async validateResourceConfig({ typeName, config, client }) {
       const { unpack } = packerFor(server.resources, typeName);
-      const reply = await server.validateResource(typeName, unpack(config) ?? {});
+      const reply = await server.validateResource(typeName, unpack(config) ?? {}, {
+        writeOnly: client?.writeOnly === true,
+      });
       return { diagnostics: diagnosticMessages(reply.diagnostics) };
     },
 
@@ -36,7 +38,12 @@ export function resourceCalls(server: ProviderServer, lifetime: Lifetime): Pick<
     async readResource(request) {
       const { pack, unpack } = packerFor(server.resources, request.typeName);
       const reply = await server.refresh(request.typeName, { state: unpack(request.state), private: request.private });
-      return { state: pack(reply.state), private: reply.private, diagnostics: diagnosticMessages(reply.diagnostics) };
+      return {
+        state: pack(reply.state),
+        identity: packIdentity(server, request.typeName, reply.state),
+        private: reply.private,
+        diagnostics: diagnosticMessages(reply.diagnostics),
+      };
     },
 
     async planResourceChange(request) {
@@ -48,6 +55,7 @@ export function resourceCalls(server: ProviderServer, lifetime: Lifetime): Pick<
       });
       return {
         planned: pack(reply.state),
+        identity: packIdentity(server, request.typeName, reply.state),
         requiresReplace: reply.requiresReplace.map(pathMessage),
         private: reply.private,
         diagnostics: diagnosticMessages(reply.diagnostics),
@@ -65,14 +73,21 @@ export function resourceCalls(server: ProviderServer, lifetime: Lifetime): Pick<
           private: request.private,
         }),
       );
-      return { state: pack(reply.state), private: reply.private, diagnostics: diagnosticMessages(reply.diagnostics) };
+      return {
+        state: pack(reply.state),
+        identity: packIdentity(server, request.typeName, reply.state),
+        private: reply.private,
+        diagnostics: diagnosticMessages(reply.diagnostics),
+      };
     },
 
-    async importResourceState({ typeName, id }) {
+    async importResourceState({ typeName, id, identity: given }) {
       const { pack } = packerFor(server.resources, typeName);
-      const reply = await server.import(typeName, id);
+      const target = given?.values ? packerFor(server.identities, typeName).unpack(given.values) : null;
+      const reply = await server.import(typeName, target ?? id);
+      const identity = packIdentity(server, typeName, reply.state);
       return {
-        resources: reply.state ? [{ typeName, state: pack(reply.state), private: reply.private }] : [],
+        resources: reply.state ? [{ typeName, state: pack(reply.state), identity, private: reply.private }] : [],
         diagnostics: diagnosticMessages(reply.diagnostics),
       };
     },

@@ -4,6 +4,7 @@ import { type Attribute, type Block, type Common, type Fields, flagsOf } from ".
 import {
   type AttributeSchema,
   type BlockSchema,
+  type IdentitySchemaReplySchema,
   type NestedBlockSchema,
   Nesting,
   type SchemaReplySchema,
@@ -18,9 +19,22 @@ export function schemaReply(server: ProviderServer): MessageInitShape<typeof Sch
     provider: schemaMessage(server.provider),
     resources: schemaMessages(server.resources),
     dataSources: schemaMessages(server.dataSources),
+    lists: schemaMessages(server.lists),
+    actions: Object.fromEntries([...server.actions].map(([name, action]) => [name, { schema: schemaMessage(action) }])),
     // The first lets a destroy plan carry warnings. The second spares all but a run's first process this call.
-    capabilities: { planDestroy: true, getProviderSchemaOptional: true },
+    capabilities: { planDestroy: true, getProviderSchemaOptional: true, generateResourceConfig: true },
   };
+}
+
+export function identitySchemas(server: ProviderServer): MessageInitShape<typeof IdentitySchemaReplySchema> {
+  const identities = [...server.identities].map(([type, { fields }]) => {
+    const attributes = Object.entries(fields).map(([name, field]) => ({
+      ...attributeMessage(name, field as Attribute),
+      optionalForImport: true,
+    }));
+    return [type, { attributes }];
+  });
+  return { identities: Object.fromEntries(identities) };
 }
 
 function schemaMessages(types: ReadonlyMap<string, TypeSchema>): Record<string, SchemaMessage> {
@@ -62,6 +76,7 @@ function attributeMessage(name: string, attribute: Attribute): MessageInitShape<
     name,
     type: Buffer.from(JSON.stringify(attribute.type)),
     sensitive: attribute.sensitive,
+    writeOnly: attribute.writeOnly,
     ...flagsOf(attribute),
     ...documentation(attribute),
   };

@@ -1,11 +1,9 @@
 import { Server } from "@grpc/grpc-js";
 import type { Log, ProviderServer } from "../engine/server.ts";
-import { dataSourceCalls } from "./data-source-calls.ts";
+import { allCalls } from "./calls.ts";
 import { listen, refusal } from "./handshake.ts";
 import { Lifetime } from "./lifetime.ts";
 import { describeError, logToStderr } from "./log.ts";
-import { providerCalls } from "./provider-calls.ts";
-import { resourceCalls } from "./resource-calls.ts";
 import { addProviderService } from "./service.ts";
 
 /** Runs this process as a plugin of the Terraform or OpenTofu that started it. */
@@ -17,8 +15,7 @@ export async function serve(createProvider: (log: Log) => ProviderServer): Promi
   // gRPC's default limit of 4 MB is less than a large configuration or state.
   const server = new Server({ "grpc.max_receive_message_length": -1, "grpc.enable_channelz": 0 });
   const lifetime = new Lifetime(provider, logToStderr);
-  const handlers = { ...providerCalls(provider), ...resourceCalls(provider, lifetime), ...dataSourceCalls(provider) };
-  addProviderService(server, handlers, logToStderr);
+  addProviderService(server, allCalls(provider, lifetime), logToStderr);
   lifetime.attach(server);
 
   const line = await listen(server, process.env).catch((error) =>

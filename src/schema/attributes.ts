@@ -79,7 +79,16 @@ export function objects<F extends Fields>(
 ): Attribute<Partial<Values<F>>[] | null> {
   // Terraform cannot hide part of an attribute, so one secret inside hides the whole.
   const sensitive = Object.values(fields).some(holdsSecret);
-  return { ...attribute([nesting, typeOf(fields)], { doc, computed: true, sensitive }), elements: fields };
+  const elements = withoutTwins(fields);
+  return { ...attribute([nesting, typeOf(elements)], { doc, computed: true, sensitive }), elements };
+}
+
+/** Write-only arguments, and those that go with them, are nothing that could be read. */
+function withoutTwins(fields: Fields): Fields {
+  const kept = Object.entries(fields)
+    .filter(([name]) => !/_wo(_version|_keys)?$/.test(name))
+    .map(([name, field]) => [name, field.kind === "block" ? { ...field, fields: withoutTwins(field.fields) } : field]);
+  return Object.fromEntries(kept);
 }
 
 function holdsSecret(field: Field): boolean {

@@ -77,6 +77,10 @@ export interface ResourceDefinition<F extends Fields, Env> {
     /** Finds the object; `read` then fills in the rest. */
     find(id: string, context: Env & Call): Promise<string | Located<F>>;
   };
+  /** The attributes that identify an object. Each must also serve as an import id; the first that is given does. */
+  identity?: readonly (keyof F & string)[];
+  /** Nulls, in place, the arguments that a configuration generated from an import is better off without. */
+  trimGenerated?(config: Observed<F>): void;
   /** Edits the stored JSON of an older schema version in place. */
   upgrade?(stored: ObjectValue, version: number): void;
 }
@@ -90,6 +94,29 @@ export interface DataSourceDefinition<F extends Fields, Env> {
   read(config: Values<F>, context: Env & Call): Promise<Located<F>>;
 }
 
+/** An object that a list found. */
+export interface Listed {
+  name: string;
+  identity: ObjectValue;
+}
+
+/** Finds existing objects for `terraform query`. */
+export interface ListDefinition<F extends Fields, Env> {
+  /** A resource type that has an identity. */
+  type: string;
+  doc: string;
+  fields: F;
+  find(config: Values<F>, context: Env & Call): Promise<Listed[]>;
+}
+
+/** An operation that leaves nothing in state. */
+export interface ActionDefinition<F extends Fields, Env> {
+  type: string;
+  doc: string;
+  fields: F;
+  invoke(config: Values<F>, context: Env & Call & { progress(message: string): void }): Promise<void>;
+}
+
 export interface ProviderDefinition<F extends Fields, Env> {
   doc: string;
   fields: F;
@@ -98,4 +125,6 @@ export interface ProviderDefinition<F extends Fields, Env> {
   close(env: Env): Promise<void>;
   resources: readonly ResourceDefinition<Fields, Env>[];
   dataSources: readonly DataSourceDefinition<Fields, Env>[];
+  lists?: readonly ListDefinition<Fields, Env>[];
+  actions?: readonly ActionDefinition<Fields, Env>[];
 }

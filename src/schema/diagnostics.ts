@@ -11,14 +11,27 @@ export interface Diagnostic {
 /** Collects the diagnostics of one call. */
 export class Report {
   readonly diagnostics: Diagnostic[] = [];
+  readonly #secrets: string[] = [];
+
+  /** Keeps a text out of all later diagnostics. */
+  hide(secret: string): void {
+    // Hiding every "1" would make a message unreadable, so a short value is hidden only where it is quoted.
+    const quoted = JSON.stringify(secret);
+    if (secret) this.#secrets.push(...(secret.length < 5 ? [quoted, `'${secret}'`] : [quoted.slice(1, -1), secret]));
+    this.#secrets.sort((a, b) => b.length - a.length);
+  }
+
+  censor(text: string): string {
+    return this.#secrets.reduce((rest, secret) => rest.replaceAll(secret, "(write-only)"), text);
+  }
 
   error(summary: string, detail: string, path?: Path): void {
-    this.diagnostics.push({ severity: "error", summary, detail, path });
+    this.diagnostics.push({ severity: "error", summary, detail: this.censor(detail), path });
   }
 
   /** The CLIs fold warnings that share a summary, so name the object in it. */
   warn(summary: string, detail: string, path?: Path): void {
-    this.diagnostics.push({ severity: "warning", summary, detail, path });
+    this.diagnostics.push({ severity: "warning", summary, detail: this.censor(detail), path });
   }
 
   get failed(): boolean {

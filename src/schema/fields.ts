@@ -49,6 +49,10 @@ export interface Attribute<T = unknown> extends Traits<NonNullable<T>, unknown> 
   type: Type;
   mode: Mode;
   choices?: readonly string[];
+  /** It reaches the provider and is never stored. */
+  writeOnly?: true;
+  /** A write-only twin may stand in for it. */
+  twinned?: true;
   /** The attributes of each element, when those are objects. */
   elements?: Fields;
   /** Carries the static type; never set. */
@@ -116,10 +120,11 @@ export function typeOf(fields: Fields): ["object", Record<string, Type>] {
  * How an attribute is declared to Terraform. Optional ones are also computed, which is what lets a plan
  * fill in a default, or keep the `""` that the incumbent stored where the configuration has null.
  */
-export function flagsOf({ mode }: Attribute): { required: boolean; optional: boolean; computed: boolean } {
+export function flagsOf({ mode, twinned }: Attribute): { required: boolean; optional: boolean; computed: boolean } {
+  const required = mode === "required" && !twinned;
   return {
-    required: mode === "required",
-    optional: mode !== "required" && mode !== "computed",
+    required,
+    optional: !required && mode !== "computed",
     computed: mode !== "required" && mode !== "setting",
   };
 }

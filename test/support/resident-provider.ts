@@ -1,9 +1,7 @@
 // The real provider in a process that outlives a CLI command. Each command gets a new engine and so a new login,
 // but is spared the three to five launches that otherwise make up most of its cost.
 import { Server, ServerCredentials } from "@grpc/grpc-js";
-import { dataSourceCalls } from "../../src/plugin/data-source-calls.ts";
-import { providerCalls } from "../../src/plugin/provider-calls.ts";
-import { resourceCalls } from "../../src/plugin/resource-calls.ts";
+import { allCalls } from "../../src/plugin/calls.ts";
 import { addProviderService } from "../../src/plugin/service.ts";
 import { createServer } from "../../src/provider.ts";
 
@@ -23,11 +21,7 @@ const provider = new Proxy(
 );
 const lifetime = { changing: (change) => change() };
 const server = new Server({ "grpc.max_receive_message_length": -1, "grpc.enable_channelz": 0 });
-addProviderService(
-  server,
-  { ...providerCalls(provider), ...resourceCalls(provider, lifetime), ...dataSourceCalls(provider) },
-  quiet,
-);
+addProviderService(server, allCalls(provider, lifetime), quiet);
 
 process.on("message", async (command) => {
   await engine.close();

@@ -14,7 +14,7 @@ import type { Message, UnknownEnum } from "@bufbuild/protobuf";
  * Describes the file protocol.proto.
  */
 export const file_protocol: GenFile = /*@__PURE__*/
-  fileDesc("Cg5wcm90b2NvbC5wcm90bxIJdGZwbHVnaW42IgkKB05vdGhpbmciGQoGUGFja2VkEg8KB21zZ3BhY2sYASABKAwiKgoEUGF0aBIiCgVzdGVwcxgBIAMoCzITLnRmcGx1Z2luNi5QYXRoU3RlcCJGCghQYXRoU3RlcBIOCgRuYW1lGAEgASgJSAASDQoDa2V5GAIgASgJSAASDwoFaW5kZXgYAyABKANIAEIKCghzZWxlY3RvciJzCgpEaWFnbm9zdGljEiUKCHNldmVyaXR5GAEgASgOMhMudGZwbHVnaW42LlNldmVyaXR5Eg8KB3N1bW1hcnkYAiABKAkSDgoGZGV0YWlsGAMgASgJEh0KBHBhdGgYBCABKAsyDy50ZnBsdWdpbjYuUGF0aCI+ChBEaWFnbm9zdGljc1JlcGx5EioKC2RpYWdub3N0aWNzGAEgAygLMhUudGZwbHVnaW42LkRpYWdub3N0aWMiWgoKU3RhdGVSZXBseRIgCgVzdGF0ZRgBIAEoCzIRLnRmcGx1Z2luNi5QYWNrZWQSKgoLZGlhZ25vc3RpY3MYAiADKAsyFS50ZnBsdWdpbjYuRGlhZ25vc3RpYyLQAQoJQXR0cmlidXRlEgwKBG5hbWUYASABKAkSDAoEdHlwZRgCIAEoDBILCgNkb2MYAyABKAkSEAoIcmVxdWlyZWQYBCABKAgSEAoIb3B0aW9uYWwYBSABKAgSEAoIY29tcHV0ZWQYBiABKAgSEQoJc2Vuc2l0aXZlGAcgASgIEikKCmRvY19mb3JtYXQYCCABKA4yFS50ZnBsdWdpbjYuVGV4dEZvcm1hdBISCgpkZXByZWNhdGVkGAkgASgIEhIKCndyaXRlX29ubHkYCyABKAgiewoLTmVzdGVkQmxvY2sSDAoEbmFtZRgBIAEoCRIfCgVibG9jaxgCIAEoCzIQLnRmcGx1Z2luNi5CbG9jaxIjCgduZXN0aW5nGAMgASgOMhIudGZwbHVnaW42Lk5lc3RpbmcSCwoDbWluGAQgASgDEgsKA21heBgFIAEoAyKlAQoFQmxvY2sSKAoKYXR0cmlidXRlcxgCIAMoCzIULnRmcGx1Z2luNi5BdHRyaWJ1dGUSJgoGYmxvY2tzGAMgAygLMhYudGZwbHVnaW42Lk5lc3RlZEJsb2NrEgsKA2RvYxgEIAEoCRIpCgpkb2NfZm9ybWF0GAUgASgOMhUudGZwbHVnaW42LlRleHRGb3JtYXQSEgoKZGVwcmVjYXRlZBgGIAEoCCI6CgZTY2hlbWESDwoHdmVyc2lvbhgBIAEoAxIfCgVibG9jaxgCIAEoCzIQLnRmcGx1Z2luNi5CbG9jayJKCgxDYXBhYmlsaXRpZXMSFAoMcGxhbl9kZXN0cm95GAEgASgIEiQKHGdldF9wcm92aWRlcl9zY2hlbWFfb3B0aW9uYWwYAiABKAgikgMKC1NjaGVtYVJlcGx5EiMKCHByb3ZpZGVyGAEgASgLMhEudGZwbHVnaW42LlNjaGVtYRI4CglyZXNvdXJjZXMYAiADKAsyJS50ZnBsdWdpbjYuU2NoZW1hUmVwbHkuUmVzb3VyY2VzRW50cnkSPQoMZGF0YV9zb3VyY2VzGAMgAygLMicudGZwbHVnaW42LlNjaGVtYVJlcGx5LkRhdGFTb3VyY2VzRW50cnkSKgoLZGlhZ25vc3RpY3MYBCADKAsyFS50ZnBsdWdpbjYuRGlhZ25vc3RpYxItCgxjYXBhYmlsaXRpZXMYBiABKAsyFy50ZnBsdWdpbjYuQ2FwYWJpbGl0aWVzGkMKDlJlc291cmNlc0VudHJ5EgsKA2tleRgBIAEoCRIgCgV2YWx1ZRgCIAEoCzIRLnRmcGx1Z2luNi5TY2hlbWE6AjgBGkUKEERhdGFTb3VyY2VzRW50cnkSCwoDa2V5GAEgASgJEiAKBXZhbHVlGAIgASgLMhEudGZwbHVnaW42LlNjaGVtYToCOAEiPAoXVmFsaWRhdGVQcm92aWRlclJlcXVlc3QSIQoGY29uZmlnGAEgASgLMhEudGZwbHVnaW42LlBhY2tlZCJDChVWYWxpZGF0ZVByb3ZpZGVyUmVwbHkSKgoLZGlhZ25vc3RpY3MYAiADKAsyFS50ZnBsdWdpbjYuRGlhZ25vc3RpYyI1ChBDb25maWd1cmVSZXF1ZXN0EiEKBmNvbmZpZxgCIAEoCzIRLnRmcGx1Z2luNi5QYWNrZWQiRQoNQ29uZmlnUmVxdWVzdBIRCgl0eXBlX25hbWUYASABKAkSIQoGY29uZmlnGAIgASgLMhEudGZwbHVnaW42LlBhY2tlZCKBAQoLU3RvcmVkU3RhdGUSDAoEanNvbhgBIAEoDBI0CgdmbGF0bWFwGAIgAygLMiMudGZwbHVnaW42LlN0b3JlZFN0YXRlLkZsYXRtYXBFbnRyeRouCgxGbGF0bWFwRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASJcCg5VcGdyYWRlUmVxdWVzdBIRCgl0eXBlX25hbWUYASABKAkSDwoHdmVyc2lvbhgCIAEoAxImCgZzdG9yZWQYAyABKAsyFi50ZnBsdWdpbjYuU3RvcmVkU3RhdGUiVgoOUmVmcmVzaFJlcXVlc3QSEQoJdHlwZV9uYW1lGAEgASgJEiAKBXN0YXRlGAIgASgLMhEudGZwbHVnaW42LlBhY2tlZBIPCgdwcml2YXRlGAMgASgMIm0KDFJlZnJlc2hSZXBseRIgCgVzdGF0ZRgBIAEoCzIRLnRmcGx1Z2luNi5QYWNrZWQSKgoLZGlhZ25vc3RpY3MYAiADKAsyFS50ZnBsdWdpbjYuRGlhZ25vc3RpYxIPCgdwcml2YXRlGAMgASgMInYKC1BsYW5SZXF1ZXN0EhEKCXR5cGVfbmFtZRgBIAEoCRIgCgVwcmlvchgCIAEoCzIRLnRmcGx1Z2luNi5QYWNrZWQSIQoGY29uZmlnGAQgASgLMhEudGZwbHVnaW42LlBhY2tlZBIPCgdwcml2YXRlGAUgASgMIrMBCglQbGFuUmVwbHkSIgoHcGxhbm5lZBgBIAEoCzIRLnRmcGx1Z2luNi5QYWNrZWQSKQoQcmVxdWlyZXNfcmVwbGFjZRgCIAMoCzIPLnRmcGx1Z2luNi5QYXRoEg8KB3ByaXZhdGUYAyABKAwSKgoLZGlhZ25vc3RpY3MYBCADKAsyFS50ZnBsdWdpbjYuRGlhZ25vc3RpYxIaChJsZWdhY3lfdHlwZV9zeXN0ZW0YBSABKAgimwEKDEFwcGx5UmVxdWVzdBIRCgl0eXBlX25hbWUYASABKAkSIAoFcHJpb3IYAiABKAsyES50ZnBsdWdpbjYuUGFja2VkEiIKB3BsYW5uZWQYAyABKAsyES50ZnBsdWdpbjYuUGFja2VkEiEKBmNvbmZpZxgEIAEoCzIRLnRmcGx1Z2luNi5QYWNrZWQSDwoHcHJpdmF0ZRgFIAEoDCJrCgpBcHBseVJlcGx5EiAKBXN0YXRlGAEgASgLMhEudGZwbHVnaW42LlBhY2tlZBIPCgdwcml2YXRlGAIgASgMEioKC2RpYWdub3N0aWNzGAMgAygLMhUudGZwbHVnaW42LkRpYWdub3N0aWMiLgoNSW1wb3J0UmVxdWVzdBIRCgl0eXBlX25hbWUYASABKAkSCgoCaWQYAiABKAkiUAoISW1wb3J0ZWQSEQoJdHlwZV9uYW1lGAEgASgJEiAKBXN0YXRlGAIgASgLMhEudGZwbHVnaW42LlBhY2tlZBIPCgdwcml2YXRlGAMgASgMImEKC0ltcG9ydFJlcGx5EiYKCXJlc291cmNlcxgBIAMoCzITLnRmcGx1Z2luNi5JbXBvcnRlZBIqCgtkaWFnbm9zdGljcxgCIAMoCzIVLnRmcGx1Z2luNi5EaWFnbm9zdGljKkgKCFNldmVyaXR5EhIKDlNFVkVSSVRZX1VOU0VUEAASEgoOU0VWRVJJVFlfRVJST1IQARIUChBTRVZFUklUWV9XQVJOSU5HEAIqPQoKVGV4dEZvcm1hdBIVChFURVhUX0ZPUk1BVF9QTEFJThAAEhgKFFRFWFRfRk9STUFUX01BUktET1dOEAEqUwoHTmVzdGluZxIRCg1ORVNUSU5HX1VOU0VUEAASEgoOTkVTVElOR19TSU5HTEUQARIQCgxORVNUSU5HX0xJU1QQAhIPCgtORVNUSU5HX1NFVBADMv0GCghQcm92aWRlchI/ChFHZXRQcm92aWRlclNjaGVtYRISLnRmcGx1Z2luNi5Ob3RoaW5nGhYudGZwbHVnaW42LlNjaGVtYVJlcGx5El4KFlZhbGlkYXRlUHJvdmlkZXJDb25maWcSIi50ZnBsdWdpbjYuVmFsaWRhdGVQcm92aWRlclJlcXVlc3QaIC50ZnBsdWdpbjYuVmFsaWRhdGVQcm92aWRlclJlcGx5Ek0KEUNvbmZpZ3VyZVByb3ZpZGVyEhsudGZwbHVnaW42LkNvbmZpZ3VyZVJlcXVlc3QaGy50ZnBsdWdpbjYuRGlhZ25vc3RpY3NSZXBseRI2CgxTdG9wUHJvdmlkZXISEi50ZnBsdWdpbjYuTm90aGluZxoSLnRmcGx1Z2luNi5Ob3RoaW5nEk8KFlZhbGlkYXRlUmVzb3VyY2VDb25maWcSGC50ZnBsdWdpbjYuQ29uZmlnUmVxdWVzdBobLnRmcGx1Z2luNi5EaWFnbm9zdGljc1JlcGx5EkgKFFVwZ3JhZGVSZXNvdXJjZVN0YXRlEhkudGZwbHVnaW42LlVwZ3JhZGVSZXF1ZXN0GhUudGZwbHVnaW42LlN0YXRlUmVwbHkSQgoMUmVhZFJlc291cmNlEhkudGZwbHVnaW42LlJlZnJlc2hSZXF1ZXN0GhcudGZwbHVnaW42LlJlZnJlc2hSZXBseRJCChJQbGFuUmVzb3VyY2VDaGFuZ2USFi50ZnBsdWdpbjYuUGxhblJlcXVlc3QaFC50ZnBsdWdpbjYuUGxhblJlcGx5EkUKE0FwcGx5UmVzb3VyY2VDaGFuZ2USFy50ZnBsdWdpbjYuQXBwbHlSZXF1ZXN0GhUudGZwbHVnaW42LkFwcGx5UmVwbHkSRwoTSW1wb3J0UmVzb3VyY2VTdGF0ZRIYLnRmcGx1Z2luNi5JbXBvcnRSZXF1ZXN0GhYudGZwbHVnaW42LkltcG9ydFJlcGx5ElMKGlZhbGlkYXRlRGF0YVJlc291cmNlQ29uZmlnEhgudGZwbHVnaW42LkNvbmZpZ1JlcXVlc3QaGy50ZnBsdWdpbjYuRGlhZ25vc3RpY3NSZXBseRJBCg5SZWFkRGF0YVNvdXJjZRIYLnRmcGx1Z2luNi5Db25maWdSZXF1ZXN0GhUudGZwbHVnaW42LlN0YXRlUmVwbHliBnByb3RvMw");
+  fileDesc("Cg5wcm90b2NvbC5wcm90bxIJdGZwbHVnaW42IgkKB05vdGhpbmciGQoGUGFja2VkEg8KB21zZ3BhY2sYASABKAwiKgoEUGF0aBIiCgVzdGVwcxgBIAMoCzITLnRmcGx1Z2luNi5QYXRoU3RlcCJGCghQYXRoU3RlcBIOCgRuYW1lGAEgASgJSAASDQoDa2V5GAIgASgJSAASDwoFaW5kZXgYAyABKANIAEIKCghzZWxlY3RvciJzCgpEaWFnbm9zdGljEiUKCHNldmVyaXR5GAEgASgOMhMudGZwbHVnaW42LlNldmVyaXR5Eg8KB3N1bW1hcnkYAiABKAkSDgoGZGV0YWlsGAMgASgJEh0KBHBhdGgYBCABKAsyDy50ZnBsdWdpbjYuUGF0aCI+ChBEaWFnbm9zdGljc1JlcGx5EioKC2RpYWdub3N0aWNzGAEgAygLMhUudGZwbHVnaW42LkRpYWdub3N0aWMiWgoKU3RhdGVSZXBseRIgCgVzdGF0ZRgBIAEoCzIRLnRmcGx1Z2luNi5QYWNrZWQSKgoLZGlhZ25vc3RpY3MYAiADKAsyFS50ZnBsdWdpbjYuRGlhZ25vc3RpYyLQAQoJQXR0cmlidXRlEgwKBG5hbWUYASABKAkSDAoEdHlwZRgCIAEoDBILCgNkb2MYAyABKAkSEAoIcmVxdWlyZWQYBCABKAgSEAoIb3B0aW9uYWwYBSABKAgSEAoIY29tcHV0ZWQYBiABKAgSEQoJc2Vuc2l0aXZlGAcgASgIEikKCmRvY19mb3JtYXQYCCABKA4yFS50ZnBsdWdpbjYuVGV4dEZvcm1hdBISCgpkZXByZWNhdGVkGAkgASgIEhIKCndyaXRlX29ubHkYCyABKAgiewoLTmVzdGVkQmxvY2sSDAoEbmFtZRgBIAEoCRIfCgVibG9jaxgCIAEoCzIQLnRmcGx1Z2luNi5CbG9jaxIjCgduZXN0aW5nGAMgASgOMhIudGZwbHVnaW42Lk5lc3RpbmcSCwoDbWluGAQgASgDEgsKA21heBgFIAEoAyKlAQoFQmxvY2sSKAoKYXR0cmlidXRlcxgCIAMoCzIULnRmcGx1Z2luNi5BdHRyaWJ1dGUSJgoGYmxvY2tzGAMgAygLMhYudGZwbHVnaW42Lk5lc3RlZEJsb2NrEgsKA2RvYxgEIAEoCRIpCgpkb2NfZm9ybWF0GAUgASgOMhUudGZwbHVnaW42LlRleHRGb3JtYXQSEgoKZGVwcmVjYXRlZBgGIAEoCCI6CgZTY2hlbWESDwoHdmVyc2lvbhgBIAEoAxIfCgVibG9jaxgCIAEoCzIQLnRmcGx1Z2luNi5CbG9jayJsCgxDYXBhYmlsaXRpZXMSFAoMcGxhbl9kZXN0cm95GAEgASgIEiQKHGdldF9wcm92aWRlcl9zY2hlbWFfb3B0aW9uYWwYAiABKAgSIAoYZ2VuZXJhdGVfcmVzb3VyY2VfY29uZmlnGAQgASgIIv4ECgtTY2hlbWFSZXBseRIjCghwcm92aWRlchgBIAEoCzIRLnRmcGx1Z2luNi5TY2hlbWESOAoJcmVzb3VyY2VzGAIgAygLMiUudGZwbHVnaW42LlNjaGVtYVJlcGx5LlJlc291cmNlc0VudHJ5Ej0KDGRhdGFfc291cmNlcxgDIAMoCzInLnRmcGx1Z2luNi5TY2hlbWFSZXBseS5EYXRhU291cmNlc0VudHJ5EioKC2RpYWdub3N0aWNzGAQgAygLMhUudGZwbHVnaW42LkRpYWdub3N0aWMSLQoMY2FwYWJpbGl0aWVzGAYgASgLMhcudGZwbHVnaW42LkNhcGFiaWxpdGllcxIwCgVsaXN0cxgJIAMoCzIhLnRmcGx1Z2luNi5TY2hlbWFSZXBseS5MaXN0c0VudHJ5EjQKB2FjdGlvbnMYCyADKAsyIy50ZnBsdWdpbjYuU2NoZW1hUmVwbHkuQWN0aW9uc0VudHJ5GkMKDlJlc291cmNlc0VudHJ5EgsKA2tleRgBIAEoCRIgCgV2YWx1ZRgCIAEoCzIRLnRmcGx1Z2luNi5TY2hlbWE6AjgBGkUKEERhdGFTb3VyY2VzRW50cnkSCwoDa2V5GAEgASgJEiAKBXZhbHVlGAIgASgLMhEudGZwbHVnaW42LlNjaGVtYToCOAEaPwoKTGlzdHNFbnRyeRILCgNrZXkYASABKAkSIAoFdmFsdWUYAiABKAsyES50ZnBsdWdpbjYuU2NoZW1hOgI4ARpBCgxBY3Rpb25zRW50cnkSCwoDa2V5GAEgASgJEiAKBXZhbHVlGAIgASgLMhEudGZwbHVnaW42LkFjdGlvbjoCOAEiPAoXVmFsaWRhdGVQcm92aWRlclJlcXVlc3QSIQoGY29uZmlnGAEgASgLMhEudGZwbHVnaW42LlBhY2tlZCJDChVWYWxpZGF0ZVByb3ZpZGVyUmVwbHkSKgoLZGlhZ25vc3RpY3MYAiADKAsyFS50ZnBsdWdpbjYuRGlhZ25vc3RpYyI1ChBDb25maWd1cmVSZXF1ZXN0EiEKBmNvbmZpZxgCIAEoCzIRLnRmcGx1Z2luNi5QYWNrZWQiRQoNQ29uZmlnUmVxdWVzdBIRCgl0eXBlX25hbWUYASABKAkSIQoGY29uZmlnGAIgASgLMhEudGZwbHVnaW42LlBhY2tlZCIoChJDbGllbnRDYXBhYmlsaXRpZXMSEgoKd3JpdGVfb25seRgCIAEoCCJ+ChdWYWxpZGF0ZVJlc291cmNlUmVxdWVzdBIRCgl0eXBlX25hbWUYASABKAkSIQoGY29uZmlnGAIgASgLMhEudGZwbHVnaW42LlBhY2tlZBItCgZjbGllbnQYAyABKAsyHS50ZnBsdWdpbjYuQ2xpZW50Q2FwYWJpbGl0aWVzIoEBCgtTdG9yZWRTdGF0ZRIMCgRqc29uGAEgASgMEjQKB2ZsYXRtYXAYAiADKAsyIy50ZnBsdWdpbjYuU3RvcmVkU3RhdGUuRmxhdG1hcEVudHJ5Gi4KDEZsYXRtYXBFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIlwKDlVwZ3JhZGVSZXF1ZXN0EhEKCXR5cGVfbmFtZRgBIAEoCRIPCgd2ZXJzaW9uGAIgASgDEiYKBnN0b3JlZBgDIAEoCzIWLnRmcGx1Z2luNi5TdG9yZWRTdGF0ZSJWCg5SZWZyZXNoUmVxdWVzdBIRCgl0eXBlX25hbWUYASABKAkSIAoFc3RhdGUYAiABKAsyES50ZnBsdWdpbjYuUGFja2VkEg8KB3ByaXZhdGUYAyABKAwilAEKDFJlZnJlc2hSZXBseRIgCgVzdGF0ZRgBIAEoCzIRLnRmcGx1Z2luNi5QYWNrZWQSKgoLZGlhZ25vc3RpY3MYAiADKAsyFS50ZnBsdWdpbjYuRGlhZ25vc3RpYxIPCgdwcml2YXRlGAMgASgMEiUKCGlkZW50aXR5GAUgASgLMhMudGZwbHVnaW42LklkZW50aXR5InYKC1BsYW5SZXF1ZXN0EhEKCXR5cGVfbmFtZRgBIAEoCRIgCgVwcmlvchgCIAEoCzIRLnRmcGx1Z2luNi5QYWNrZWQSIQoGY29uZmlnGAQgASgLMhEudGZwbHVnaW42LlBhY2tlZBIPCgdwcml2YXRlGAUgASgMItoBCglQbGFuUmVwbHkSIgoHcGxhbm5lZBgBIAEoCzIRLnRmcGx1Z2luNi5QYWNrZWQSKQoQcmVxdWlyZXNfcmVwbGFjZRgCIAMoCzIPLnRmcGx1Z2luNi5QYXRoEg8KB3ByaXZhdGUYAyABKAwSKgoLZGlhZ25vc3RpY3MYBCADKAsyFS50ZnBsdWdpbjYuRGlhZ25vc3RpYxIaChJsZWdhY3lfdHlwZV9zeXN0ZW0YBSABKAgSJQoIaWRlbnRpdHkYByABKAsyEy50ZnBsdWdpbjYuSWRlbnRpdHkimwEKDEFwcGx5UmVxdWVzdBIRCgl0eXBlX25hbWUYASABKAkSIAoFcHJpb3IYAiABKAsyES50ZnBsdWdpbjYuUGFja2VkEiIKB3BsYW5uZWQYAyABKAsyES50ZnBsdWdpbjYuUGFja2VkEiEKBmNvbmZpZxgEIAEoCzIRLnRmcGx1Z2luNi5QYWNrZWQSDwoHcHJpdmF0ZRgFIAEoDCKSAQoKQXBwbHlSZXBseRIgCgVzdGF0ZRgBIAEoCzIRLnRmcGx1Z2luNi5QYWNrZWQSDwoHcHJpdmF0ZRgCIAEoDBIqCgtkaWFnbm9zdGljcxgDIAMoCzIVLnRmcGx1Z2luNi5EaWFnbm9zdGljEiUKCGlkZW50aXR5GAUgASgLMhMudGZwbHVnaW42LklkZW50aXR5IlUKDUltcG9ydFJlcXVlc3QSEQoJdHlwZV9uYW1lGAEgASgJEgoKAmlkGAIgASgJEiUKCGlkZW50aXR5GAQgASgLMhMudGZwbHVnaW42LklkZW50aXR5IncKCEltcG9ydGVkEhEKCXR5cGVfbmFtZRgBIAEoCRIgCgVzdGF0ZRgCIAEoCzIRLnRmcGx1Z2luNi5QYWNrZWQSDwoHcHJpdmF0ZRgDIAEoDBIlCghpZGVudGl0eRgEIAEoCzITLnRmcGx1Z2luNi5JZGVudGl0eSJhCgtJbXBvcnRSZXBseRImCglyZXNvdXJjZXMYASADKAsyEy50ZnBsdWdpbjYuSW1wb3J0ZWQSKgoLZGlhZ25vc3RpY3MYAiADKAsyFS50ZnBsdWdpbjYuRGlhZ25vc3RpYyItCghJZGVudGl0eRIhCgZ2YWx1ZXMYASABKAsyES50ZnBsdWdpbjYuUGFja2VkIlkKEUlkZW50aXR5QXR0cmlidXRlEgwKBG5hbWUYASABKAkSDAoEdHlwZRgCIAEoDBIbChNvcHRpb25hbF9mb3JfaW1wb3J0GAQgASgIEgsKA2RvYxgFIAEoCSJBCg1JZGVudGl0eVNoYXBlEjAKCmF0dHJpYnV0ZXMYAiADKAsyHC50ZnBsdWdpbjYuSWRlbnRpdHlBdHRyaWJ1dGUi0gEKE0lkZW50aXR5U2NoZW1hUmVwbHkSQgoKaWRlbnRpdGllcxgBIAMoCzIuLnRmcGx1Z2luNi5JZGVudGl0eVNjaGVtYVJlcGx5LklkZW50aXRpZXNFbnRyeRIqCgtkaWFnbm9zdGljcxgCIAMoCzIVLnRmcGx1Z2luNi5EaWFnbm9zdGljGksKD0lkZW50aXRpZXNFbnRyeRILCgNrZXkYASABKAkSJwoFdmFsdWUYAiABKAsyGC50ZnBsdWdpbjYuSWRlbnRpdHlTaGFwZToCOAEiYgoNSWRlbnRpdHlSZXBseRIlCghpZGVudGl0eRgBIAEoCzITLnRmcGx1Z2luNi5JZGVudGl0eRIqCgtkaWFnbm9zdGljcxgCIAMoCzIVLnRmcGx1Z2luNi5EaWFnbm9zdGljImYKC0xpc3RSZXF1ZXN0EhEKCXR5cGVfbmFtZRgBIAEoCRIhCgZjb25maWcYAiABKAsyES50ZnBsdWdpbjYuUGFja2VkEhIKCndpdGhfc3RhdGUYAyABKAgSDQoFbGltaXQYBCABKAMijgEKCUxpc3RFdmVudBIlCghpZGVudGl0eRgBIAEoCzITLnRmcGx1Z2luNi5JZGVudGl0eRIMCgRuYW1lGAIgASgJEiAKBXN0YXRlGAMgASgLMhEudGZwbHVnaW42LlBhY2tlZBIqCgtkaWFnbm9zdGljcxgEIAMoCzIVLnRmcGx1Z2luNi5EaWFnbm9zdGljIisKBkFjdGlvbhIhCgZzY2hlbWEYASABKAsyES50ZnBsdWdpbjYuU2NoZW1hIhsKCFByb2dyZXNzEg8KB21lc3NhZ2UYASABKAkiZAoLQWN0aW9uRXZlbnQSJQoIcHJvZ3Jlc3MYASABKAsyEy50ZnBsdWdpbjYuUHJvZ3Jlc3MSLgoJY29tcGxldGVkGAIgASgLMhsudGZwbHVnaW42LkRpYWdub3N0aWNzUmVwbHkqSAoIU2V2ZXJpdHkSEgoOU0VWRVJJVFlfVU5TRVQQABISCg5TRVZFUklUWV9FUlJPUhABEhQKEFNFVkVSSVRZX1dBUk5JTkcQAio9CgpUZXh0Rm9ybWF0EhUKEVRFWFRfRk9STUFUX1BMQUlOEAASGAoUVEVYVF9GT1JNQVRfTUFSS0RPV04QASpTCgdOZXN0aW5nEhEKDU5FU1RJTkdfVU5TRVQQABISCg5ORVNUSU5HX1NJTkdMRRABEhAKDE5FU1RJTkdfTElTVBACEg8KC05FU1RJTkdfU0VUEAMy4QsKCFByb3ZpZGVyEj8KEUdldFByb3ZpZGVyU2NoZW1hEhIudGZwbHVnaW42Lk5vdGhpbmcaFi50ZnBsdWdpbjYuU2NoZW1hUmVwbHkSXgoWVmFsaWRhdGVQcm92aWRlckNvbmZpZxIiLnRmcGx1Z2luNi5WYWxpZGF0ZVByb3ZpZGVyUmVxdWVzdBogLnRmcGx1Z2luNi5WYWxpZGF0ZVByb3ZpZGVyUmVwbHkSTQoRQ29uZmlndXJlUHJvdmlkZXISGy50ZnBsdWdpbjYuQ29uZmlndXJlUmVxdWVzdBobLnRmcGx1Z2luNi5EaWFnbm9zdGljc1JlcGx5EjYKDFN0b3BQcm92aWRlchISLnRmcGx1Z2luNi5Ob3RoaW5nGhIudGZwbHVnaW42Lk5vdGhpbmcSWQoWVmFsaWRhdGVSZXNvdXJjZUNvbmZpZxIiLnRmcGx1Z2luNi5WYWxpZGF0ZVJlc291cmNlUmVxdWVzdBobLnRmcGx1Z2luNi5EaWFnbm9zdGljc1JlcGx5EkgKFFVwZ3JhZGVSZXNvdXJjZVN0YXRlEhkudGZwbHVnaW42LlVwZ3JhZGVSZXF1ZXN0GhUudGZwbHVnaW42LlN0YXRlUmVwbHkSQgoMUmVhZFJlc291cmNlEhkudGZwbHVnaW42LlJlZnJlc2hSZXF1ZXN0GhcudGZwbHVnaW42LlJlZnJlc2hSZXBseRJCChJQbGFuUmVzb3VyY2VDaGFuZ2USFi50ZnBsdWdpbjYuUGxhblJlcXVlc3QaFC50ZnBsdWdpbjYuUGxhblJlcGx5EkUKE0FwcGx5UmVzb3VyY2VDaGFuZ2USFy50ZnBsdWdpbjYuQXBwbHlSZXF1ZXN0GhUudGZwbHVnaW42LkFwcGx5UmVwbHkSRwoTSW1wb3J0UmVzb3VyY2VTdGF0ZRIYLnRmcGx1Z2luNi5JbXBvcnRSZXF1ZXN0GhYudGZwbHVnaW42LkltcG9ydFJlcGx5ElMKGlZhbGlkYXRlRGF0YVJlc291cmNlQ29uZmlnEhgudGZwbHVnaW42LkNvbmZpZ1JlcXVlc3QaGy50ZnBsdWdpbjYuRGlhZ25vc3RpY3NSZXBseRJBCg5SZWFkRGF0YVNvdXJjZRIYLnRmcGx1Z2luNi5Db25maWdSZXF1ZXN0GhUudGZwbHVnaW42LlN0YXRlUmVwbHkSUAoaR2V0UmVzb3VyY2VJZGVudGl0eVNjaGVtYXMSEi50ZnBsdWdpbjYuTm90aGluZxoeLnRmcGx1Z2luNi5JZGVudGl0eVNjaGVtYVJlcGx5Ek4KF1VwZ3JhZGVSZXNvdXJjZUlkZW50aXR5EhkudGZwbHVnaW42LlVwZ3JhZGVSZXF1ZXN0GhgudGZwbHVnaW42LklkZW50aXR5UmVwbHkSUwoaVmFsaWRhdGVMaXN0UmVzb3VyY2VDb25maWcSGC50ZnBsdWdpbjYuQ29uZmlnUmVxdWVzdBobLnRmcGx1Z2luNi5EaWFnbm9zdGljc1JlcGx5Ej4KDExpc3RSZXNvdXJjZRIWLnRmcGx1Z2luNi5MaXN0UmVxdWVzdBoULnRmcGx1Z2luNi5MaXN0RXZlbnQwARJJChZHZW5lcmF0ZVJlc291cmNlQ29uZmlnEhgudGZwbHVnaW42LkNvbmZpZ1JlcXVlc3QaFS50ZnBsdWdpbjYuU3RhdGVSZXBseRJNChRWYWxpZGF0ZUFjdGlvbkNvbmZpZxIYLnRmcGx1Z2luNi5Db25maWdSZXF1ZXN0GhsudGZwbHVnaW42LkRpYWdub3N0aWNzUmVwbHkSQwoKUGxhbkFjdGlvbhIYLnRmcGx1Z2luNi5Db25maWdSZXF1ZXN0GhsudGZwbHVnaW42LkRpYWdub3N0aWNzUmVwbHkSQgoMSW52b2tlQWN0aW9uEhgudGZwbHVnaW42LkNvbmZpZ1JlcXVlc3QaFi50ZnBsdWdpbjYuQWN0aW9uRXZlbnQwAWIGcHJvdG8z");
 
 /**
  * @generated from message tfplugin6.Nothing
@@ -344,6 +344,11 @@ export type Capabilities = Message<"tfplugin6.Capabilities"> & {
    * @generated from field: bool get_provider_schema_optional = 2;
    */
   getProviderSchemaOptional: boolean;
+
+  /**
+   * @generated from field: bool generate_resource_config = 4;
+   */
+  generateResourceConfig: boolean;
 };
 
 /**
@@ -381,6 +386,16 @@ export type SchemaReply = Message<"tfplugin6.SchemaReply"> & {
    * @generated from field: tfplugin6.Capabilities capabilities = 6;
    */
   capabilities?: Capabilities | undefined;
+
+  /**
+   * @generated from field: map<string, tfplugin6.Schema> lists = 9;
+   */
+  lists: { [key: string]: Schema };
+
+  /**
+   * @generated from field: map<string, tfplugin6.Action> actions = 11;
+   */
+  actions: { [key: string]: Action };
 };
 
 /**
@@ -464,6 +479,50 @@ export const ConfigRequestSchema: GenMessage<ConfigRequest> = /*@__PURE__*/
   messageDesc(file_protocol, 16);
 
 /**
+ * @generated from message tfplugin6.ClientCapabilities
+ */
+export type ClientCapabilities = Message<"tfplugin6.ClientCapabilities"> & {
+  /**
+   * @generated from field: bool write_only = 2;
+   */
+  writeOnly: boolean;
+};
+
+/**
+ * Describes the message tfplugin6.ClientCapabilities.
+ * Use `create(ClientCapabilitiesSchema)` to create a new message.
+ */
+export const ClientCapabilitiesSchema: GenMessage<ClientCapabilities> = /*@__PURE__*/
+  messageDesc(file_protocol, 17);
+
+/**
+ * @generated from message tfplugin6.ValidateResourceRequest
+ */
+export type ValidateResourceRequest = Message<"tfplugin6.ValidateResourceRequest"> & {
+  /**
+   * @generated from field: string type_name = 1;
+   */
+  typeName: string;
+
+  /**
+   * @generated from field: tfplugin6.Packed config = 2;
+   */
+  config?: Packed | undefined;
+
+  /**
+   * @generated from field: tfplugin6.ClientCapabilities client = 3;
+   */
+  client?: ClientCapabilities | undefined;
+};
+
+/**
+ * Describes the message tfplugin6.ValidateResourceRequest.
+ * Use `create(ValidateResourceRequestSchema)` to create a new message.
+ */
+export const ValidateResourceRequestSchema: GenMessage<ValidateResourceRequest> = /*@__PURE__*/
+  messageDesc(file_protocol, 18);
+
+/**
  * @generated from message tfplugin6.StoredState
  */
 export type StoredState = Message<"tfplugin6.StoredState"> & {
@@ -483,7 +542,7 @@ export type StoredState = Message<"tfplugin6.StoredState"> & {
  * Use `create(StoredStateSchema)` to create a new message.
  */
 export const StoredStateSchema: GenMessage<StoredState> = /*@__PURE__*/
-  messageDesc(file_protocol, 17);
+  messageDesc(file_protocol, 19);
 
 /**
  * @generated from message tfplugin6.UpgradeRequest
@@ -510,7 +569,7 @@ export type UpgradeRequest = Message<"tfplugin6.UpgradeRequest"> & {
  * Use `create(UpgradeRequestSchema)` to create a new message.
  */
 export const UpgradeRequestSchema: GenMessage<UpgradeRequest> = /*@__PURE__*/
-  messageDesc(file_protocol, 18);
+  messageDesc(file_protocol, 20);
 
 /**
  * @generated from message tfplugin6.RefreshRequest
@@ -537,7 +596,7 @@ export type RefreshRequest = Message<"tfplugin6.RefreshRequest"> & {
  * Use `create(RefreshRequestSchema)` to create a new message.
  */
 export const RefreshRequestSchema: GenMessage<RefreshRequest> = /*@__PURE__*/
-  messageDesc(file_protocol, 19);
+  messageDesc(file_protocol, 21);
 
 /**
  * @generated from message tfplugin6.RefreshReply
@@ -557,6 +616,11 @@ export type RefreshReply = Message<"tfplugin6.RefreshReply"> & {
    * @generated from field: bytes private = 3;
    */
   private: Uint8Array;
+
+  /**
+   * @generated from field: tfplugin6.Identity identity = 5;
+   */
+  identity?: Identity | undefined;
 };
 
 /**
@@ -564,7 +628,7 @@ export type RefreshReply = Message<"tfplugin6.RefreshReply"> & {
  * Use `create(RefreshReplySchema)` to create a new message.
  */
 export const RefreshReplySchema: GenMessage<RefreshReply> = /*@__PURE__*/
-  messageDesc(file_protocol, 20);
+  messageDesc(file_protocol, 22);
 
 /**
  * @generated from message tfplugin6.PlanRequest
@@ -596,7 +660,7 @@ export type PlanRequest = Message<"tfplugin6.PlanRequest"> & {
  * Use `create(PlanRequestSchema)` to create a new message.
  */
 export const PlanRequestSchema: GenMessage<PlanRequest> = /*@__PURE__*/
-  messageDesc(file_protocol, 21);
+  messageDesc(file_protocol, 23);
 
 /**
  * @generated from message tfplugin6.PlanReply
@@ -626,6 +690,11 @@ export type PlanReply = Message<"tfplugin6.PlanReply"> & {
    * @generated from field: bool legacy_type_system = 5;
    */
   legacyTypeSystem: boolean;
+
+  /**
+   * @generated from field: tfplugin6.Identity identity = 7;
+   */
+  identity?: Identity | undefined;
 };
 
 /**
@@ -633,7 +702,7 @@ export type PlanReply = Message<"tfplugin6.PlanReply"> & {
  * Use `create(PlanReplySchema)` to create a new message.
  */
 export const PlanReplySchema: GenMessage<PlanReply> = /*@__PURE__*/
-  messageDesc(file_protocol, 22);
+  messageDesc(file_protocol, 24);
 
 /**
  * @generated from message tfplugin6.ApplyRequest
@@ -670,7 +739,7 @@ export type ApplyRequest = Message<"tfplugin6.ApplyRequest"> & {
  * Use `create(ApplyRequestSchema)` to create a new message.
  */
 export const ApplyRequestSchema: GenMessage<ApplyRequest> = /*@__PURE__*/
-  messageDesc(file_protocol, 23);
+  messageDesc(file_protocol, 25);
 
 /**
  * There is deliberately no legacy_type_system here: the CLI always checks the outcome against the plan.
@@ -692,6 +761,11 @@ export type ApplyReply = Message<"tfplugin6.ApplyReply"> & {
    * @generated from field: repeated tfplugin6.Diagnostic diagnostics = 3;
    */
   diagnostics: Diagnostic[];
+
+  /**
+   * @generated from field: tfplugin6.Identity identity = 5;
+   */
+  identity?: Identity | undefined;
 };
 
 /**
@@ -699,7 +773,7 @@ export type ApplyReply = Message<"tfplugin6.ApplyReply"> & {
  * Use `create(ApplyReplySchema)` to create a new message.
  */
 export const ApplyReplySchema: GenMessage<ApplyReply> = /*@__PURE__*/
-  messageDesc(file_protocol, 24);
+  messageDesc(file_protocol, 26);
 
 /**
  * @generated from message tfplugin6.ImportRequest
@@ -714,6 +788,11 @@ export type ImportRequest = Message<"tfplugin6.ImportRequest"> & {
    * @generated from field: string id = 2;
    */
   id: string;
+
+  /**
+   * @generated from field: tfplugin6.Identity identity = 4;
+   */
+  identity?: Identity | undefined;
 };
 
 /**
@@ -721,7 +800,7 @@ export type ImportRequest = Message<"tfplugin6.ImportRequest"> & {
  * Use `create(ImportRequestSchema)` to create a new message.
  */
 export const ImportRequestSchema: GenMessage<ImportRequest> = /*@__PURE__*/
-  messageDesc(file_protocol, 25);
+  messageDesc(file_protocol, 27);
 
 /**
  * @generated from message tfplugin6.Imported
@@ -741,6 +820,11 @@ export type Imported = Message<"tfplugin6.Imported"> & {
    * @generated from field: bytes private = 3;
    */
   private: Uint8Array;
+
+  /**
+   * @generated from field: tfplugin6.Identity identity = 4;
+   */
+  identity?: Identity | undefined;
 };
 
 /**
@@ -748,7 +832,7 @@ export type Imported = Message<"tfplugin6.Imported"> & {
  * Use `create(ImportedSchema)` to create a new message.
  */
 export const ImportedSchema: GenMessage<Imported> = /*@__PURE__*/
-  messageDesc(file_protocol, 26);
+  messageDesc(file_protocol, 28);
 
 /**
  * @generated from message tfplugin6.ImportReply
@@ -770,7 +854,239 @@ export type ImportReply = Message<"tfplugin6.ImportReply"> & {
  * Use `create(ImportReplySchema)` to create a new message.
  */
 export const ImportReplySchema: GenMessage<ImportReply> = /*@__PURE__*/
-  messageDesc(file_protocol, 27);
+  messageDesc(file_protocol, 29);
+
+/**
+ * @generated from message tfplugin6.Identity
+ */
+export type Identity = Message<"tfplugin6.Identity"> & {
+  /**
+   * @generated from field: tfplugin6.Packed values = 1;
+   */
+  values?: Packed | undefined;
+};
+
+/**
+ * Describes the message tfplugin6.Identity.
+ * Use `create(IdentitySchema)` to create a new message.
+ */
+export const IdentitySchema: GenMessage<Identity> = /*@__PURE__*/
+  messageDesc(file_protocol, 30);
+
+/**
+ * @generated from message tfplugin6.IdentityAttribute
+ */
+export type IdentityAttribute = Message<"tfplugin6.IdentityAttribute"> & {
+  /**
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * @generated from field: bytes type = 2;
+   */
+  type: Uint8Array;
+
+  /**
+   * @generated from field: bool optional_for_import = 4;
+   */
+  optionalForImport: boolean;
+
+  /**
+   * @generated from field: string doc = 5;
+   */
+  doc: string;
+};
+
+/**
+ * Describes the message tfplugin6.IdentityAttribute.
+ * Use `create(IdentityAttributeSchema)` to create a new message.
+ */
+export const IdentityAttributeSchema: GenMessage<IdentityAttribute> = /*@__PURE__*/
+  messageDesc(file_protocol, 31);
+
+/**
+ * @generated from message tfplugin6.IdentityShape
+ */
+export type IdentityShape = Message<"tfplugin6.IdentityShape"> & {
+  /**
+   * @generated from field: repeated tfplugin6.IdentityAttribute attributes = 2;
+   */
+  attributes: IdentityAttribute[];
+};
+
+/**
+ * Describes the message tfplugin6.IdentityShape.
+ * Use `create(IdentityShapeSchema)` to create a new message.
+ */
+export const IdentityShapeSchema: GenMessage<IdentityShape> = /*@__PURE__*/
+  messageDesc(file_protocol, 32);
+
+/**
+ * @generated from message tfplugin6.IdentitySchemaReply
+ */
+export type IdentitySchemaReply = Message<"tfplugin6.IdentitySchemaReply"> & {
+  /**
+   * @generated from field: map<string, tfplugin6.IdentityShape> identities = 1;
+   */
+  identities: { [key: string]: IdentityShape };
+
+  /**
+   * @generated from field: repeated tfplugin6.Diagnostic diagnostics = 2;
+   */
+  diagnostics: Diagnostic[];
+};
+
+/**
+ * Describes the message tfplugin6.IdentitySchemaReply.
+ * Use `create(IdentitySchemaReplySchema)` to create a new message.
+ */
+export const IdentitySchemaReplySchema: GenMessage<IdentitySchemaReply> = /*@__PURE__*/
+  messageDesc(file_protocol, 33);
+
+/**
+ * @generated from message tfplugin6.IdentityReply
+ */
+export type IdentityReply = Message<"tfplugin6.IdentityReply"> & {
+  /**
+   * @generated from field: tfplugin6.Identity identity = 1;
+   */
+  identity?: Identity | undefined;
+
+  /**
+   * @generated from field: repeated tfplugin6.Diagnostic diagnostics = 2;
+   */
+  diagnostics: Diagnostic[];
+};
+
+/**
+ * Describes the message tfplugin6.IdentityReply.
+ * Use `create(IdentityReplySchema)` to create a new message.
+ */
+export const IdentityReplySchema: GenMessage<IdentityReply> = /*@__PURE__*/
+  messageDesc(file_protocol, 34);
+
+/**
+ * @generated from message tfplugin6.ListRequest
+ */
+export type ListRequest = Message<"tfplugin6.ListRequest"> & {
+  /**
+   * @generated from field: string type_name = 1;
+   */
+  typeName: string;
+
+  /**
+   * @generated from field: tfplugin6.Packed config = 2;
+   */
+  config?: Packed | undefined;
+
+  /**
+   * @generated from field: bool with_state = 3;
+   */
+  withState: boolean;
+
+  /**
+   * @generated from field: int64 limit = 4;
+   */
+  limit: bigint;
+};
+
+/**
+ * Describes the message tfplugin6.ListRequest.
+ * Use `create(ListRequestSchema)` to create a new message.
+ */
+export const ListRequestSchema: GenMessage<ListRequest> = /*@__PURE__*/
+  messageDesc(file_protocol, 35);
+
+/**
+ * @generated from message tfplugin6.ListEvent
+ */
+export type ListEvent = Message<"tfplugin6.ListEvent"> & {
+  /**
+   * @generated from field: tfplugin6.Identity identity = 1;
+   */
+  identity?: Identity | undefined;
+
+  /**
+   * @generated from field: string name = 2;
+   */
+  name: string;
+
+  /**
+   * @generated from field: tfplugin6.Packed state = 3;
+   */
+  state?: Packed | undefined;
+
+  /**
+   * @generated from field: repeated tfplugin6.Diagnostic diagnostics = 4;
+   */
+  diagnostics: Diagnostic[];
+};
+
+/**
+ * Describes the message tfplugin6.ListEvent.
+ * Use `create(ListEventSchema)` to create a new message.
+ */
+export const ListEventSchema: GenMessage<ListEvent> = /*@__PURE__*/
+  messageDesc(file_protocol, 36);
+
+/**
+ * @generated from message tfplugin6.Action
+ */
+export type Action = Message<"tfplugin6.Action"> & {
+  /**
+   * @generated from field: tfplugin6.Schema schema = 1;
+   */
+  schema?: Schema | undefined;
+};
+
+/**
+ * Describes the message tfplugin6.Action.
+ * Use `create(ActionSchema)` to create a new message.
+ */
+export const ActionSchema: GenMessage<Action> = /*@__PURE__*/
+  messageDesc(file_protocol, 37);
+
+/**
+ * @generated from message tfplugin6.Progress
+ */
+export type Progress = Message<"tfplugin6.Progress"> & {
+  /**
+   * @generated from field: string message = 1;
+   */
+  message: string;
+};
+
+/**
+ * Describes the message tfplugin6.Progress.
+ * Use `create(ProgressSchema)` to create a new message.
+ */
+export const ProgressSchema: GenMessage<Progress> = /*@__PURE__*/
+  messageDesc(file_protocol, 38);
+
+/**
+ * Holds one of the two.
+ *
+ * @generated from message tfplugin6.ActionEvent
+ */
+export type ActionEvent = Message<"tfplugin6.ActionEvent"> & {
+  /**
+   * @generated from field: tfplugin6.Progress progress = 1;
+   */
+  progress?: Progress | undefined;
+
+  /**
+   * @generated from field: tfplugin6.DiagnosticsReply completed = 2;
+   */
+  completed?: DiagnosticsReply | undefined;
+};
+
+/**
+ * Describes the message tfplugin6.ActionEvent.
+ * Use `create(ActionEventSchema)` to create a new message.
+ */
+export const ActionEventSchema: GenMessage<ActionEvent> = /*@__PURE__*/
+  messageDesc(file_protocol, 39);
 
 /**
  * @generated from enum tfplugin6.Severity
@@ -906,7 +1222,7 @@ export const Provider: GenService<{
    */
   validateResourceConfig: {
     methodKind: "unary";
-    input: typeof ConfigRequestSchema;
+    input: typeof ValidateResourceRequestSchema;
     output: typeof DiagnosticsReplySchema;
   },
   /**
@@ -964,6 +1280,72 @@ export const Provider: GenService<{
     methodKind: "unary";
     input: typeof ConfigRequestSchema;
     output: typeof StateReplySchema;
+  },
+  /**
+   * @generated from rpc tfplugin6.Provider.GetResourceIdentitySchemas
+   */
+  getResourceIdentitySchemas: {
+    methodKind: "unary";
+    input: typeof NothingSchema;
+    output: typeof IdentitySchemaReplySchema;
+  },
+  /**
+   * @generated from rpc tfplugin6.Provider.UpgradeResourceIdentity
+   */
+  upgradeResourceIdentity: {
+    methodKind: "unary";
+    input: typeof UpgradeRequestSchema;
+    output: typeof IdentityReplySchema;
+  },
+  /**
+   * @generated from rpc tfplugin6.Provider.ValidateListResourceConfig
+   */
+  validateListResourceConfig: {
+    methodKind: "unary";
+    input: typeof ConfigRequestSchema;
+    output: typeof DiagnosticsReplySchema;
+  },
+  /**
+   * @generated from rpc tfplugin6.Provider.ListResource
+   */
+  listResource: {
+    methodKind: "server_streaming";
+    input: typeof ListRequestSchema;
+    output: typeof ListEventSchema;
+  },
+  /**
+   * The request holds a state, and the reply a configuration.
+   *
+   * @generated from rpc tfplugin6.Provider.GenerateResourceConfig
+   */
+  generateResourceConfig: {
+    methodKind: "unary";
+    input: typeof ConfigRequestSchema;
+    output: typeof StateReplySchema;
+  },
+  /**
+   * @generated from rpc tfplugin6.Provider.ValidateActionConfig
+   */
+  validateActionConfig: {
+    methodKind: "unary";
+    input: typeof ConfigRequestSchema;
+    output: typeof DiagnosticsReplySchema;
+  },
+  /**
+   * @generated from rpc tfplugin6.Provider.PlanAction
+   */
+  planAction: {
+    methodKind: "unary";
+    input: typeof ConfigRequestSchema;
+    output: typeof DiagnosticsReplySchema;
+  },
+  /**
+   * @generated from rpc tfplugin6.Provider.InvokeAction
+   */
+  invokeAction: {
+    methodKind: "server_streaming";
+    input: typeof ConfigRequestSchema;
+    output: typeof ActionEventSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_protocol, 0);
