@@ -11,6 +11,7 @@ import (
 
 // snapshotDomain puts a delta on top of each disk while a VM has snapshots (VirtualDiskFlatVer2BackingInfo.parent).
 func snapshotDomain(s *Server) {
+	revertDomain(s)
 	for _, method := range []string{"CreateSnapshot_Task", "CreateSnapshotEx_Task"} {
 		s.handleNamed("", method, func(c *Call) any {
 			response := c.Next()

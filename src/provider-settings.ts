@@ -81,7 +81,7 @@ export function configure(
   return { vc, offline, vmPolicy: workingValues(policyFields, config) };
 }
 
-export function clientSettings(config: Connection, environment: NodeJS.ProcessEnv): Settings {
+export function clientSettings(config: Partial<Connection>, environment: NodeJS.ProcessEnv): Settings {
   function setting<Name extends keyof Connection>(name: Name): NonNullable<Connection[Name]> | undefined {
     const field = connectionFields[name];
     const configured = config[name] === "" ? null : config[name];

@@ -2,6 +2,7 @@ import { Engine } from "./engine/engine.ts";
 import type { Log, ProviderServer } from "./engine/server.ts";
 import { configure, providerFields } from "./provider-settings.ts";
 import * as access from "./resources/access/index.ts";
+import * as actions from "./resources/actions/index.ts";
 import * as cluster from "./resources/cluster/index.ts";
 import * as compute from "./resources/compute/index.ts";
 import * as content from "./resources/content/index.ts";
@@ -17,6 +18,7 @@ import * as vm from "./resources/vm/index.ts";
 
 export const domains: Domain[] = [
   access,
+  actions,
   cluster,
   compute,
   content,
@@ -39,6 +41,8 @@ export function createServer(log: Log): ProviderServer {
       close: ({ vc }) => vc.close(),
       resources: domains.flatMap((domain) => domain.resources),
       dataSources: domains.flatMap((domain) => domain.dataSources),
+      lists: domains.flatMap((domain) => domain.lists ?? []),
+      actions: domains.flatMap((domain) => domain.actions ?? []),
     },
     log,
   );

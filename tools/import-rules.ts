@@ -10,7 +10,7 @@ const ALLOWED: Record<string, string[]> = {
   resources: ["engine", "schema", "vsphere", "ovf"],
   provider: ["resources", "engine", "schema", "vsphere"],
   main: ["plugin", "provider"],
-  cli: ["resources", "ovf", "vsphere", "package"],
+  cli: ["provider", "resources", "ovf", "vsphere", "package"],
 };
 
 /** `file` is relative to src/. */

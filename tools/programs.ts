@@ -35,10 +35,24 @@ const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "hol
 
 /** Makes the programs available on this process's PATH, fetching from conda-forge those that are not there. */
 export function providePrograms(...names: ProgramName[]): void {
-  const missing = names.filter((name) => !isOnPath(name) && !useCached(name) && !(fetch(name) && useCached(name)));
+  const missing = names.filter(
+    (name) => !isOnPath(name) && !useCached(name) && !(fetch(name, PROGRAMS[name].condaPackage) && useCached(name)),
+  );
   if (missing.length === 0) return;
   const list = missing.map((name) => `  - ${PROGRAMS[name].advice}`).join("\n");
   throw new Error(`Put these on the PATH, or install micromamba or conda so that they can be fetched:\n${list}`);
+}
+
+const RECENT_TERRAFORM = "1.15.5";
+
+/** The path of a Terraform that has lists and actions. It stays off the PATH, so that nothing else uses it. */
+export function recentTerraform(): string {
+  const name = `terraform-${RECENT_TERRAFORM}`;
+  const path = process.env.HOLDFAST_RECENT_TERRAFORM || join(CACHE, name, "bin", "terraform");
+  if (existsSync(path) || (fetch(name, `terraform=${RECENT_TERRAFORM}`) && existsSync(path))) return path;
+  throw new Error(
+    `Lists and actions are tested with Terraform ${RECENT_TERRAFORM}. Set HOLDFAST_RECENT_TERRAFORM to its path, or install micromamba or conda so that it can be fetched.`,
+  );
 }
 
 export function isOnPath(name: ProgramName): boolean {
@@ -56,11 +70,11 @@ function useCached(name: ProgramName): boolean {
   return true;
 }
 
-function fetch(name: ProgramName): boolean {
+function fetch(name: string, condaPackage: string): boolean {
   const installer = ["micromamba", "conda"].find((command) => spawnSync(command, ["--version"]).status === 0);
   if (!installer) return false;
   const prefix = join(CACHE, name);
   console.error(`Fetching ${name} from conda-forge into ${prefix}`);
   const args = ["create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"];
-  return spawnSync(installer, [...args, PROGRAMS[name].condaPackage], { stdio: ["ignore", 2, 2] }).status === 0;
+  return spawnSync(installer, [...args, condaPackage], { stdio: ["ignore", 2, 2] }).status === 0;
 }

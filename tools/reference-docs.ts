@@ -21,17 +21,24 @@ function contentOf(path: string): string | undefined {
 
 function subjectsOf(
   kind: Kind,
-  definitions: { type: string; doc: string; fields: Fields; import?: { syntax: string } }[],
+  definitions: {
+    type: string;
+    doc: string;
+    fields: Fields;
+    import?: { syntax: string };
+    identity?: readonly string[];
+  }[],
 ): Subject[] {
   const sorted = definitions.toSorted((a, b) => (a.type < b.type ? -1 : 1));
-  return sorted.flatMap(({ type, doc, fields, import: importing }) => {
-    const examplePath = `examples/${kind}/${type}.tf`;
+  return sorted.flatMap(({ type, doc, fields, import: importing, identity }) => {
+    const examplePath = `examples/${kind}/${type}.${kind === "lists" ? "tfquery.hcl" : "tf"}`;
     const [example, witness] = [contentOf(join(ROOT, examplePath)), testedAgainst[kind][type]];
     if (!example) problems.push(`${examplePath} is missing.`);
     if (!witness) problems.push(`tools/tested-against.ts lacks ${type} under ${kind}.`);
     if (!example || !witness) return [];
-    const all: Fields = { ...fields, id: fields.id ?? { ...ID, mode: "computed" } };
-    return [{ kind, type, doc, fields: all, example, witness, importSyntax: importing?.syntax }];
+    const hasId = kind === "resources" || kind === "data-sources";
+    const all: Fields = !hasId ? fields : { ...fields, id: fields.id ?? { ...ID, mode: "computed" } };
+    return [{ kind, type, doc, fields: all, example, witness, importSyntax: importing?.syntax, identity }];
   });
 }
 
@@ -43,6 +50,14 @@ const subjects = [
   ...subjectsOf(
     "data-sources",
     domains.flatMap((domain) => domain.dataSources),
+  ),
+  ...subjectsOf(
+    "lists",
+    domains.flatMap((domain) => domain.lists ?? []),
+  ),
+  ...subjectsOf(
+    "actions",
+    domains.flatMap((domain) => domain.actions ?? []),
   ),
 ];
 const pages = new Map(subjects.map((subject) => [pagePath(subject), typePage(subject)]));

@@ -7,7 +7,7 @@ export const WITNESSES = {
 
 export type Witness = keyof typeof WITNESSES;
 
-export const testedAgainst: Record<"resources" | "data-sources", Record<string, Witness>> = {
+export const testedAgainst: Record<"resources" | "data-sources" | "lists" | "actions", Record<string, Witness>> = {
   resources: {
     vsphere_alarm: "sandbox",
     vsphere_entity_permissions: "sandbox",
@@ -19,7 +19,15 @@ export const testedAgainst: Record<"resources" | "data-sources", Record<string, 
     vsphere_virtual_machine_class: "vcsim",
     vsphere_zone: "vcsim",
   },
+  lists: { vsphere_virtual_machine: "sandbox" },
+  actions: {
+    vsphere_virtual_machine_power: "sandbox",
+    vsphere_virtual_machine_reboot_guest: "sandbox",
+    vsphere_virtual_machine_revert_snapshot: "sandbox",
+    vsphere_virtual_machine_take_snapshot: "sandbox",
+  },
   "data-sources": {
+    vsphere_virtual_machines: "sandbox",
     vsphere_alarm: "sandbox",
     vsphere_dynamic: "vcsim",
     vsphere_license: "vcsim",

@@ -22,10 +22,28 @@ const UNWRITABLE: unknown[] = ["mixed", "unknown"];
 
 const POLICIES = ["on_source_change", "on_customize_change", "allow_restart", "on_guest_timeout"];
 
+/** The arguments of a VM that have a write-only twin. */
+const SECRETS = [
+  "extra_config",
+  "vapp.properties",
+  "clone.customize.windows_sysprep_text",
+  "clone.customize.linux_options.script_text",
+  "clone.customize.windows_options.admin_password",
+  "clone.customize.windows_options.domain_admin_password",
+  "clone.customize.windows_options.product_key",
+];
+
 /** The arguments that vmware/vsphere does not know. */
 export const OWN_ARGUMENTS = {
   provider: ["ca_certificate", ...POLICIES],
-  vm: [...POLICIES, "disk.enforce_format", "vapp.enabled", "vapp.allow_hidden_properties", "vapp.allow_new_properties"],
+  vm: [
+    ...POLICIES,
+    "disk.enforce_format",
+    "vapp.enabled",
+    "vapp.allow_hidden_properties",
+    "vapp.allow_new_properties",
+    ...SECRETS.flatMap((path) => [`${path}_wo`, `${path}_wo_version`]),
+  ],
 };
 
 /** The edits that a configuration needs so that vmware/vsphere accepts it and does its VMs no harm. */
@@ -55,7 +73,7 @@ function editsFor(vm: Attributes): string[] {
   const section = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [title, ...lines.map((line) => `  ${line}`)] : [];
   const ignored = changesToIgnore(vm);
-  const own = OWN_ARGUMENTS.vm.filter((path) => isSet(vm, path.split(".")));
+  const own = OWN_ARGUMENTS.vm.filter((path) => isSet(vm, path.replace(/_wo$/, "_wo_version").split(".")));
   return [
     ...section("Write out, if not there yet:", [...inheritedValues(vm), ...diskFormats(vm)]),
     ...section("Add:", ignored.length > 0 ? [`lifecycle { ignore_changes = [${ignored.join(", ")}] }`] : []),

@@ -1,4 +1,10 @@
-import type { Call, DataSourceDefinition, ResourceDefinition } from "../schema/definition.ts";
+import type {
+  ActionDefinition,
+  Call,
+  DataSourceDefinition,
+  ListDefinition,
+  ResourceDefinition,
+} from "../schema/definition.ts";
 import type { Fields } from "../schema/fields.ts";
 import type { Client } from "../vsphere/index.ts";
 import type { ConfiguredPolicy } from "./vm/policy.ts";
@@ -24,8 +30,18 @@ export function dataSource<F extends Fields>(
   return definition as unknown as DataSourceDefinition<Fields, Env>;
 }
 
+export function list<F extends Fields>(definition: ListDefinition<F, Env>): ListDefinition<Fields, Env> {
+  return definition as unknown as ListDefinition<Fields, Env>;
+}
+
+export function action<F extends Fields>(definition: ActionDefinition<F, Env>): ActionDefinition<Fields, Env> {
+  return definition as unknown as ActionDefinition<Fields, Env>;
+}
+
 /** What one folder of resources serves. */
 export interface Domain {
   resources: readonly ResourceDefinition<Fields, Env>[];
   dataSources: readonly DataSourceDefinition<Fields, Env>[];
+  lists?: readonly ListDefinition<Fields, Env>[];
+  actions?: readonly ActionDefinition<Fields, Env>[];
 }

@@ -1,7 +1,8 @@
 import { int, outputsOf, string, stringMap } from "../../schema/attributes.ts";
 import { ArgumentError, blaming } from "../../schema/diagnostics.ts";
 import { fieldsOf, fromApi } from "../../schema/mapping.ts";
-import { isEmpty } from "../../schema/value.ts";
+import { isEmpty, UNKNOWN } from "../../schema/value.ts";
+import { withWriteOnly } from "../../schema/write-only.ts";
 import { messageOf } from "../../vsphere/errors.ts";
 import type { LicenseManagerLicenseInfo as License } from "../../vsphere/generated/vim.ts";
 import type { Client, MoRef } from "../../vsphere/index.ts";
@@ -10,13 +11,14 @@ import { notBlank } from "../shared/checks.ts";
 import { propertiesOf } from "../shared/lookup.ts";
 import { dropped, markDeclared, markImported } from "../shared/members.ts";
 import { requireVCenter } from "../shared/requirements.ts";
+import { digestId, identifies, isDigestId } from "./license-id.ts";
 
 const field = fieldsOf<License>();
 const REPEATABLE = { repeatable: true };
 
 const fields = {
   license_key: string({
-    doc: "The license key. It is also the resource's `id`, which Terraform prints.",
+    doc: "The license key. It is also the resource's `id`, which Terraform prints; with `license_key_wo` it is not.",
     required: true,
     sensitive: true,
     change: "replace",
@@ -33,8 +35,15 @@ export const license = resource({
   type: "vsphere_license",
   doc: "Adds a license key to vCenter, or assigns it to a standalone ESXi host.",
   version: 1,
-  fields,
-  async plan({ planned }, context) {
+  fields: withWriteOnly(fields, "license_key"),
+  async plan({ config, planned, prior, replace }, context) {
+    if (prior && planned.license_key_wo_version !== prior.license_key_wo_version) {
+      // A license that is in use cannot be removed, so only another key replaces it.
+      const key = config.license_key_wo ?? config.license_key;
+      replace.length = 0;
+      if (typeof key !== "string" || !identifies(prior.id, key)) replace.push(["license_key_wo_version"]);
+      else if (isDigestId(prior.id) !== (planned.license_key_wo_version !== null)) planned.id = UNKNOWN;
+    }
     if (!isEmpty(planned.labels)) await blaming("labels", requireVCenter("A license label", context));
   },
   async read({ id, labels }, { vc }) {
@@ -45,36 +54,43 @@ export const license = resource({
     const ours = Object.entries(labels ?? {}).filter(([key, stored]) => Object.hasOwn(live, key) || stored === "");
     return { ...fromApi(fields, found), labels: Object.fromEntries(ours.map(([key]) => [key, live[key] ?? ""])) };
   },
-  create: ({ license_key: licenseKey, labels }, { vc, report, checkpoint }) =>
+  create: ({ license_key: licenseKey, license_key_wo_version: version, labels }, { vc, report, checkpoint }) =>
     hiding(licenseKey, async () => {
       if (await findLicense(vc, licenseKey)) {
         const detail = "It is now managed here, so destroying this resource removes it.";
-        report.warn(`The license that ends in ${licenseKey.slice(-5)} was already there`, detail);
+        const which = version === null ? `that ends in ${licenseKey.slice(-5)}` : "in license_key_wo";
+        report.warn(`The license ${which} was already there`, detail);
       }
       const method = (await vc.about()).isVCenter ? "AddLicense" : "UpdateLicense";
       const added = await vc.call(method, await licenseManager(vc), { licenseKey }, REPEATABLE);
       // A bad key raises no fault: the answer says what is wrong with it.
       const diagnostic = added.properties?.find(({ key }) => key === "diagnostic");
       if (diagnostic) throw new ArgumentError("license_key", `The server refused it: ${diagnostic.value}`);
-      checkpoint({ id: added.licenseKey });
+      const id = version === null ? added.licenseKey : digestId(added.licenseKey);
+      checkpoint({ id });
       await setLabels(vc, added.licenseKey, Object.entries(labels ?? {}));
-      return added.licenseKey;
+      return id;
     }),
-  update: ({ id, labels }, prior, context) =>
-    hiding(id, async () => {
+  async update({ id, labels, license_key_wo_version: version }, prior, context) {
+    const key = (await requireLicense(context.vc, prior.id)).licenseKey;
+    if (!id) context.checkpoint({ id: version === null ? key : digestId(key) });
+    await hiding(key, async () => {
       const wanted = Object.entries(labels ?? {});
       const removed = dropped("license labels", Object.keys(prior.labels ?? {}), Object.keys(labels ?? {}), context);
       const changed = wanted.filter(([key, value]) => prior.labels?.[key] !== value);
-      await setLabels(context.vc, id, [...changed, ...removed.map((key): [string, string] => [key, ""])]);
+      await setLabels(context.vc, key, [...changed, ...removed.map((key): [string, string] => [key, ""])]);
       markDeclared(context);
-    }),
-  delete: ({ id }, { vc }) =>
-    hiding(id, async () => {
-      if (!(await findLicense(vc, id))) return;
-      await vc.call("RemoveLicense", await licenseManager(vc), { licenseKey: id }, REPEATABLE);
+    });
+  },
+  async delete({ id }, { vc }) {
+    const licenseKey = (await findLicense(vc, id))?.licenseKey;
+    if (!licenseKey) return;
+    await hiding(licenseKey, async () => {
+      await vc.call("RemoveLicense", await licenseManager(vc), { licenseKey }, REPEATABLE);
       if (await findLicense(vc, id))
         throw new Error("The server kept the license. Assign another to whatever uses it.");
-    }),
+    });
+  },
   import: {
     syntax: "AAAAA-BBBBB-CCCCC-DDDDD-EEEEE",
     async find(key, context) {
@@ -113,9 +129,9 @@ async function licenseManager(vc: Client): Promise<MoRef> {
   return (await vc.about()).content.licenseManager as MoRef;
 }
 
-async function findLicense(vc: Client, key: string): Promise<License | undefined> {
+async function findLicense(vc: Client, keyOrId: string): Promise<License | undefined> {
   const { licenses } = await propertiesOf(vc, "LicenseManager", (await licenseManager(vc)).value, ["licenses"]);
-  return licenses?.find(({ licenseKey }) => licenseKey.toUpperCase() === key.toUpperCase());
+  return licenses?.find(({ licenseKey }) => identifies(keyOrId, licenseKey));
 }
 
 async function requireLicense(vc: Client, key: string): Promise<License> {

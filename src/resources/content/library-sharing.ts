@@ -2,6 +2,7 @@
 import { block, bool, oneOf, string } from "../../schema/attributes.ts";
 import type { Observed, Values } from "../../schema/fields.ts";
 import { fieldsOf, fromApi, toApi } from "../../schema/mapping.ts";
+import { withWriteOnly, writeOnly } from "../../schema/write-only.ts";
 import type { Client } from "../../vsphere/index.ts";
 import type { Publication, Subscription } from "./library-api.ts";
 
@@ -38,7 +39,10 @@ export const publication = block({
   conflicts: ["subscription"],
   fields: {
     published: bool({ doc: "Whether the library is offered.", default: false, api: published("published") }),
-    ...loginFields,
+    ...withWriteOnly(loginFields, "password"),
+    previous_password_wo: writeOnly(
+      string({ doc: "The password that `password_wo` had, which vCenter demands in order to change or drop it." }),
+    ),
     publish_url: string({ doc: "The address to subscribe to.", computed: true, api: published("publish_url") }),
   },
 });
@@ -53,7 +57,7 @@ export const subscription = block({
       check: (url) => (url === NO_URL || URL.canParse(url) ? undefined : "must be a URL"),
       api: subscribed("subscription_url"),
     }),
-    ...loginFields,
+    ...withWriteOnly(loginFields, "password"),
     automatic_sync: bool({
       doc: "Whether vCenter looks for changes by itself.",
       default: false,
@@ -78,11 +82,14 @@ export function observeSubscription(info: Subscription | undefined): Observed<ty
   return info ? [{ ...fromApi(subscription.fields, info), username: info.user_name, password: undefined }] : [];
 }
 
-export function publicationSpec(wanted: Published, prior?: Published): Publication {
+export function publicationSpec(wanted: Published, prior?: Published, configured?: Published): Publication {
   const spec: Publication = toApi(publication.fields, wanted);
   if (prior?.authentication_method !== "BASIC") return spec;
   // Changing a password, or dropping it, takes the present one. After an import only the configuration knows it.
-  return { ...spec, current_password: prior.password ?? wanted.password ?? undefined };
+  return {
+    ...spec,
+    current_password: prior.password ?? configured?.previous_password_wo ?? wanted.password ?? undefined,
+  };
 }
 
 export async function subscriptionSpec(vc: Client, wanted: Subscribed): Promise<Subscription> {

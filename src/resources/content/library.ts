@@ -104,11 +104,12 @@ export const library = resource({
       subscription_info: source && (await subscriptionSpec(vc, source)),
     });
   },
-  async update(it, prior, { vc }) {
+  async update(it, prior, { vc, config }) {
     const [[offer], [source]] = [it.publication, it.subscription];
     const changed = changedArguments(fields, it, prior);
     const changes: Partial<LibrarySpec> = toApi(fields, it, prior);
-    if (offer && changed.includes("publication")) changes.publish_info = publicationSpec(offer, prior.publication[0]);
+    if (offer && changed.includes("publication"))
+      changes.publish_info = publicationSpec(offer, prior.publication[0], config.publication[0]);
     if (source && changed.includes("subscription")) changes.subscription_info = await subscriptionSpec(vc, source);
     await updateLibrary(vc, { id: it.id, type: source ? "SUBSCRIBED" : "LOCAL" }, changes);
   },

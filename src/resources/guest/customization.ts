@@ -132,7 +132,8 @@ function withUnmanaged(
   const [identity, before] = [spec.identity, live.spec.identity];
   if (isA(identity, "CustomizationSysprep") && isA(before, "CustomizationSysprep")) {
     identity.licenseFilePrintData = before.licenseFilePrintData;
-    if (!prior.spec[0]?.windows_options[0]?.admin_password)
+    const stated = prior.spec[0]?.windows_options[0];
+    if (!stated?.admin_password && (stated?.admin_password_wo_version ?? null) === null)
       identity.guiUnattended.password ??= before.guiUnattended.password;
   }
   const kept =

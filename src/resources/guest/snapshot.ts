@@ -46,15 +46,7 @@ export const snapshot = resource({
   },
   async create({ virtual_machine_uuid, snapshot_name: name, description, memory, quiesce }, { vc, signal }) {
     const vm = await blaming("virtual_machine_uuid", vmByUuid(vc, virtual_machine_uuid));
-    const earlier = new Set((await snapshotsOf(vc, vm)).map(idOf));
-    return createOnce({
-      // Snapshots may share a name, so only a new one can be ours.
-      find: async () =>
-        (await snapshotsOf(vc, vm)).find((it) => !earlier.has(idOf(it)) && sameName(it.name, name))?.snapshot.value,
-      create: async () =>
-        (await vc.task("CreateSnapshot_Task", vm, { name, description, memory, quiesce }, { signal })).value,
-      importId: (id) => JSON.stringify({ virtual_machine_path: vm.value, snapshot_name: id }),
-    });
+    return takeSnapshotOnce(vc, vm, { name, description, memory, quiesce }, signal);
   },
   async update({ id, description }, prior, { vc }) {
     if (description === prior.description) return;
@@ -87,11 +79,29 @@ export const snapshot = resource({
   ),
 });
 
+/** Returns the id of the new snapshot. */
+export async function takeSnapshotOnce(
+  vc: Client,
+  vm: MoRef,
+  request: { name: string; description: string; memory: boolean; quiesce: boolean },
+  signal: AbortSignal,
+): Promise<string> {
+  const earlier = new Set((await snapshotsOf(vc, vm)).map(idOf));
+  return createOnce({
+    // Snapshots may share a name, so only a new one can be ours.
+    find: async () =>
+      (await snapshotsOf(vc, vm)).find((it) => !earlier.has(idOf(it)) && sameName(it.name, request.name))?.snapshot
+        .value,
+    create: async () => (await vc.task("CreateSnapshot_Task", vm, request, { signal })).value,
+    importId: (id) => JSON.stringify({ virtual_machine_path: vm.value, snapshot_name: id }),
+  });
+}
+
 function idOf(tree: VirtualMachineSnapshotTree): string {
   return tree.snapshot.value;
 }
 
-async function snapshotsOf(vc: Client, vm: MoRef): Promise<VirtualMachineSnapshotTree[]> {
+export async function snapshotsOf(vc: Client, vm: MoRef): Promise<VirtualMachineSnapshotTree[]> {
   const flatten = (trees: VirtualMachineSnapshotTree[] = []): VirtualMachineSnapshotTree[] =>
     trees.flatMap((tree) => [tree, ...flatten(tree.childSnapshotList)]);
   return flatten((await vc.read("VirtualMachine", vm.value, ["snapshot"]))?.snapshot?.rootSnapshotList);

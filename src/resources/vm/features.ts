@@ -81,7 +81,7 @@ function needsOf(vm: Vm, server: About): Need[] {
     ],
     [
       inCustomize("linux_options", "script_text"),
-      customize?.linux_options[0]?.script_text,
+      customize?.linux_options[0]?.script_text || customize?.linux_options[0]?.script_text_wo_version,
       "CustomizationLinuxPrep",
       "scriptText",
     ],

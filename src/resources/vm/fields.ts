@@ -1,6 +1,7 @@
 import { bool, int, string, stringList } from "../../schema/attributes.ts";
 import type { State } from "../../schema/definition.ts";
 import type { Draft, Observed, Values } from "../../schema/fields.ts";
+import { withWriteOnly } from "../../schema/write-only.ts";
 import { labelFields } from "../inventory/labels.ts";
 import { cdromBlock } from "./devices/cdrom.ts";
 import { controllerFields } from "./devices/controllers.ts";
@@ -53,7 +54,7 @@ export const outputFields = {
 };
 
 export const vmFields = {
-  ...settingFields,
+  ...withWriteOnly(settingFields, "extra_config"),
   ...placementFields,
   ...controllerFields,
   ...pciFields,

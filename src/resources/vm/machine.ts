@@ -49,7 +49,7 @@ const PATHS = [
   ...GUEST_PATHS,
 ] as const;
 
-const POWER_STATES = { poweredOn: "on", poweredOff: "off", suspended: "suspended" } as const;
+export const POWER_STATES = { poweredOn: "on", poweredOff: "off", suspended: "suspended" } as const;
 
 /** Undefined only when no VM has this managed object id. */
 export async function readMachine(vc: Client, moid: string): Promise<Machine | undefined> {

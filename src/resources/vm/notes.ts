@@ -14,6 +14,8 @@ export interface VmNotes {
   unfinished?: "birth" | "start" | undefined;
   /** Digest of the guest customization that was last applied. */
   customized?: string | undefined;
+  /** A write-only secret of the customization was rotated since then. */
+  rotated?: true | undefined;
   /** A staged customization has yet to report, in an event newer than this key. */
   awaitedAfterEvent?: number | undefined;
   /** The disks' format flags are what was asked for, not what the server had. */

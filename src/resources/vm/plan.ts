@@ -16,6 +16,7 @@ import type { Planning } from "./planning.ts";
 import { policyOf } from "./policy.ts";
 import { checkWithServer } from "./preflight.ts";
 import { Restarts } from "./restarts.ts";
+import { planSecrets } from "./secrets.ts";
 import { planSettings } from "./settings/plan.ts";
 import { BLANK_DEFAULTS } from "./sources/blank.ts";
 import { findSource } from "./sources/index.ts";
@@ -60,6 +61,7 @@ export async function planVm(plan: Plan<VmFields>, context: Context): Promise<vo
   if (!planning.prior) planBirth(planning);
   if (origin === "import") planImported(planning);
   planSettings(planning);
+  planSecrets(planning);
   planPlacement(planning);
   planDisks(planning);
   planDevices(planning);

@@ -18,7 +18,7 @@ async function powerStateOf(vc: Client, vm: MoRef): Promise<string | undefined> 
 }
 
 /** Being in the wanted state already counts as success. */
-async function changePower(
+export async function changePower(
   vc: Client,
   vm: MoRef,
   method: "PowerOnVM_Task" | "PowerOffVM_Task",
@@ -50,7 +50,12 @@ export async function powerOn(vm: MoRef, settings: Vm, context: Context, signal?
 }
 
 /** Asks the guest to shut down, and cuts the power only if `force_power_off` allows. */
-export async function shutDown(vc: Client, machine: Machine, settings: Vm, signal: AbortSignal): Promise<void> {
+export async function shutDown(
+  vc: Client,
+  machine: Machine,
+  settings: Pick<Vm, "shutdown_wait_timeout" | "force_power_off">,
+  signal: AbortSignal,
+): Promise<void> {
   const { shutdown_wait_timeout: minutes, force_power_off: force } = settings;
   const { ref } = machine;
   let obstacle = "VMware Tools are not running, so the guest cannot be asked to shut down";

@@ -75,6 +75,7 @@ export async function recordShape(job: Job, machine: Machine, context: WriteCont
   context.checkpoint({
     id: machine.config.uuid,
     ...devices,
+    extra_config_wo_keys: wanted.extra_config_wo_keys,
     disk: unconverted,
     ...(await inheritedDevices(context.vc, job, machine)),
     ...{ extra_config, vapp, pci_device_id, video_card, vtpm, datastore_cluster_id },

@@ -3,6 +3,7 @@ import { createVm } from "./create.ts";
 import { destroyVm } from "./destroy.ts";
 import { validateCdroms } from "./devices/cdrom.ts";
 import { validateDisks } from "./disks/validate.ts";
+import { trimGeneratedVm } from "./estate.ts";
 import { vmFields } from "./fields.ts";
 import { validateCustomization } from "./guest/customization-plan.ts";
 import { importVm } from "./import.ts";
@@ -37,4 +38,6 @@ export const virtualMachine = resource({
   update: updateVm,
   delete: destroyVm,
   import: { syntax: "/dc1/vm/web/app-1", find: importVm },
+  identity: ["moid", "uuid"],
+  trimGenerated: trimGeneratedVm,
 });

@@ -31,8 +31,8 @@ export async function findNamed(job: Job, context: WriteContext): Promise<Named>
   const path = normaliseFolderPath(wanted.folder ?? "");
   const moves =
     !prior || path !== normaliseFolderPath(prior.folder ?? "") || wanted.resource_pool_id !== prior.resource_pool_id;
-  const { customized } = notesOf(context);
-  const outdated = customizationDigest(wanted) !== customized;
+  const { customized, rotated } = notesOf(context);
+  const outdated = customizationDigest(wanted) !== customized || rotated;
   const customizes = outdated && (!prior || (customized !== undefined && policy.on_customize_change === "recustomize"));
   const [folder, customization] = await Promise.all([
     moves && targets.pool ? blaming("folder", findFolder(vc, targets.pool.datacenter, "vm", path)) : undefined,
@@ -104,6 +104,7 @@ async function customize(
     );
   } else if (customization) notes.awaitedAfterEvent = 0;
   notes.customized = customizationDigest(wanted) as string;
+  notes.rotated = undefined;
 }
 
 function warnOfFormats(job: Job, { config }: Machine, { report }: WriteContext): void {

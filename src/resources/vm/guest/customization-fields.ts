@@ -1,6 +1,7 @@
 import { isIPv4, isIPv6 } from "node:net";
 import { block, bool, int, string, stringList } from "../../../schema/attributes.ts";
 import type { Values } from "../../../schema/fields.ts";
+import { withWriteOnly } from "../../../schema/write-only.ts";
 
 const ipv4 = (address: string): string | undefined =>
   isIPv4(address) ? undefined : `must be an IPv4 address without a prefix length, not ${JSON.stringify(address)}`;
@@ -55,16 +56,24 @@ export const customizationFields = {
   linux_options: block({
     doc: "Identity of a Linux guest.",
     max: 1,
-    fields: linuxFields,
+    fields: withWriteOnly(linuxFields, "script_text"),
     conflicts: ["windows_options", "windows_sysprep_text"],
   }),
   windows_options: block({
     doc: "Identity of a Windows guest.",
     max: 1,
-    fields: windowsFields,
+    fields: withWriteOnly(windowsFields, "admin_password", "domain_admin_password", "product_key"),
     conflicts: ["windows_sysprep_text"],
   }),
-  windows_sysprep_text: string({ doc: "A whole Sysprep answer file, instead of `windows_options`.", sensitive: true }),
+  ...withWriteOnly(
+    {
+      windows_sysprep_text: string({
+        doc: "A whole Sysprep answer file, instead of `windows_options`.",
+        sensitive: true,
+      }),
+    },
+    "windows_sysprep_text",
+  ),
   network_interface: block({
     doc: "Addresses of the VM's card at the same position. Cards without such a block use DHCP.",
     fields: adapterFields,

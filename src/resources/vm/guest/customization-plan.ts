@@ -5,6 +5,7 @@ import { workingValues } from "../../../schema/working.ts";
 import type { Vm, VmDraft } from "../fields.ts";
 import type { Planning } from "../planning.ts";
 import { customizationFields } from "./customization-fields.ts";
+import { planRotation, withoutSecrets } from "./customization-secrets.ts";
 import { gatewayCards } from "./customization-spec.ts";
 
 const PATH = ["clone", 0, "customize", 0];
@@ -20,7 +21,10 @@ function canonical(value: unknown): unknown {
 /** What the guest is told, in short; `""` when it is told nothing. */
 export function customizationDigest({ clone }: Pick<Vm | VmDraft, "clone">): string | typeof UNKNOWN {
   if (!isKnown(clone)) return UNKNOWN;
-  const told = { customize: clone[0]?.customize ?? [], customization_spec: clone[0]?.customization_spec ?? [] };
+  const told = {
+    customize: withoutSecrets(clone[0]?.customize ?? []),
+    customization_spec: clone[0]?.customization_spec ?? [],
+  };
   if (!isWhollyKnown(told)) return UNKNOWN;
   return Object.values(told).every(isEmpty)
     ? ""
@@ -84,7 +88,9 @@ export function planCustomization(planning: Planning): void {
   // A clone block that arrives after an import describes what was done long ago.
   if (prior.clone.length === 0 && !notes.customized) return;
   notes.customized ??= stored;
-  if (wanted === "" || wanted === notes.customized) return;
+  if (wanted === "") return;
+  planRotation(planning, prior, customizationDigest);
+  if (wanted === notes.customized) return;
 
   if (policy.on_customize_change === "replace") {
     // Core replaces only over a value that changes in this plan.

@@ -49,7 +49,9 @@ export function checkGuestFamily(
   if (
     windows
       ? customize.linux_options.length === 0
-      : customize.windows_options.length === 0 && !customize.windows_sysprep_text
+      : customize.windows_options.length === 0 &&
+        !customize.windows_sysprep_text &&
+        customize.windows_sysprep_text_wo_version === null
   )
     return;
   const remedy = windows ? "windows_options or windows_sysprep_text" : "linux_options";

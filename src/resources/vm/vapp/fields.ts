@@ -1,4 +1,5 @@
 import { block, bool, stringMap } from "../../../schema/attributes.ts";
+import { withWriteOnly } from "../../../schema/write-only.ts";
 
 export const vappFields = {
   properties: stringMap({
@@ -15,5 +16,5 @@ export const vappFields = {
 export const vappBlock = block({
   doc: "vApp properties, which the guest reads from its OVF environment. On standalone ESXi they travel in `guestinfo.ovfEnv`.",
   max: 1,
-  fields: vappFields,
+  fields: withWriteOnly(vappFields, "properties"),
 });

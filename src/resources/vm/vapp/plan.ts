@@ -5,6 +5,7 @@ import type { Context } from "../../define.ts";
 import type { Vm, VmDraft, VmState } from "../fields.ts";
 import { locate } from "../locate.ts";
 import type { Planning } from "../planning.ts";
+import { secretPropertiesToWrite } from "../secrets.ts";
 import { isUnstoredPassword, removedProperties } from "./changes.ts";
 import {
   configuredProperties,
@@ -25,16 +26,18 @@ export function validateVapp({ vapp }: VmDraft, report: Report): void {
 }
 
 /** The planned values, undefined where one is not known yet; or undefined when not even their names are. */
-function plannedProperties({ vapp }: VmDraft): Record<string, string | undefined> | undefined {
+function plannedProperties({ planned, prior }: Planning): Record<string, string | undefined> | undefined {
+  const { vapp } = planned;
   const properties = isKnown(vapp) ? (vapp[0]?.properties ?? {}) : UNKNOWN;
-  if (!isKnown(properties)) return undefined;
-  const entries = Object.entries(properties).filter(([, value]) => value !== null);
+  const secrets = secretPropertiesToWrite(planned, prior);
+  if (!isKnown(properties) || !isKnown(secrets)) return undefined;
+  const entries = Object.entries({ ...properties, ...secrets }).filter(([, value]) => value !== null);
   return Object.fromEntries(entries.map(([name, value]) => [name, isKnown(value) ? value : undefined]));
 }
 
 /** Checks the planned values against the properties that a source has. */
 export function checkSourceProperties(properties: readonly Property[], wanted: Vm, planning: Planning): void {
-  const values = plannedProperties(planning.planned);
+  const values = plannedProperties(planning);
   if (!values || isVappDisabled(wanted)) return;
   reportMistakes(properties, wanted, values, planning.report);
   const given = Object.keys(values).flatMap((name) => findProperties(properties, name));
@@ -63,7 +66,7 @@ function reportMistakes(
 export async function planVapp(planning: Planning, prior: VmState, wanted: Vm, context: Context): Promise<void> {
   const { planned, notes, restarts, report, name: vm } = planning;
   const [block] = isKnown(planned.vapp) ? planned.vapp : [];
-  const values = plannedProperties(planned);
+  const values = plannedProperties(planning);
   if (!values || block?.enabled === UNKNOWN) {
     restarts.add(["vapp"], UNKNOWN);
     return;

@@ -1,0 +1,7 @@
+# terraform apply -invoke=action.vsphere_virtual_machine_power.stop
+action "vsphere_virtual_machine_power" "stop" {
+  config {
+    virtual_machine_uuid = vsphere_virtual_machine.web.id
+    operation            = "shutdown"
+  }
+}

@@ -1,0 +1,6 @@
+action "vsphere_virtual_machine_revert_snapshot" "undo_release" {
+  config {
+    virtual_machine_uuid = vsphere_virtual_machine.web.id
+    snapshot_name        = "before-release"
+  }
+}

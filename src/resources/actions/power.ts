@@ -1,0 +1,52 @@
+import { bool, int, oneOf } from "../../schema/attributes.ts";
+import { ArgumentError } from "../../schema/diagnostics.ts";
+import { action } from "../define.ts";
+import { changePower, shutDown } from "../vm/power.ts";
+import { targetFields, targetOf } from "./target.ts";
+
+/** How long a VM that was just changed may refuse to start. */
+const START_SECONDS = 300;
+
+const OPERATIONS = {
+  on: { doing: "Starting", goal: "on" },
+  shutdown: { doing: "Shutting down", goal: "off" },
+  off: { doing: "Cutting the power of", goal: "off" },
+  suspend: { doing: "Suspending", goal: "suspended" },
+  reset: { doing: "Resetting", goal: "on" },
+} as const;
+
+export const power = action({
+  type: "vsphere_virtual_machine_power",
+  doc: "Changes a VM's power. A VM that is in the wanted state already is left alone.",
+  fields: {
+    ...targetFields,
+    operation: oneOf(["on", "shutdown", "off", "suspend", "reset"], {
+      doc: "`on` starts or resumes it, and `shutdown` asks the guest. `off` and `reset` do not ask.",
+      required: true,
+    }),
+    shutdown_wait_timeout: int({ doc: "Minutes that `shutdown` waits for the guest.", default: 3, min: 1, max: 1440 }),
+    force_power_off: bool({
+      doc: "Lets `shutdown` cut the power of a guest that cannot shut down, or does not in time.",
+      default: false,
+    }),
+  },
+  async invoke(config, { vc, signal, progress }) {
+    const { operation } = config;
+    const { doing, goal } = OPERATIONS[operation];
+    const vm = await targetOf(vc, config);
+    if (vm.power === goal && operation !== "reset") return progress(`${vm.label} is ${goal} already`);
+    if (vm.power !== "on" && operation !== "on" && operation !== "off") {
+      throw new ArgumentError(
+        "operation",
+        `"${operation}" needs a running VM, and ${vm.label} is ${vm.power}. Start it first.`,
+      );
+    }
+
+    progress(`${doing} ${vm.label}`);
+    if (operation === "on") await changePower(vc, vm.ref, "PowerOnVM_Task", START_SECONDS, signal);
+    else if (operation === "off") await changePower(vc, vm.ref, "PowerOffVM_Task", 0, signal);
+    else if (operation === "shutdown") await shutDown(vc, vm, config, signal);
+    else await vc.task(operation === "reset" ? "ResetVM_Task" : "SuspendVM_Task", vm.ref, {}, { signal });
+    progress(`${vm.label} is ${goal}`);
+  },
+});

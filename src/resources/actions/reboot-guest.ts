@@ -1,0 +1,56 @@
+import { int } from "../../schema/attributes.ts";
+import { ArgumentError } from "../../schema/diagnostics.ts";
+import { action } from "../define.ts";
+import { MINUTE_MS } from "../vm/guest/wait.ts";
+import { targetFields, targetOf } from "./target.ts";
+
+const TOOLS = "guest.toolsRunningStatus";
+const RUNNING = "guestToolsRunning";
+const BOOT_TIME = "runtime.bootTime";
+
+export const rebootGuest = action({
+  type: "vsphere_virtual_machine_reboot_guest",
+  doc: "Asks a VM's guest to reboot, and waits until VMware Tools has stopped and runs again.",
+  fields: {
+    ...targetFields,
+    timeout: int({
+      doc: "Minutes to wait for the guest to return. With 0 it does not wait.",
+      default: 5,
+      min: 0,
+      max: 1440,
+    }),
+  },
+  async invoke(config, { vc, signal, progress }) {
+    const { ref, label, power, guest } = await targetOf(vc, config);
+    if (power !== "on") throw new Error(`${label} is ${power}. Start it first.`);
+    if (guest[TOOLS] !== RUNNING) {
+      throw new Error(
+        `VMware Tools is not running in ${label}, so its guest cannot be asked. The power action can reset it.`,
+      );
+    }
+    const before = await vc.read("VirtualMachine", ref.value, [BOOT_TIME]);
+    progress(`Asking the guest of ${label} to reboot`);
+    await vc.call("RebootGuest", ref, {});
+    if (config.timeout === 0) return;
+
+    let wentDown = false;
+    const isBack = (now: { [TOOLS]?: string | undefined; [BOOT_TIME]?: unknown }): true | undefined => {
+      const runs = now[TOOLS] === RUNNING;
+      // Not every reboot moves the boot time, and a quick one may end before the first look at Tools.
+      if (!wentDown && (!runs || String(now[BOOT_TIME]) !== String(before?.[BOOT_TIME]))) {
+        wentDown = true;
+        progress(`Waiting for the guest of ${label} to return`);
+      }
+      return (wentDown && runs) || undefined;
+    };
+    const options = { signal, timeoutMs: config.timeout * MINUTE_MS };
+    if (!(await vc.watch("VirtualMachine", ref.value, [TOOLS, BOOT_TIME], isBack, options))) {
+      const outcome = wentDown ? "did not return" : "was not seen to go down";
+      throw new ArgumentError(
+        "timeout",
+        `the guest of ${label} ${outcome} in ${config.timeout} minutes. Look at its console, or wait longer.`,
+      );
+    }
+    progress(`The guest of ${label} is back`);
+  },
+});

@@ -1,0 +1,58 @@
+import { bool, string } from "../../schema/attributes.ts";
+import { blaming } from "../../schema/diagnostics.ts";
+import type { Client, MoRef } from "../../vsphere/index.ts";
+import { unescapeName } from "../../vsphere/inventory.ts";
+import { action } from "../define.ts";
+import { snapshotsOf, takeSnapshotOnce } from "../guest/snapshot.ts";
+import { notBlank } from "../shared/checks.ts";
+import { pickNamed } from "../shared/lookup.ts";
+import { rereadMachine } from "../vm/machine.ts";
+import { targetFields, targetOf } from "./target.ts";
+
+export const takeSnapshot = action({
+  type: "vsphere_virtual_machine_take_snapshot",
+  doc: "Takes a snapshot of a VM, each time it runs. Terraform does not track or delete it.",
+  fields: {
+    ...targetFields,
+    snapshot_name: string({ doc: "Its name.", required: true, check: notBlank }),
+    description: string({ doc: "What it is for.", default: "" }),
+    memory: bool({ doc: "Includes the memory of a running VM.", default: false }),
+    quiesce: bool({ doc: "Has VMware Tools flush the guest's file systems first.", default: false }),
+  },
+  async invoke(config, { vc, signal, progress }) {
+    const { snapshot_name: name, description, memory, quiesce } = config;
+    const { ref, label } = await targetOf(vc, config);
+    progress(`Taking the snapshot ${JSON.stringify(name)} of ${label}`);
+    const id = await takeSnapshotOnce(vc, ref, { name, description, memory, quiesce }, signal);
+    progress(`${label} has the snapshot ${JSON.stringify(name)} (${id})`);
+  },
+});
+
+export const revertSnapshot = action({
+  type: "vsphere_virtual_machine_revert_snapshot",
+  doc: "Returns a VM's disks and settings to a snapshot. Everything since is lost. A snapshot without memory leaves the VM off.",
+  fields: {
+    ...targetFields,
+    snapshot_name: string({
+      doc: "The snapshot's name, or its id where several share one.",
+      required: true,
+      check: notBlank,
+    }),
+  },
+  async invoke(config, { vc, signal, progress }) {
+    const { ref, label } = await targetOf(vc, config);
+    const snapshot = await blaming("snapshot_name", snapshotNamed(vc, ref, config.snapshot_name));
+    progress(`Reverting ${label} to ${JSON.stringify(config.snapshot_name)}`);
+    await vc.task("RevertToSnapshot_Task", snapshot, {}, { signal });
+    progress(`${label} is reverted, and is ${(await rereadMachine(vc, ref)).power}`);
+  },
+});
+
+async function snapshotNamed(vc: Client, vm: MoRef, wanted: string): Promise<MoRef> {
+  const all = (await snapshotsOf(vc, vm)).map(({ snapshot, name }) => ({
+    snapshot,
+    id: snapshot.value,
+    name: unescapeName(name),
+  }));
+  return (all.find(({ id }) => id === wanted) ?? pickNamed("snapshot", wanted, all)).snapshot;
+}
