@@ -39,7 +39,9 @@ const EXEMPT = [
   [/^vsphere_virtual_disk\.\w+\.size$/, recordedEmpty], // vcsim reports no capacity
   [/^data\..*\.(boot_retry_delay|swap_placement_policy|tools_upgrade_policy)$/, recordedEmpty], // vcsim leaves them unset
   [/^data\..*\.(sync_time_with_host|run_tools_scripts_\w+)$/, recordedEmpty], // likewise
-  [/^data\..*\.vapp_transport$/, recordedEmpty], // vcsim drops it
+  [/\.vapp_transport$/, recordedEmpty], // vcsim drops it
+  [/\.(appliance|cache)\.disk\.path$/, sameType], // the server names an appliance's files
+  [/\.appliance\.disk\.(disk_sharing|io_limit|io_share_level)$/, recordedEmpty], // vcsim's imported disks lack them
   [/^data\..*\.appliance\.disks\.thin_provisioned$/, sameType], // vcsim imports every disk as thin
   [/\.reboot_required$/, recordedEmpty], // the incumbent never plans a restart, and resets this as it restarts
 ];
