@@ -77,6 +77,17 @@ func customizationSpecDomain(s *Server) {
 		remove(find(req.Name).Info.Name)
 		return nil
 	})
+	// govc has no commands for these two.
+	control(s, "customizationSpec", func(name string) any {
+		if _, exists := specs[name]; !exists {
+			return nil
+		}
+		return find(name)
+	})
+	control(s, "deleteCustomizationSpec", func(name string) any {
+		remove(name)
+		return nil
+	})
 }
 
 // scramble stands for vCenter's encryption of stored passwords, as in the specifications that vcsim captured from one.

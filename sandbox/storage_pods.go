@@ -35,6 +35,12 @@ func storagePodDomain(s *Server) {
 		entry.StorageDrsConfig = config
 		return nil
 	})
+	// Removes a datastore cluster's rules and VM overrides, for which govc has no command.
+	control(s, "clearStorageDrsEntries", func(id string) any {
+		config := &get[*simulator.StoragePod](s, Ref{Type: "StoragePod", Value: id}).PodStorageDrsEntry.StorageDrsConfig
+		config.PodConfig.Rule, config.VmConfig = nil, nil
+		return nil
+	})
 	// Its datastores pass to its folder.
 	handleTask(s, "StoragePod", func(c *Call, _ *types.Destroy_Task) any {
 		pod := get[*simulator.StoragePod](s, c.This)

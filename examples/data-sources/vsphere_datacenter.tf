@@ -1,0 +1,3 @@
+data "vsphere_datacenter" "main" {
+  name = "DC0"
+}

@@ -1,0 +1,4 @@
+data "vsphere_datastore" "local" {
+  name          = "LocalDS_1"
+  datacenter_id = data.vsphere_datacenter.dc.id
+}

@@ -1,0 +1,4 @@
+data "vsphere_datastore_cluster" "general" {
+  name          = "DC0_POD0"
+  datacenter_id = data.vsphere_datacenter.dc.id
+}

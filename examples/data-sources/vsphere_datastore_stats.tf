@@ -1,0 +1,3 @@
+data "vsphere_datastore_stats" "all" {
+  datacenter_id = data.vsphere_datacenter.dc.id
+}

@@ -1,0 +1,3 @@
+data "vsphere_folder" "all_vms" {
+  path = "/DC0/vm"
+}

@@ -1,0 +1,3 @@
+data "vsphere_storage_policy" "vsan_default" {
+  name = "vSAN Default Storage Policy"
+}

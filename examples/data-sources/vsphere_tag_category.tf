@@ -1,0 +1,3 @@
+data "vsphere_tag_category" "storage_tier" {
+  name = vsphere_tag_category.storage_tier.name
+}

@@ -1,0 +1,4 @@
+resource "vsphere_custom_attribute" "cost_center" {
+  name                = "cost-center"
+  managed_object_type = "ResourcePool"
+}

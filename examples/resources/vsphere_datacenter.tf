@@ -1,0 +1,4 @@
+resource "vsphere_datacenter" "dublin" {
+  name   = "dublin"
+  folder = vsphere_folder.emea.path
+}

@@ -1,0 +1,5 @@
+resource "vsphere_tag_category" "storage_tier" {
+  name             = "storage-tier"
+  cardinality      = "SINGLE"
+  associable_types = ["Datastore"]
+}

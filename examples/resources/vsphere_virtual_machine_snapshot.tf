@@ -1,0 +1,7 @@
+resource "vsphere_virtual_machine_snapshot" "before_upgrade" {
+  virtual_machine_uuid = vsphere_virtual_machine.shop_db.id
+  snapshot_name        = "before-upgrade"
+  description          = "Taken ahead of the change window"
+  memory               = false
+  quiesce              = true
+}

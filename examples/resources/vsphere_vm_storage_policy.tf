@@ -1,0 +1,9 @@
+resource "vsphere_vm_storage_policy" "flash_only" {
+  name        = "flash-only"
+  description = "For databases"
+
+  tag_rules {
+    tag_category = vsphere_tag_category.storage_tier.name
+    tags         = [vsphere_tag.flash.name]
+  }
+}
