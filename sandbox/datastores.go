@@ -102,6 +102,7 @@ func (c *Call) newDatastore(system *datastoreSystem, name, kind string) *simulat
 	datastore := get[*simulator.Datastore](c.Server, created.(*types.CreateLocalDatastoreResponse).Returnval)
 	nameDatastore(datastore, name)
 	datastore.Summary.Type = kind
+	c.move(datastore, c.datacenterOf(datastore.Self).DatastoreFolder) // vcsim picks a subfolder if there is one
 	return datastore
 }
 

@@ -40,6 +40,11 @@ func poolDomain(s *Server) {
 		}
 		return nil
 	})
+	// vcsim crashes on a parent that is a vApp.
+	handleTask(s, "VirtualApp", func(c *Call, _ *types.Destroy_Task) any {
+		s.destroyVApp(c, s.pool(c.This))
+		return nil
+	})
 }
 
 // reallocate leaves alone what the spec does not set (ResourcePool.UpdateConfig).

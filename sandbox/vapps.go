@@ -78,3 +78,17 @@ func (s *Server) configureMember(config *types.VAppConfigInfo, entry types.VAppE
 		return *old.Key == *entry.Key
 	}), entry)
 }
+
+// destroyVApp takes the vApp's members with it (VirtualApp.Destroy_Task). Unlike vCenter, it leaves their files.
+func (s *Server) destroyVApp(c *Call, app *mo.ResourcePool) {
+	for _, child := range slices.Clone(app.ResourcePool) {
+		s.destroyVApp(c, s.pool(child))
+	}
+	for _, ref := range slices.Clone(app.Vm) {
+		vm := get[*VM](s, ref)
+		requireOff(vm)
+		s.unregister(vm)
+	}
+	removeRef(&s.pool(*app.Parent).ResourcePool, app.Self)
+	s.Map.Remove(c.Ctx, app.Self)
+}

@@ -30,8 +30,8 @@ test("pools, storage and guest resources live their whole life", async () => {
       govc("object.destroy", `${type}:${moid ?? id}`);
   const drs = async () => (await object(pod)).podStorageDrsEntry.storageDrsConfig;
   const policy = async ({ id }) => {
-    const { policies } = JSON.parse(await govc("storage.policy.info", "-json"));
-    return policies.find(({ profile }) => profile.profileId.uniqueId === id)?.profile;
+    const { profile } = JSON.parse(await govc("storage.policy.ls", "-json"));
+    return profile.find(({ profileId }) => profileId.uniqueId === id);
   };
   async function datastore({ id }) {
     const found = await object(id);

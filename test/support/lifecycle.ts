@@ -11,6 +11,7 @@ import { workspace } from "./terraform.ts";
  *   arguments left out. A step that is not stated keeps the body of the step before.
  * - `observe(state)`: asks the server, never the state, what the object is like; undefined if it is gone.
  * - `created`, `edited`, `afterClearing`: what `observe` must then contain.
+ * - `changesId`: its id is its name, and an edit renames it.
  * - `importId`: the import id once cleared, or a function of the state that gives it.
  * - `importIgnores`: attributes that the server cannot tell an import.
  * - `importBody`: a body, without references, to import into where the CLI cannot generate one: it never writes
@@ -23,7 +24,8 @@ export async function lifecycle(sandbox, subjects, { shared = "", cli = "terrafo
   const tf = await workspace(sandbox, { cli, prelude: false });
   const entries = Object.entries(subjects);
   const states = () => Object.fromEntries(entries.map(([address]) => [address, tf.state(address)]));
-  const ids = () => entries.map(([address]) => [address, tf.state(address).id]);
+  const ids = () =>
+    entries.filter(([, { changesId }]) => !changesId).map(([address]) => [address, tf.state(address).id]);
 
   async function applyStep(step, outcome) {
     const { output } = await tf.apply(shared + configuration(entries, step));
