@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { lifecycle, quoted } from "./support/lifecycle.ts";
 import { startSandbox } from "./support/sandbox.ts";
+import { workspace } from "./support/terraform.ts";
 
 const ODD = `50% R&D/<"été">`;
 const STORED = `50%25 R&D%2f<"été">`;
@@ -283,4 +284,36 @@ test("pools, storage and guest resources live their whole life", async () => {
       remove: ({ id }) => sandbox.control("deleteCustomizationSpec", id),
     },
   });
+});
+
+test("on vCenter 9, I/O settings are not sent, and what others added is left alone", async () => {
+  const sandbox = await startSandbox({ apiVersion: "9.0" });
+  onTestFinished(() => sandbox.stop());
+  const shared = (name, host) => `
+    data "vsphere_host" "it" {
+      name = "${host}"
+      datacenter_id = data.vsphere_datacenter.dc.id
+    }
+    resource "vsphere_nas_datastore" "it" {
+      name = "isos"
+      host_system_ids = [data.vsphere_host.it.id]
+      remote_hosts = ["192.0.2.1"]
+      remote_path = "/export/isos"
+    }
+    resource "vsphere_datastore_cluster" "it" {
+      name = "${name}"
+      datacenter_id = data.vsphere_datacenter.dc.id
+      sdrs_io_latency_threshold = 20
+    }`;
+  const [ours, theirs] = [await workspace(sandbox), await workspace(sandbox)];
+  const { warnings } = await ours.apply(shared("ours", "DC0_C0_H0"));
+  expect(warnings.join()).toContain("sdrs_io_latency_threshold has no effect");
+  const sent = (await sandbox.requests()).find(({ method }) => method === "ConfigureStorageDrsForPod_Task");
+  expect(sent.body).not.toContain("ioLoadBalance");
+
+  await theirs.apply(shared("theirs", "DC0_C0_H1"));
+  await ours.expectSettled();
+  await ours.destroy();
+  const { id, host_system_ids } = theirs.state("vsphere_nas_datastore.it");
+  expect((await sandbox.object(id)).host.map(({ key }) => key.value)).toEqual(host_system_ids);
 });
