@@ -60,6 +60,15 @@ export function leavingAdvice(state: StoredState): string {
     ...vms.filter(({ edits }) => edits.length > 0).map(({ address, edits }) => [address, ...edits]),
     ['provider "vsphere"', `Remove, if set: ${OWN_ARGUMENTS.provider.join(", ")}`],
   ].map((lines) => lines.join("\n  "));
+  const secretive = state.resources.filter(({ instances }) => /_wo_version":-?\d/.test(JSON.stringify(instances)));
+  if (secretive.length > 0) {
+    sections.push(
+      [
+        "vmware/vsphere has no write-only arguments. Turn each X_wo back into X, and apply that with Holdfast, in:",
+        ...secretive.map(({ module, type, name }) => [module, type, name].filter(Boolean).join(".")),
+      ].join("\n  "),
+    );
+  }
   if (vms.length > 0) {
     sections.push(
       "vmware/vsphere removes the disks, tags and custom attributes that others have added to a VM. If its plan\n" +

@@ -71,6 +71,13 @@ describe("advice on leaving", () => {
   };
   const disk = (label, provisioning, more) => ({ label, provisioning, thin_provisioned: true, ...more });
 
+  test("names the write-only arguments, which state shows only by their versions", () => {
+    const advice = adviceFor({ vapp: [{ properties_wo: null, properties_wo_version: 1 }] });
+    expect(advice).toMatch(/Remove:\s+vapp.properties_wo\s+vapp.properties_wo_version/);
+    expect(advice).toContain("apply that with Holdfast, in:\n  module.m.vsphere_virtual_machine.db");
+    expect(adviceFor({ extra_config_wo_version: null })).not.toContain("write-only");
+  });
+
   test("lists what the incumbent would change, replace or refuse", () => {
     const advice = adviceFor({
       firmware: "efi",
