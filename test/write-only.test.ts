@@ -151,7 +151,7 @@ test("plain secrets become write-only in place and are then rotated, under OpenT
         }
       }`;
   };
-  const licenses = () => sandbox.govc("license.ls");
+  const licenses = async () => JSON.stringify((await sandbox.object("LicenseManager")).licenses);
   const notes = () => JSON.parse(atob(instancesOf(tf.stateFile())["vsphere_virtual_machine.it"].private)).holdfast;
 
   await tf.apply(hcl(0, KEY));
