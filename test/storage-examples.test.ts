@@ -91,7 +91,6 @@ test("what holds something foreign is not destroyed", async () => {
   await sandbox.govc("datastore.rm", "-ds", "scratch", "backups/their-file");
   await sandbox.govc("object.mv", "/DC0/datastore/filers/LocalDS_2", "/DC0/datastore");
   const ids = ["vsphere_vmfs_datastore.scratch", "vsphere_resource_pool.batch"].map(idOf);
-  // A refresh would first plan the VMs again, on a datastore cluster that is now empty.
-  await tf.destroy("-refresh=false");
+  await tf.destroy();
   for (const id of ids) expect(await sandbox.object(id)).toBeUndefined();
 });

@@ -50,7 +50,10 @@ async function emptiestMember(vc: Client, podId: string): Promise<Datastore> {
     .sort((a, b) => b.freeSpace - a.freeSpace);
   const chosen = best?.datastore && (await datastoreById(vc, best.datastore.value));
   if (!chosen)
-    throw new ArgumentError("datastore_cluster_id", `no datastore of ${podId} is accessible and out of maintenance.`);
+    throw new ArgumentError(
+      "datastore_cluster_id",
+      `${podId} has no datastore that is accessible and out of maintenance. Add one.`,
+    );
   return chosen;
 }
 

@@ -79,8 +79,7 @@ export async function findTargets(vc: Client, wanted: Vm, prior: Vm | null): Pro
     checkPolicies(vc, wanted, prior),
   ]);
   if (!members) throw missing(["datastore_cluster_id"], "datastore cluster", podId ?? "");
-  if (podId && members.length === 0)
-    throw new ArgumentError("datastore_cluster_id", `${podId} has no datastores. Add one.`);
+
   const home = wanted.datastore_id === prior?.datastore_id ? undefined : datastores.get(wanted.datastore_id ?? "");
   return { ...compute, home, podMembers: new Set(members.map(({ value }) => value)), datastores, networks, evcMasks };
 }
