@@ -32,7 +32,7 @@ func additionsDomain(s *Server) {
 		return network.Self.Value
 	})
 	control(s, "addNsxPortGroup", func(name string) any {
-		dvs := all[*simulator.DistributedVirtualSwitch](s, "DistributedVirtualSwitch")[0]
+		dvs := all[*simulator.DistributedVirtualSwitch](s, switchType)[0]
 		task := must(object.NewDistributedVirtualSwitch(client(), dvs.Self).AddPortgroup(s.context(), []types.DVPortgroupConfigSpec{{
 			Name: name, Type: "ephemeral", BackingType: "nsx", LogicalSwitchUuid: s.newUUID(name), SegmentId: "/infra/segments/" + name,
 		}}))

@@ -42,4 +42,9 @@ var domains = []func(*Server){
 	accessDomain,
 	alarmDomain,
 	supervisorDomain,
+	hostDomain,
+	hostNetworkDomain,
+	adapterDomain,
+	switchDomain,
+	portGroupDomain,
 }

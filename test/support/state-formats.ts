@@ -29,6 +29,8 @@ const EXEMPT = [
   [/^data\.vsphere_ovf_vm_template\.\w+\.firmware$/, recordedEmpty], // vcsim leaves the default unset
   [/\.change_version$/, sameType], // a timestamp
   [/\.scale_descendants_shares$/, recordedEmpty], // plain vcsim drops it
+  [/^vsphere_host_port_group\.\w+\.computed_policy$/, recordedEmpty], // vcsim computes none
+  [/^data\.vsphere_host_thumbprint\.\w+\.(id|port)$/, sameType], // each server has its own certificate and port
   [/\.(disk|network_interface|cdrom)\.key$/, sameType], // the server numbers devices
   [/^data\.vsphere_datastore\.\w+\.stats$/, same(Object.keys)], // free space
   [/\.custom_attributes$/, same(Object.values)], // the server numbers the keys

@@ -1,4 +1,17 @@
+import { distributedPortGroup } from "./distributed/port-group.ts";
+import { pvlanMapping } from "./distributed/pvlan-mapping.ts";
+import { distributedSwitch, distributedSwitchLookup } from "./distributed/switch.ts";
 import { networkLookup } from "./network-lookup.ts";
+import { standardPortGroup } from "./standard/port-group.ts";
+import { standardSwitch } from "./standard/switch.ts";
+import { vnic } from "./vnic/vnic.ts";
 
-export const resources = [];
-export const dataSources = [networkLookup];
+export const resources = [
+  distributedPortGroup,
+  distributedSwitch,
+  pvlanMapping,
+  standardPortGroup,
+  standardSwitch,
+  vnic,
+];
+export const dataSources = [distributedSwitchLookup, networkLookup];

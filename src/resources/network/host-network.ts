@@ -1,0 +1,74 @@
+/** One host's own networking: standard switches, their port groups, and VMkernel adapters. */
+import type * as vim from "../../vsphere/generated/vim.ts";
+import type { Client, MoRef } from "../../vsphere/index.ts";
+import type { Context } from "../define.ts";
+import { propertiesOf } from "../shared/lookup.ts";
+
+export interface HostNetwork {
+  /** The host's HostNetworkSystem. */
+  system: MoRef;
+  switches: vim.HostVirtualSwitch[];
+  groups: vim.HostPortGroup[];
+  adapters: vim.HostVirtualNic[];
+}
+
+class HostUnreachableError extends Error {}
+
+/** Undefined if the host is gone. */
+export async function networkOf(vc: Client, hostId: string): Promise<HostNetwork | undefined> {
+  const host = await vc.read("HostSystem", hostId, ["name", "runtime.connectionState", "configManager.networkSystem"]);
+  if (!host) return undefined;
+  const { name, "runtime.connectionState": state, "configManager.networkSystem": system } = host;
+  // vCenter lists nothing for a host that it cannot reach, which must not read as "deleted".
+  if (state !== "connected" || !system) {
+    throw new HostUnreachableError(
+      `The host ${name} is ${state === "notResponding" ? "not responding" : "disconnected"}.`,
+    );
+  }
+  const paths = ["networkInfo.vswitch", "networkInfo.portgroup", "networkInfo.vnic"] as const;
+  const info = await propertiesOf(vc, "HostNetworkSystem", system.value, paths);
+  const [switches = [], groups = [], adapters = []] = [info[paths[0]], info[paths[1]], info[paths[2]]];
+  return { system, switches, groups, adapters };
+}
+
+export async function requireNetworkOf(vc: Client, hostId: string): Promise<HostNetwork> {
+  const network = await networkOf(vc, hostId);
+  if (!network) throw new Error(`No host has the id ${JSON.stringify(hostId)}.`);
+  return network;
+}
+
+/** Reads something of a host's networking. While the host cannot be reached, the stored values stand. */
+export async function readFromHost<Found>(
+  hostId: string,
+  { vc, report }: Context,
+  observe: (network: HostNetwork) => Found | undefined | Promise<Found | undefined>,
+): Promise<Found | Record<string, never> | undefined> {
+  try {
+    const network = await networkOf(vc, hostId);
+    return network && (await observe(network));
+  } catch (error) {
+    if (!(error instanceof HostUnreachableError)) throw error;
+    report.warn(`The networking of ${hostId} was not refreshed`, `${error.message} Its stored settings are assumed.`);
+    return {};
+  }
+}
+
+/** The `import` of an object whose id is `<prefix>:<host id>:<name>`. */
+export function importByHostAndName(
+  prefix: string,
+  example: string,
+): {
+  syntax: string;
+  find(id: string, context: Context): Promise<{ id: string; host_system_id: string; name: string }>;
+} {
+  const syntax = `${prefix}:host-42:${example}`;
+  return {
+    syntax,
+    async find(id, { vc }) {
+      const [, found, host_system_id = "", name = ""] = /^([^:]+):([^:]+):(.+)$/s.exec(id) ?? [];
+      if (found !== prefix) throw new Error(`An import id looks like ${syntax}`);
+      await requireNetworkOf(vc, host_system_id);
+      return { id, host_system_id, name };
+    },
+  };
+}

@@ -1,0 +1,147 @@
+import { int, string, stringSet } from "../../../schema/attributes.ts";
+import { changedArguments } from "../../../schema/compare.ts";
+import { blaming } from "../../../schema/diagnostics.ts";
+import type { Observed, Values } from "../../../schema/fields.ts";
+import { isEmpty, isKnown } from "../../../schema/value.ts";
+import type * as vim from "../../../vsphere/generated/vim.ts";
+import { resource } from "../../define.ts";
+import { createOnce } from "../../shared/creation.ts";
+import { unlessGone } from "../../shared/removal.ts";
+import { type HostNetwork, networkOf, readFromHost, requireNetworkOf } from "../host-network.ts";
+import { inTurn, isBlank } from "../requests.ts";
+import { addressChanges, addressFields, readAddresses, validateAddresses } from "./addresses.ts";
+import { checkServices, readServices, writeServices } from "./services.ts";
+
+const DEFAULT_STACK = "defaultTcpipStack";
+const ID_SYNTAX = "host-42_vmk1";
+
+const connectionFields = {
+  portgroup: string({
+    doc: "The name of its standard port group.",
+    conflicts: ["distributed_switch_port", "distributed_port_group"],
+  }),
+  distributed_switch_port: string({ doc: "The UUID of its distributed switch.", needs: ["distributed_port_group"] }),
+  distributed_port_group: string({ doc: "The key of its distributed port group.", needs: ["distributed_switch_port"] }),
+};
+
+const fields = {
+  host: string({ doc: "The id of its host.", required: true, change: "replace" }),
+  ...connectionFields,
+  mac: string({
+    doc: "Its MAC address.",
+    inherited: true,
+    same: (a, b) => a.toLowerCase() === b.toLowerCase(),
+    check: (mac) => (/^([\da-f]{2}:){5}[\da-f]{2}$/i.test(mac) ? undefined : 'must look like "00:50:56:60:00:01"'),
+  }),
+  mtu: int({ doc: "The largest frame, in bytes.", inherited: true, min: 0 }),
+  netstack: string({ doc: "Its TCP/IP stack, such as `vmotion`.", default: DEFAULT_STACK, change: "replace" }),
+  services: stringSet({
+    doc: "The traffic that it carries on the default stack: `management`, `vmotion` or `vsan`.",
+    check: checkServices,
+  }),
+  ...addressFields,
+};
+
+type Adapter = Values<typeof fields>;
+
+export const vnic = resource({
+  type: "vsphere_vnic",
+  doc: "A VMkernel adapter of a host.",
+  fields,
+  validate(config, report) {
+    validateAddresses(config, report);
+    const { portgroup, distributed_port_group, netstack, services } = config;
+    if (!portgroup && !distributed_port_group) {
+      report.error(
+        "Missing required argument",
+        "Set portgroup, or distributed_switch_port and distributed_port_group.",
+      );
+    }
+    if (netstack && isKnown(netstack) && netstack !== DEFAULT_STACK && isKnown(services) && !isEmpty(services)) {
+      report.error("Invalid services", `The stack "${netstack}" decides what it carries. Remove services.`, [
+        "services",
+      ]);
+    }
+  },
+  read: (it, context) =>
+    readFromHost(it.host, context, async (network) => {
+      const live = adapterOf(network, it.id);
+      if (!live) return undefined;
+      const netstack = live.spec.netStackInstanceKey || DEFAULT_STACK;
+      const services = netstack === DEFAULT_STACK ? await readServices(context.vc, it.host, live.device) : [];
+      return { ...observe(live), ...readAddresses(live.spec, it), netstack, services };
+    }),
+  async create(it, { vc, checkpoint }) {
+    // An adapter has no name, so after a lost reply ours is the one that is new on its network.
+    const device = await inTurn(it.host, async () => {
+      const { system, adapters } = await blaming("host", requireNetworkOf(vc, it.host));
+      const isNew = (live: vim.HostVirtualNic): boolean =>
+        !adapters.some((old) => old.device === live.device) &&
+        changedArguments(connectionFields, it, observe(live)).length === 0;
+      const nic = { ...changes(it), netStackInstanceKey: it.netstack || DEFAULT_STACK };
+      return createOnce({
+        find: async () => (await networkOf(vc, it.host))?.adapters.find(isNew)?.device,
+        create: () => vc.call("AddVirtualNic", system, { portgroup: it.portgroup ?? "", nic }),
+        importId: (found) => `${it.host}_${found}`,
+      });
+    });
+    const id = `${it.host}_${device}`;
+    checkpoint({ id });
+    await writeServices(vc, it.host, device, it.services ?? [], []);
+    return id;
+  },
+  async update(it, prior, { vc }) {
+    const network = await requireNetworkOf(vc, it.host);
+    const device = deviceOf(it.id);
+    const nic = changes(it, prior, adapterOf(network, it.id));
+    if (!isBlank(nic)) await vc.call("UpdateVirtualNic", network.system, { device, nic });
+    await writeServices(vc, it.host, device, it.services ?? [], prior.services ?? []);
+  },
+  async delete({ id, host }, { vc }) {
+    const network = await networkOf(vc, host);
+    if (!network || !adapterOf(network, id)) return;
+    await unlessGone(vc.call("RemoveVirtualNic", network.system, { device: deviceOf(id) }));
+  },
+  import: {
+    syntax: ID_SYNTAX,
+    async find(id, { vc }) {
+      const [, host] = /^(.+)_vmk\d+$/.exec(id) ?? [];
+      if (!host) throw new Error(`An import id looks like ${ID_SYNTAX}`);
+      const live = adapterOf(await requireNetworkOf(vc, host), id);
+      return { id, host, ...(live && readAddresses(live.spec)) };
+    },
+  },
+});
+
+function deviceOf(id: string): string {
+  return id.slice(id.lastIndexOf("_") + 1);
+}
+
+function adapterOf({ adapters }: HostNetwork, id: string): vim.HostVirtualNic | undefined {
+  return adapters.find(({ device }) => device === deviceOf(id));
+}
+
+function observe({ portgroup, spec }: vim.HostVirtualNic): Observed<typeof fields> {
+  return {
+    portgroup: portgroup ?? "",
+    distributed_switch_port: spec.distributedVirtualPort?.switchUuid ?? "",
+    distributed_port_group: spec.distributedVirtualPort?.portgroupKey ?? "",
+    mac: spec.mac,
+    mtu: spec.mtu,
+  };
+}
+
+/** All that is configured for a new adapter, and otherwise the changes not yet made. */
+function changes(it: Adapter, prior?: Adapter, live?: vim.HostVirtualNic): vim.HostVirtualNicSpec {
+  const changed = changedArguments(fields, it, prior, live && observe(live));
+  const { portgroup, distributed_switch_port: switchUuid, distributed_port_group: key } = it;
+  const connection = switchUuid
+    ? { distributedVirtualPort: { switchUuid, portgroupKey: key ?? undefined } }
+    : { portgroup: portgroup ?? undefined };
+  return {
+    ...(changed.some((name) => name in connectionFields) && connection),
+    mac: (changed.includes("mac") && it.mac) || undefined,
+    mtu: (changed.includes("mtu") && it.mtu) || undefined,
+    ...addressChanges(it, prior, live?.spec),
+  };
+}
