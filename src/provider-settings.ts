@@ -1,4 +1,5 @@
 import type { Env } from "./resources/define.ts";
+import { defaultTagsField } from "./resources/inventory/default-tags.ts";
 import { policyFields } from "./resources/vm/policy.ts";
 import { bool, int, string } from "./schema/attributes.ts";
 import type { Log } from "./schema/definition.ts";
@@ -61,7 +62,7 @@ const connectionFields = {
   ),
 };
 
-export const providerFields = { ...connectionFields, ...policyFields };
+export const providerFields = { ...connectionFields, ...policyFields, default_tags: defaultTagsField };
 
 type Connection = Values<typeof connectionFields>;
 
@@ -78,7 +79,7 @@ export function configure(
     }
     return { ...clientSettings(config, process.env), log };
   });
-  return { vc, offline, vmPolicy: workingValues(policyFields, config) };
+  return { vc, offline, defaultTags: config.default_tags, vmPolicy: workingValues(policyFields, config) };
 }
 
 export function clientSettings(config: Partial<Connection>, environment: NodeJS.ProcessEnv): Settings {

@@ -9,6 +9,7 @@ import * as content from "./resources/content/index.ts";
 import type { Domain, Env } from "./resources/define.ts";
 import * as guest from "./resources/guest/index.ts";
 import * as host from "./resources/host/index.ts";
+import { withLabelRules } from "./resources/inventory/default-tags.ts";
 import * as inventory from "./resources/inventory/index.ts";
 import * as monitoring from "./resources/monitoring/index.ts";
 import * as network from "./resources/network/index.ts";
@@ -39,7 +40,7 @@ export function createServer(log: Log): ProviderServer {
       fields: providerFields,
       configure,
       close: ({ vc }) => vc.close(),
-      resources: domains.flatMap((domain) => domain.resources),
+      resources: domains.flatMap((domain) => domain.resources).map(withLabelRules),
       dataSources: domains.flatMap((domain) => domain.dataSources),
       lists: domains.flatMap((domain) => domain.lists ?? []),
       actions: domains.flatMap((domain) => domain.actions ?? []),

@@ -41,6 +41,7 @@ export const testedAgainst: Record<"resources" | "data-sources" | "lists" | "act
     vsphere_supervisor: "sandbox",
     vsphere_supervisor_v2: "sandbox",
     vsphere_tag: "sandbox",
+    vsphere_tag_attachment: "vcsim",
     vsphere_tag_category: "sandbox",
     vsphere_vapp_container: "sandbox",
     vsphere_vapp_entity: "sandbox",

@@ -35,7 +35,7 @@ const SECRETS = [
 
 /** The arguments that vmware/vsphere does not know. */
 export const OWN_ARGUMENTS = {
-  provider: ["ca_certificate", ...POLICIES],
+  provider: ["ca_certificate", "default_tags", ...POLICIES],
   vm: [
     ...POLICIES,
     "disk.enforce_format",

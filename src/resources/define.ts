@@ -14,6 +14,8 @@ export interface Env {
   vc: Client;
   /** The provider's defaults for VMs. */
   vmPolicy: ConfiguredPolicy;
+  /** The provider's `default_tags`: a tag's name by its category's. */
+  defaultTags?: Record<string, string> | null;
   /** The provider's configuration is not known yet, so the server cannot be asked. */
   offline: boolean;
 }

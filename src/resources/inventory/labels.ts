@@ -1,6 +1,6 @@
 /** Tags and custom attributes on inventory objects. Those that someone else set are never read or removed. */
 import { stringMap, stringSet } from "../../schema/attributes.ts";
-import { blaming, quoteAll } from "../../schema/diagnostics.ts";
+import { blaming } from "../../schema/diagnostics.ts";
 import type { Draft, Values } from "../../schema/fields.ts";
 import { isEmpty, isKnown } from "../../schema/value.ts";
 import type { SomeCustomFieldValue } from "../../vsphere/generated/vim.ts";
@@ -8,17 +8,17 @@ import { type Client, HttpError, type MoRef } from "../../vsphere/index.ts";
 import { attachedTags, attachTags, detachTags } from "../../vsphere/tags.ts";
 import type { Context } from "../define.ts";
 import { requireRest, requireVCenter } from "../shared/requirements.ts";
+import { knownIds, requireIds } from "./attribute-keys.ts";
 import { customAttributes, customFieldsManager } from "./custom-attribute.ts";
 
 export const labelFields = {
   tags: stringSet({ doc: "The ids of tags to attach. Tags that others attach are left alone." }),
   custom_attributes: stringMap({
-    doc: "Values by the id of their custom attribute. Attributes that others set are left alone.",
-    check: (values) => {
-      const names = Object.keys(values).filter((key) => !/^(0|[1-9]\d{0,9})$/.test(key));
-      if (names.length === 0) return undefined;
-      return `must have ids such as "101" for keys, not ${quoteAll(names)}. Use the id of a vsphere_custom_attribute, in parentheses`;
-    },
+    doc: "Values by the name or the id of their custom attribute. A whole number is an id. Attributes that others set are left alone.",
+  }),
+  default_tag_ids: stringMap({
+    doc: "The ids of the provider's `default_tags` that this object carries, by `category/tag`.",
+    computed: true,
   }),
 };
 
@@ -35,20 +35,37 @@ export async function readLabels(
   customValue: CustomValues,
   tagsUnderWay?: Promise<string[] | undefined>,
 ): Promise<Labels> {
-  const attached = it.tags?.length ? await (tagsUnderWay ?? visibleTags(vc, ref)) : undefined;
+  const attached = usesTags(it) ? await (tagsUnderWay ?? visibleTags(vc, ref)) : undefined;
+  const isAttached = (tag: string): boolean => attached?.includes(tag) ?? true;
   const values = valuesByKey(customValue);
-  // An empty value is how the server says "not set", so a configured "" stays.
-  const carried = Object.entries(it.custom_attributes ?? {})
-    .filter(([key, stored]) => key in values || stored === "")
-    .map(([key]) => [key, values[key] ?? ""]);
+  const ids = await knownIds(vc, ref.type, Object.keys(it.custom_attributes ?? {}));
+  const carried = Object.entries(it.custom_attributes ?? {}).flatMap(([key, stored]) => {
+    const value = values[ids.get(key) ?? ""] ?? "";
+    // An empty value is how the server says "not set", so a configured "" stays.
+    return value !== "" || stored === "" ? [[key, value]] : [];
+  });
+  const defaults = Object.entries(it.default_tag_ids ?? {}).filter(([, tag]) => isAttached(tag));
   return {
-    tags: it.tags?.filter((tag) => attached?.includes(tag) ?? true) ?? null,
+    tags: it.tags?.filter(isAttached) ?? null,
     custom_attributes: it.custom_attributes && Object.fromEntries(carried),
+    default_tag_ids: it.default_tag_ids && Object.fromEntries(defaults),
   };
 }
 
+function defaultTagsOf(it: Labels | null): string[] {
+  return Object.values(it?.default_tag_ids ?? {});
+}
+
+export function usesTags(it: Labels): boolean {
+  return Boolean(it.tags?.length) || defaultTagsOf(it).length > 0;
+}
+
 /** Everything that the object carries, whoever set it. */
-export async function readAllLabels(vc: Client, ref: MoRef, customValue: CustomValues): Promise<Labels> {
+export async function readAllLabels(
+  vc: Client,
+  ref: MoRef,
+  customValue: CustomValues,
+): Promise<Omit<Labels, "default_tag_ids">> {
   return { tags: (await visibleTags(vc, ref)) ?? [], custom_attributes: valuesByKey(customValue) };
 }
 
@@ -77,18 +94,24 @@ export async function writeLabels(
   // State that the incumbent wrote lists everyone's labels, so an absent argument does not mean "remove them".
   const removes = (name: keyof Labels): boolean => !release && (config[name] !== null || notes.wroteLabels === true);
 
-  const [tags, priorTags] = [wanted.tags ?? [], prior?.tags ?? []];
-  const dropped = removes("tags") ? priorTags.filter((tag) => !tags.includes(tag)) : [];
+  const tags = [...(wanted.tags ?? []), ...defaultTagsOf(wanted)];
+  const priorTags = [...(prior?.tags ?? []), ...defaultTagsOf(prior)];
+  const dropped = (removes("tags") ? priorTags : defaultTagsOf(prior)).filter((tag) => !tags.includes(tag));
   const added = tags.filter((tag) => !priorTags.includes(tag));
   // Detaching comes first, because a category may allow only one of its tags on an object.
   await blaming("tags", detach(vc, ref, dropped));
   await blaming("tags", attachTags(vc, ref, added));
 
   const [values, priorValues] = [wanted.custom_attributes ?? {}, prior?.custom_attributes ?? {}];
-  for (const key of Object.keys(removes("custom_attributes") ? { ...priorValues, ...values } : values)) {
-    const value = values[key] ?? "";
-    if (value !== priorValues[key]) await blaming(["custom_attributes", { key }], setValue(vc, ref, key, value));
-  }
+  // Compared by id, so that respelling a key from id to name changes nothing.
+  const ids = await requireIds(vc, ref.type, Object.keys(values));
+  const priorIds = await knownIds(vc, ref.type, Object.keys(priorValues));
+  const held = new Map([...priorIds].map(([key, id]) => [id, priorValues[key]]));
+  const set = (key: string, id: string, value = ""): Promise<void> | undefined =>
+    value === held.get(id) ? undefined : blaming(["custom_attributes", { key }], setValue(vc, ref, id, value));
+  const kept = new Set(ids.values());
+  for (const [key, id] of priorIds) if (removes("custom_attributes") && !kept.has(id)) await set(key, id);
+  for (const [key, id] of ids) await set(key, id, values[key]);
   notes.wroteLabels = true;
 }
 

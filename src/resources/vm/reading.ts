@@ -1,7 +1,7 @@
 import { type Client, moRef } from "../../vsphere/index.ts";
 import type { VmPolicies } from "../../vsphere/policies.ts";
 import type { Context } from "../define.ts";
-import { visibleTags } from "../inventory/labels.ts";
+import { usesTags, visibleTags } from "../inventory/labels.ts";
 import { liveDisks } from "./disks/live.ts";
 import type { Vm } from "./fields.ts";
 import { type Machine, readMachine } from "./machine.ts";
@@ -31,7 +31,7 @@ export function policiesOfMachine(vc: Client, { ref, config }: Machine): Promise
 
 function startReading(vc: Client, moid: string, like: Vm): Reading {
   const machine = readMachine(vc, moid);
-  const tags = like.tags?.length ? visibleTags(vc, moRef("VirtualMachine", moid)) : undefined;
+  const tags = usesTags(like) ? visibleTags(vc, moRef("VirtualMachine", moid)) : undefined;
   const policies = usesPolicies(like) ? machine.then((found) => found && policiesOfMachine(vc, found)) : undefined;
   // A failure concerns only whoever awaits that answer.
   for (const answer of [machine, tags, policies]) answer?.catch(() => undefined);
