@@ -49,7 +49,7 @@ stories(
         it: "is untouched when that proves different",
         vm: [from(late("local.next")), 'annotation = "edited"'],
         warns: [UNKNOWN_SOURCE, /will be replaced/],
-        fails: /inconsistent final plan/,
+        fails: /must be replaced, not updated: clone\[0\].template_uuid was not known/,
         check({ config, previous, replan }) {
           expect(config).toEqual(previous.config);
           expect(replan).toContain("must be replaced");

@@ -46,6 +46,7 @@ export class Engine<Env extends object> implements ProviderServer {
   readonly #interrupt = new AbortController();
   #env: Env | undefined;
   #offline = false;
+  #refreshed = false;
 
   constructor(definition: ProviderDefinition<Fields, Env>, log: Log) {
     this.#definition = definition;
@@ -105,6 +106,7 @@ export class Engine<Env extends object> implements ProviderServer {
 
   async refresh(type: string, { state, private: bytes }: Instance): Promise<Reply & Instance> {
     const context = this.#context(bytes);
+    this.#refreshed = true;
     if (!state || this.#offline) return this.#reply(type, state, context);
     const current = await attempt(context.report, `Cannot read ${subjectOf(type, state)}`, () =>
       read(lookUp(this.resources, type), state, { ...context, refreshing: true }),
@@ -112,7 +114,7 @@ export class Engine<Env extends object> implements ProviderServer {
     return this.#reply(type, current === undefined ? state : current, context);
   }
 
-  async plan(type: string, { config, prior, private: bytes }: ChangeRequest): Promise<PlanReply> {
+  async plan(type: string, { config, prior, private: bytes, repeated }: ChangeRequest): Promise<PlanReply> {
     const context = this.#context(bytes);
     const planned = await attempt(context.report, `Cannot plan ${subjectOf(type, config ?? prior)}`, async () => {
       const resource = lookUp(this.resources, type);
@@ -121,6 +123,15 @@ export class Engine<Env extends object> implements ProviderServer {
       if (prior) await resource.definition.planDestroy?.(workingValues(resource.fields, prior) as never, context);
       return undefined;
     });
+    // Core would refuse it too, but by blaming the provider once for each attribute. An apply refreshes nothing.
+    if (repeated && !this.#refreshed && planned?.requiresReplace.length) {
+      const detail = `${planned.requiresReplace.map(formatPath).join(", ")} was not known when this update was planned, and has proved different. Nothing was changed. Plan again to see the replacement.`;
+      context.report.error(
+        `${subjectOf(type, prior)} must be replaced, not updated`,
+        detail,
+        planned.requiresReplace[0],
+      );
+    }
     return {
       ...this.#reply(type, planned?.state ?? null, context),
       requiresReplace: planned?.requiresReplace ?? [],

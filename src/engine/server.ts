@@ -32,6 +32,8 @@ export interface ChangeRequest {
   /** Null when the object is being destroyed. */
   config: ObjectValue | null;
   private: Uint8Array;
+  /** The plan seems to be the one that the CLI repeats during an apply, once all values are known. */
+  repeated?: boolean | undefined;
 }
 
 export interface ListRequest {

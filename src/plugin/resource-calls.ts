@@ -52,6 +52,8 @@ export function resourceCalls(server: ProviderServer, lifetime: Lifetime): Pick<
         prior: unpack(request.prior),
         config: unpack(request.config),
         private: request.private,
+        // Terraform offers deferral only in the plans that it repeats during an apply.
+        repeated: request.client?.deferral,
       });
       return {
         planned: pack(reply.state),

@@ -5,6 +5,7 @@ import { isFault } from "./fault.ts";
 import { hasWildcard, isNamed, nearMatches, unescapeName, wildcardMatcher } from "./names.ts";
 import type { ManagedTypeName } from "./types.ts";
 import { type MoRef, moRef } from "./values.ts";
+import { findVmByName } from "./vm-search.ts";
 import { isSubtype } from "./wire/table.ts";
 
 export { type Ancestor, ancestorsOf, datacenterOf, pathOf } from "./ancestry.ts";
@@ -114,9 +115,14 @@ async function match(vc: Client, objects: Ancestor[], search: Search): Promise<A
   return [];
 }
 
-/** An exact path to a VM needs no list of all their names, which may be thousands. */
-async function findVmDirectly(vc: Client, { types, name, datacenterId, filter }: Search): Promise<MoRef | undefined> {
-  if (String(types) !== "VirtualMachine" || !name.includes("/") || hasWildcard(name)) return undefined;
+/** An exact name of a VM, or path to it, needs no list of all their names, which may be thousands. */
+async function findVmDirectly(
+  vc: Client,
+  container: MoRef,
+  { types, name, datacenterId, filter }: Search,
+): Promise<MoRef | undefined> {
+  if (String(types) !== "VirtualMachine" || hasWildcard(name)) return undefined;
+  if (!name.includes("/")) return filter ? undefined : findVmByName(vc, container, name);
   const isRelative = !name.startsWith("/") && datacenterId;
   const start = isRelative ? `${await pathOf(vc, moRef("Datacenter", datacenterId))}/vm` : "";
   const ref = await findByPath(vc, [start, ...stepsOf(name)].join("/"));
@@ -148,7 +154,7 @@ export async function findOne(vc: Client, search: Search): Promise<MoRef> {
     // Not a NotFoundError: waiting for the object to appear would be in vain.
     throw new Error(`No datacenter has the id "${datacenterId}". Give an id such as datacenter-3, not a name.`);
   };
-  const direct = await findVmDirectly(vc, search).catch(explainScope);
+  const direct = await findVmDirectly(vc, container, search).catch(explainScope);
   if (direct) return direct;
 
   let objects = await namesIn(vc, container, types, false).catch(explainScope);

@@ -14,6 +14,7 @@ import { profileOf } from "../placement/policy.ts";
 import { recommendDatastore } from "../placement/storage-drs.ts";
 import { hardwareVersionOf } from "../settings/general.ts";
 import { settingsChanges } from "../settings/index.ts";
+import { additionsToClone } from "./additions.ts";
 import { checkAgainstTemplate } from "./checks.ts";
 import type { Source } from "./source.ts";
 
@@ -44,7 +45,7 @@ export function templateSource(context: Context, template: Machine): Source {
   };
 }
 
-/** Disk formats can only be chosen here. The settings ride along, which often spares a reconfiguration. */
+/** Disk formats can only be chosen here. Settings and new devices ride along, which often spares a reconfiguration. */
 function cloneSpecOf(job: Job, template: Machine, mark: string | undefined): vim.VirtualMachineCloneSpec {
   const { wanted, targets, server } = job;
   const linked = wanted.clone[0]?.linked_clone;
@@ -64,7 +65,11 @@ function cloneSpecOf(job: Job, template: Machine, mark: string | undefined): vim
       deviceChange: networkChanges(job, template.devices),
       profile: profileOf(wanted.storage_policy_id),
     },
-    config: { ...settings, extraConfig: [...extraConfig, ...markOption(mark)] },
+    config: {
+      ...settings,
+      deviceChange: upgrades ? undefined : additionsToClone(job, template),
+      extraConfig: [...extraConfig, ...markOption(mark)],
+    },
     snapshot: linked ? template.snapshot : undefined,
     template: false,
     powerOn: false,
