@@ -43,6 +43,9 @@ serve((log) => {
     provider: { doc: "", version: 0, fields: {} },
     resources: new Map([["vsphere_probe", { doc: "", version: 0, fields }]]),
     dataSources: new Map(),
+    identities: new Map(),
+    lists: new Map(),
+    actions: new Map(),
     validateProvider: fine,
     async configure() {
       configured = true;
