@@ -40,6 +40,7 @@ var domains = []func(*Server){
 	librarySharingDomain,
 	vAppDomain,
 	accessDomain,
+	privilegeDomain,
 	alarmDomain,
 	supervisorDomain,
 	hostDomain,

@@ -12,7 +12,7 @@ function orEnv<T>(variable: string, attribute: Attribute<T>): Attribute<T> & { v
   return { ...attribute, mode: "setting", variable, doc: `${attribute.doc} Environment variable: \`${variable}\`.` };
 }
 
-const connectionFields = {
+export const connectionFields = {
   vsphere_server: orEnv(
     "VSPHERE_SERVER",
     string({ doc: "The vCenter Server or ESXi host, as `host` or `host:port`." }),

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import manifest from "../../package.json" with { type: "json" };
+import { doctor } from "./doctor/command.ts";
 import { importBlocks } from "./import.ts";
 import { install } from "./install.ts";
 import { ovf } from "./ovf.ts";
@@ -15,6 +16,10 @@ interface Command {
 const COMMANDS = new Map<string, Command>([
   ["install", { run: install, summary: "Switch the configuration in this directory to Holdfast" }],
   ["uninstall", { run: uninstall, summary: "Switch it back, and list the edits that keep its VMs safe" }],
+  [
+    "doctor",
+    { run: doctor, summary: "Check the connection, the login and the privileges that the configuration needs" },
+  ],
   ["sandbox", { run: sandbox, summary: "Start a simulated vCenter to rehearse against" }],
   ["import", { run: importBlocks, summary: "Print import blocks for the VMs under an inventory path" }],
   ["ovf", { run: ovf, summary: "Describe an appliance, and print a configuration that deploys it" }],

@@ -11,11 +11,16 @@ export interface Pin {
 
 /** The version constraints on vSphere in this directory's configuration and in the modules that `init` recorded. */
 export function findPins(): Pin[] {
+  return configurationFiles().flatMap((file) =>
+    constraintsIn(readFileSync(file, "utf8")).map((constraint) => ({ file, constraint })),
+  );
+}
+
+export function configurationFiles(): string[] {
   return moduleDirectories().flatMap((directory) =>
     readdirSync(directory, { withFileTypes: true })
       .filter((entry) => !entry.isDirectory() && /^[^.].*\.(tf|tofu)(\.json)?$/.test(entry.name))
-      .map((entry) => join(directory, entry.name))
-      .flatMap((file) => constraintsIn(readFileSync(file, "utf8")).map((constraint) => ({ file, constraint }))),
+      .map((entry) => join(directory, entry.name)),
   );
 }
 

@@ -1,0 +1,40 @@
+import { parseArgs } from "node:util";
+import manifest from "../../../package.json" with { type: "json" };
+import { examine } from "./checks.ts";
+
+const HELP = `Usage: holdfast doctor [options]
+
+Run it in a root module. It checks the connection, the certificate, the server's release and the login, and lists
+the privileges that the configuration's resources need and the user lacks. Settings come from the provider block,
+where they are written as plain values, and otherwise from the VSPHERE_* environment variables.
+
+It changes nothing, and its report holds no password. It exits with 1 if a check fails.
+
+Options:
+  --alias NAME  Use the provider block with this alias
+  --on PATH     Look for privileges only on this object, such as /dc1/vm/team. Repeat it for several
+  -h, --help    Show this help`;
+
+const INDENT = " ".repeat(19);
+
+export async function doctor(args: string[]): Promise<number> {
+  const { values } = parseArgs({
+    args,
+    options: {
+      alias: { type: "string" },
+      on: { type: "string", multiple: true },
+      help: { type: "boolean", short: "h" },
+    },
+  });
+  if (values.help) {
+    console.log(HELP);
+    return 0;
+  }
+  console.log(`Holdfast ${manifest.version}, Node ${process.versions.node}, ${process.platform} ${process.arch}\n`);
+  let failed = false;
+  await examine(values, (outcome, check, ...lines) => {
+    failed ||= outcome === "FAIL";
+    console.log(`${outcome.padEnd(6)}${check}`.padEnd(INDENT.length) + lines.join(`\n${INDENT}`));
+  });
+  return failed ? 1 : 0;
+}

@@ -1,0 +1,57 @@
+import { type Client, type MoRef, moRef } from "../../vsphere/index.ts";
+import { findByPath } from "../../vsphere/inventory.ts";
+
+/** The kinds of object on which permissions are commonly granted. */
+const PLACES = [
+  "Datacenter",
+  "Folder",
+  "ComputeResource",
+  "HostSystem",
+  "ResourcePool",
+  "Datastore",
+  "Network",
+] as const;
+const BATCH = 100;
+
+export interface Verdict {
+  lacking: string[];
+  /** Those that this server does not have at all. */
+  undefinedHere: string[];
+}
+
+/** Which privileges the user holds on none of the objects at `paths` or, given none, nowhere in the inventory. */
+export async function judgePrivileges(vc: Client, privileges: string[], paths: string[]): Promise<Verdict> {
+  const { content } = await vc.about();
+  const manager = content.authorizationManager ?? moRef("AuthorizationManager", "AuthorizationManager");
+  const [authorization, sessions] = await Promise.all([
+    vc.read("AuthorizationManager", manager.value, ["privilegeList"]),
+    vc.read("SessionManager", content.sessionManager?.value ?? "SessionManager", ["currentSession"]),
+  ]);
+  const defined = new Set(authorization?.privilegeList?.map(({ privId }) => privId));
+  const sessionId = sessions?.currentSession?.key ?? "";
+  let lacking = privileges.filter((id) => defined.has(id));
+
+  async function lookOn(entities: MoRef[]): Promise<void> {
+    for (let start = 0; start < entities.length && lacking.length > 0; start += BATCH) {
+      const entity = entities.slice(start, start + BATCH);
+      const answers = await vc.call("HasPrivilegeOnEntities", manager, { entity, sessionId, privId: lacking });
+      const granted = answers.flatMap((answer) => answer.privAvailability).filter(({ isGranted }) => isGranted);
+      lacking = lacking.filter((id) => !granted.some(({ privId }) => privId === id));
+    }
+  }
+
+  if (paths.length > 0) await lookOn(await Promise.all(paths.map((path) => objectAt(vc, path))));
+  else {
+    for (const type of PLACES) {
+      if (lacking.length > 0) await lookOn((await vc.list(content.rootFolder, type, ["name"])).map(({ ref }) => ref));
+    }
+    await lookOn([content.rootFolder]);
+  }
+  return { lacking, undefinedHere: privileges.filter((id) => !defined.has(id)) };
+}
+
+async function objectAt(vc: Client, path: string): Promise<MoRef> {
+  const found = await findByPath(vc, path);
+  if (found) return found;
+  throw new Error(`--on: this user sees nothing at ${path}. Give an absolute path, such as /dc1/vm/team.`);
+}
