@@ -41,6 +41,7 @@ var domains = []func(*Server){
 	vAppDomain,
 	accessDomain,
 	privilegeDomain,
+	ssoDomain,
 	alarmDomain,
 	supervisorDomain,
 	hostDomain,

@@ -14,6 +14,7 @@ import { list, type ReadOptions, read, retrieve } from "./properties.ts";
 import { isRestRead, type Rest, restVerbs, sendRest } from "./rest.ts";
 import { apiTimeoutMs, type Settings } from "./settings.ts";
 import { type CallOptions, changesServer } from "./soap.ts";
+import type { SsoAdmin } from "./sso/admin.ts";
 import { Tables } from "./tables.ts";
 import { awaitTask, BUSY_ATTEMPTS, isBusy, type TaskOptions } from "./tasks.ts";
 import type { CallTail, ManagedTypeName, Paths, Properties, ResultOf, TaskName, TaskResultOf } from "./types.ts";
@@ -73,6 +74,11 @@ export class Client {
 
   async about(): Promise<About> {
     return (await this.#connect()).about;
+  }
+
+  /** Single Sign-On's administration, which logs in on its first call. */
+  async sso(): Promise<SsoAdmin> {
+    return (await this.#connect()).sso();
   }
 
   /** Waits for a task that is already running. */

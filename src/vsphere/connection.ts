@@ -11,6 +11,7 @@ import type { HttpRequest, HttpResponse } from "./net/transport.ts";
 import { restLogin, SESSION_HEADER } from "./rest.ts";
 import { fetchVersions, Session } from "./session.ts";
 import type { Endpoint } from "./soap.ts";
+import { SsoAdmin } from "./sso/admin.ts";
 import { Watcher } from "./watcher.ts";
 import { type Service, serviceDialect } from "./wire/versions.ts";
 
@@ -26,6 +27,7 @@ export class Connection {
   readonly about: About;
   readonly watcher: Watcher;
   readonly restLogin: Login;
+  #sso: Promise<SsoAdmin> | undefined;
   #vsanVersions: string[] | undefined;
   readonly #endpoints = new Map<Service, Endpoint>();
 
@@ -54,6 +56,14 @@ export class Connection {
     const made = { path: service === "pbm" ? "/pbm/sdk" : isVCenter ? "/vsanHealth" : "/vsan", dialect };
     this.#endpoints.set(service, made);
     return made;
+  }
+
+  sso(): Promise<SsoAdmin> {
+    this.#sso ??= SsoAdmin.open(this.session).catch((error: unknown) => {
+      this.#sso = undefined;
+      throw error;
+    });
+    return this.#sso;
   }
 
   async raw(address: string, request: RawRequest): Promise<HttpResponse> {
@@ -91,6 +101,7 @@ export class Connection {
     const { settings } = this.session.link;
     await this.watcher.close(settings.persistSession ?? false);
     const note = (error: unknown): void => settings.log?.("debug", `Logging out failed. ${messageOf(error)}`);
-    await Promise.all([this.restLogin.end().catch(note), this.session.close().catch(note)]);
+    const sso = this.#sso?.then(({ login }) => login.end());
+    await Promise.all([sso?.catch(note), this.restLogin.end().catch(note), this.session.close().catch(note)]);
   }
 }

@@ -22,6 +22,7 @@ export function redactXml(xml: string): string {
     (holdsCredential && /^(key|id)$/.test(name)) ||
     (name === "returnval" && !/\stype=/.test(attributes));
   return xml
+    .replace(/<((?:\w+:)?Assertion)[\s>].*<\/\1>/s, HIDDEN)
     .replace(/<!\[CDATA\[.*?]]>/gs, HIDDEN)
     .replace(/(<(?:\w+:)?(\w+)(\s[^>]*)?>)[^<]+(?=<\/(?:\w+:)?\2>)/g, (whole, tag, name, attributes = "") =>
       hides(name, attributes) ? tag + HIDDEN : whole,

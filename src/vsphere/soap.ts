@@ -52,7 +52,7 @@ export function decodeFault(element: XmlElement): vim.LocalizedMethodFault {
   return { fault: fault as vim.MethodFault, localizedMessage: childNamed(element, "faultstring")?.text };
 }
 
-async function bodyOf(reply: HttpResponse<string>, method: string, host: string): Promise<XmlElement> {
+export async function bodyOf(reply: HttpResponse<string>, method: string, host: string): Promise<XmlElement> {
   rejectGatewayError(reply, host);
   if (reply.status !== 200 && reply.status !== 500) {
     throw new HttpError(

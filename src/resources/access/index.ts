@@ -1,6 +1,8 @@
 import { entityPermissions } from "./entity-permissions.ts";
 import { license, licenseLookup } from "./license.ts";
 import { role, roleLookup } from "./role.ts";
+import { ssoGroup, ssoGroupLookup } from "./sso/group.ts";
+import { ssoUser, ssoUserLookup } from "./sso/user.ts";
 
-export const resources = [entityPermissions, license, role];
-export const dataSources = [licenseLookup, roleLookup];
+export const resources = [entityPermissions, license, role, ssoGroup, ssoUser];
+export const dataSources = [licenseLookup, roleLookup, ssoGroupLookup, ssoUserLookup];

@@ -1,0 +1,3 @@
+data "vsphere_sso_group" "auditors" {
+  name = "auditors"
+}

@@ -1,0 +1,4 @@
+data "vsphere_sso_user" "jo" {
+  name   = "jo"
+  domain = "example.com"
+}

@@ -1,0 +1,106 @@
+/** Single Sign-On's users and groups. */
+import { string } from "../../../schema/attributes.ts";
+import type { Client } from "../../../vsphere/index.ts";
+import type { Elements } from "../../../vsphere/sso/exchange.ts";
+import { childNamed, type XmlElement } from "../../../vsphere/wire/xml.ts";
+import { notBlank } from "../../shared/checks.ts";
+
+export type Principal = { name: string; domain: string };
+
+export interface UserDetails {
+  description: string | null;
+  email_address: string | null;
+  first_name: string | null;
+  last_name: string | null;
+}
+
+export interface Members {
+  member_user: Principal[];
+  member_group: Principal[];
+}
+
+const NO_LIMIT = 2 ** 31 - 1;
+
+/** The directory ignores case. */
+export function sameName(a: string, b: string): boolean {
+  return a.normalize().toLowerCase() === b.normalize().toLowerCase();
+}
+
+export function checkLocalName(name: string): string | undefined {
+  return /[@\\]/.test(name) ? "must be a bare name, without @ or \\. Leave out the domain" : notBlank(name);
+}
+
+/** The arguments of both lookups. */
+export const lookupFields = {
+  name: string({ doc: "Its name, without the domain.", required: true, check: notBlank }),
+  domain: string({ doc: "Its domain. Defaults to the system domain, such as `vsphere.local`.", inherited: true }),
+};
+
+export function idOf({ name, domain }: Principal): string {
+  return `${name}@${domain}`;
+}
+
+export function principalOf(id: string): Principal {
+  const [, name, domain] = /^(.+)@([^@]+)$/.exec(id) ?? [];
+  if (name && domain) return { name, domain };
+  throw new Error("An id is a name and a domain, such as ana@vsphere.local.");
+}
+
+/** A principal of the given domain, or else of the system domain. */
+export async function principalIn(vc: Client, name: string, domain?: string | null): Promise<Principal> {
+  return { name, domain: domain || (await vc.sso()).domain };
+}
+
+/** Changes go by bare name, so for another domain's principal they would hit a local namesake. */
+export async function requireLocal(vc: Client, principal: Principal): Promise<Principal> {
+  const { domain } = await vc.sso();
+  if (sameName(principal.domain, domain)) return principal;
+  throw new Error(
+    `Only the users and groups of ${domain} can be managed. Read those of ${principal.domain} with the data source.`,
+  );
+}
+
+export async function manage(vc: Client, method: string, args: Elements): Promise<void> {
+  await (await vc.sso()).call("principalManagementService", method, args);
+}
+
+async function discover(vc: Client, method: string, args: Elements): Promise<XmlElement[]> {
+  return (await vc.sso()).call("principalDiscoveryService", method, args);
+}
+
+function textOf(found: XmlElement, parent: string, name: string): string {
+  return childNamed(childNamed(found, parent), name)?.text ?? "";
+}
+
+function identityOf(found: XmlElement): Principal {
+  return { name: textOf(found, "id", "name"), domain: textOf(found, "id", "domain") };
+}
+
+export async function findUser(vc: Client, userId: Principal): Promise<(Principal & UserDetails) | undefined> {
+  const [found] = await discover(vc, "FindPersonUser", { userId });
+  return (
+    found && {
+      ...identityOf(found),
+      description: textOf(found, "details", "description"),
+      email_address: textOf(found, "details", "emailAddress"),
+      first_name: textOf(found, "details", "firstName"),
+      last_name: textOf(found, "details", "lastName"),
+    }
+  );
+}
+
+export async function findGroup(
+  vc: Client,
+  groupId: Principal,
+): Promise<(Principal & { description: string }) | undefined> {
+  const [found] = await discover(vc, "FindGroup", { groupId });
+  return found && { ...identityOf(found), description: textOf(found, "details", "description") };
+}
+
+export async function membersOf(vc: Client, { name, domain }: Principal): Promise<Members> {
+  const args = { groupId: { name, domain }, searchString: "", limit: NO_LIMIT };
+  const find = async (method: string): Promise<Principal[]> =>
+    (await discover(vc, method, args)).map(identityOf).sort((a, b) => (idOf(a) < idOf(b) ? -1 : 1));
+  const [member_user, member_group] = await Promise.all([find("FindUsersInGroup"), find("FindGroupsInGroup")]);
+  return { member_user, member_group };
+}
