@@ -1,5 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
+import { domains } from "../src/provider.ts";
+import { labelFields } from "../src/resources/inventory/labels.ts";
 import { block, clone, disk, nic, vmBlock } from "./support/machines.ts";
 import { startSandbox } from "./support/sandbox.ts";
 import { workspace } from "./support/terraform.ts";
@@ -14,12 +16,12 @@ const folder = (...lines) =>
     ...lines,
   );
 
-async function start() {
+async function start(options) {
   const sandbox = await startSandbox();
   onTestFinished(() => sandbox.stop());
   const tagsOn = async (path) =>
     (await sandbox.govc("tags.attached.ls", "-r", path)).split("\n").filter(Boolean).sort();
-  return { sandbox, tagsOn, tf: await workspace(sandbox) };
+  return { sandbox, tagsOn, tf: await workspace(sandbox, options) };
 }
 
 test("default tags and attributes by name follow the configuration, and leave others' labels alone", async () => {
@@ -67,6 +69,33 @@ test("default tags and attributes by name follow the configuration, and leave ot
   await tf.apply(configuration("", ""));
   expect([await tagsOn(WEB), await tagsOn(TEAM), await values()]).toEqual([["nightly"], [], []]);
   expect(await sandbox.powerHistory("web")).toEqual(["powerOn"]);
+  await tf.expectSettled();
+});
+
+test("every type that can carry tags takes the defaults", () => {
+  const without = domains
+    .flatMap(({ resources }) => resources)
+    .filter(({ fields }) => fields.tags && fields.default_tag_ids !== labelFields.default_tag_ids);
+  // An entry in a vApp's start order is no object on the server.
+  expect(without.map(({ type }) => type)).toEqual(["vsphere_vapp_entity"]);
+});
+
+test("default tags, and an object's own, may be unknown until apply", async () => {
+  // Two provider configurations need a process each.
+  const { sandbox, tagsOn, tf } = await start({ launch: true });
+  await sandbox.govc("tags.category.create", "env");
+  await sandbox.govc("tags.create", "-c", "env", "prod");
+  const lab = (await sandbox.govc("tags.create", "-c", "env", "lab")).trim();
+  await tf.apply(
+    [
+      block('resource "terraform_data" "late"', `input = { name = "prod", id = "${lab}" }`),
+      block('provider "vsphere"', 'default_tags = { env = "prod" }'),
+      block('provider "vsphere"', 'alias = "late"', "default_tags = { env = terraform_data.late.output.name }"),
+      folder("tags = [terraform_data.late.output.id]"),
+      block('resource "vsphere_datacenter" "dr"', "provider = vsphere.late", 'name = "dr"'),
+    ].join("\n"),
+  );
+  expect([await tagsOn(TEAM), await tagsOn("/dr")]).toEqual([["lab"], ["prod"]]);
   await tf.expectSettled();
 });
 

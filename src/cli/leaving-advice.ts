@@ -69,6 +69,7 @@ export function leavingAdvice(state: StoredState): string {
       ].join("\n  "),
     );
   }
+  sections.push(...labelAndTypeAdvice(state));
   if (vms.length > 0) {
     sections.push(
       "vmware/vsphere removes the disks, tags and custom attributes that others have added to a VM. If its plan\n" +
@@ -76,6 +77,28 @@ export function leavingAdvice(state: StoredState): string {
     );
   }
   return sections.join("\n\n");
+}
+
+function labelAndTypeAdvice({ resources }: StoredState): string[] {
+  const section = (title: string, applies: (resource: StoredState["resources"][number]) => boolean): string[] => {
+    const addresses = resources
+      .filter(applies)
+      .map(({ module, mode, type, name }) => [module, mode === "data" && mode, type, name].filter(Boolean).join("."));
+    return addresses.length > 0 ? [[title, ...addresses].join("\n  ")] : [];
+  };
+  const anyKey = (instances: { attributes?: Attributes }[], name: string, pattern: RegExp): boolean =>
+    instances.some(({ attributes }) => Object.keys(attributes?.[name] ?? {}).some((key) => pattern.test(key)));
+  return [
+    ...section("vmware/vsphere 2.16 lacks these types. Remove their blocks, and `state rm` them:", ({ type }) =>
+      /^vsphere_(sso_\w+|\w+_attachment)$/.test(type),
+    ),
+    ...section("Add the ids in default_tag_ids to tags, or vmware/vsphere detaches them, in:", ({ instances }) =>
+      anyKey(instances, "default_tag_ids", /./),
+    ),
+    ...section("Key custom_attributes by id, not by name, and apply that with Holdfast, in:", ({ instances }) =>
+      anyKey(instances, "custom_attributes", /\D/),
+    ),
+  ];
 }
 
 function editsFor(vm: Attributes): string[] {

@@ -78,6 +78,14 @@ describe("advice on leaving", () => {
     expect(adviceFor({ extra_config_wo_version: null })).not.toContain("write-only");
   });
 
+  test("names default tags, attributes by name and types that the incumbent lacks", () => {
+    const advice = adviceFor({ default_tag_ids: { "env/prod": "urn:1" }, custom_attributes: { owner: "ana" } });
+    expect(advice).toMatch(/default_tag_ids.*\n.*\.db\n\nKey custom_attributes by id.*\n.*\.db\n/);
+    expect(adviceFor({ default_tag_ids: null, custom_attributes: { 101: "ana" } })).not.toMatch(/default_tag_ids|Key /);
+    const resources = [{ mode: "data", type: "vsphere_sso_user", name: "jo", instances: [] }];
+    expect(leavingAdvice({ resources })).toContain("`state rm` them:\n  data.vsphere_sso_user.jo");
+  });
+
   test("lists what the incumbent would change, replace or refuse", () => {
     const advice = adviceFor({
       firmware: "efi",

@@ -1,5 +1,4 @@
 import { clientSettings, connectionFields } from "../../provider-settings.ts";
-import { quoteAll } from "../../schema/diagnostics.ts";
 import { type Settings, SettingsError } from "../../vsphere/index.ts";
 import { type Arguments, EXPRESSION } from "./configuration.ts";
 
@@ -26,10 +25,10 @@ export interface Chosen {
 export function chooseProvider(providers: Arguments[], alias: string | undefined): Arguments {
   const blocks = providers.filter((block) => block.alias === alias);
   if (blocks.length > 0 || (alias === undefined && providers.length === 0)) return Object.assign({}, ...blocks);
-  const aliases = providers.flatMap(({ alias }) => (typeof alias === "string" ? alias : []));
+  const aliases = providers.flatMap(({ alias }) => (typeof alias === "string" ? JSON.stringify(alias) : []));
   const problem = alias === undefined ? "Every provider block has an alias." : `No provider has the alias "${alias}".`;
   throw new SettingsError(
-    `${problem} ${aliases.length > 0 ? `Give --alias one of ${quoteAll(aliases)}.` : "Leave out --alias."}`,
+    `${problem} ${aliases.length > 0 ? `Give --alias one of ${aliases.join(", ")}.` : "Leave out --alias."}`,
   );
 }
 
