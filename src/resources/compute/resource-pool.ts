@@ -1,6 +1,8 @@
 import { oneOf } from "../../schema/attributes.ts";
+import type { Values } from "../../schema/fields.ts";
+import type { Client } from "../../vsphere/index.ts";
 import { ancestorsOf } from "../../vsphere/inventory.ts";
-import { resource } from "../define.ts";
+import { type Context, resource } from "../define.ts";
 import { checkLabels, writeLabels } from "../inventory/labels.ts";
 import { lookUp } from "../shared/lookup.ts";
 import { storedName } from "../shared/placement.ts";
@@ -8,10 +10,12 @@ import { allocationSpec, checkAllocation } from "./allocation.ts";
 import { createInPool, deletePool, observePool, POOL_PROPERTIES, poolFields, poolRef, updatePool } from "./pools.ts";
 import { RESOURCE_POOL } from "./resource-pool-lookup.ts";
 
+const SCALING = "scaleCpuAndMemoryShares";
+
 const fields = {
   ...poolFields,
-  scale_descendants_shares: oneOf(["disabled", "scaleCpuAndMemoryShares"], {
-    doc: "Whether the shares of the pools below it scale with the number of their VMs. Needs vCenter 7.0.",
+  scale_descendants_shares: oneOf(["disabled", SCALING], {
+    doc: "Whether the shares of the pools below it scale with the number of their VMs. Needs vCenter 7.0. They always do below a cluster or pool that has this on.",
     inherited: true,
   }),
 };
@@ -27,20 +31,14 @@ export const resourcePool = resource({
   async read(it, { vc }) {
     const live = await vc.read("ResourcePool", it.id, POOL_PROPERTIES);
     if (!live) return undefined;
-    const scaling = live.config?.scaleDescendantsShares ?? (it.scale_descendants_shares ? "disabled" : "");
-    return { ...(await observePool(vc, it, live)), scale_descendants_shares: scaling };
+    const stored = it.scale_descendants_shares;
+    const scaling = live.config?.scaleDescendantsShares ?? (stored ? "disabled" : "");
+    const isOverruled = stored && stored !== scaling && live.parent && (await scalesBelow(vc, live.parent.value));
+    return { ...(await observePool(vc, it, live)), scale_descendants_shares: isOverruled ? stored : scaling };
   },
   async create(it, context) {
     const { vc } = context;
-    const scaleDescendantsShares = it.scale_descendants_shares ?? undefined;
-    const spec = { ...allocationSpec(it), scaleDescendantsShares };
-    // Servers before 7.0 lack the setting, which is to say that it is disabled.
-    if (
-      scaleDescendantsShares === "disabled" &&
-      !(await vc.about()).supports("ResourceConfigSpec", "scaleDescendantsShares")
-    ) {
-      spec.scaleDescendantsShares = undefined;
-    }
+    const spec = { ...allocationSpec(it), ...(await scalingChange(it, null, context)) };
     const id = await createInPool(vc, it, (parent) =>
       vc.call("CreateResourcePool", parent, { name: storedName(it.name), spec }),
     );
@@ -49,9 +47,7 @@ export const resourcePool = resource({
     return id;
   },
   async update(it, prior, context) {
-    const scaling = it.scale_descendants_shares;
-    const rescales = scaling && scaling !== (prior.scale_descendants_shares ?? "disabled");
-    await updatePool(context.vc, it, prior, rescales ? { scaleDescendantsShares: scaling } : undefined);
+    await updatePool(context.vc, it, prior, await scalingChange(it, prior, context));
     await writeLabels(poolRef(it.id), it, prior, context);
   },
   delete: deletePool,
@@ -67,3 +63,27 @@ export const resourcePool = resource({
     },
   },
 });
+
+/** Whether this pool, or anything above it, scales the shares of what it holds. */
+async function scalesBelow(vc: Client, id: string): Promise<boolean> {
+  const pool = await vc.read(poolRef(id).type as "ResourcePool", id, ["config", "runtime"]);
+  return pool?.config?.scaleDescendantsShares === SCALING || pool?.runtime?.sharesScalable === SCALING;
+}
+
+/** vCenter refuses the setting, whatever its value, on a pool whose own shares scale. */
+async function scalingChange(
+  it: Values<typeof fields>,
+  prior: Values<typeof fields> | null,
+  { vc, report }: Context,
+): Promise<{ scaleDescendantsShares: string } | undefined> {
+  const wanted = it.scale_descendants_shares;
+  if (!wanted || wanted === prior?.scale_descendants_shares) return undefined;
+  if (await scalesBelow(vc, it.parent_resource_pool_id)) {
+    if (wanted === SCALING) return undefined;
+    const detail = "Its cluster, or a pool above it, scales the shares of all pools below. Remove the argument.";
+    report.warn(`Shares scale in the pool "${it.name}"`, detail, ["scale_descendants_shares"]);
+    return undefined;
+  }
+  // It starts as disabled, also on servers before 7.0, which lack the field.
+  return wanted === (prior?.scale_descendants_shares ?? "disabled") ? undefined : { scaleDescendantsShares: wanted };
+}
