@@ -8,7 +8,7 @@ import type { Client } from "../../../vsphere/index.ts";
 import { type Context, dataSource, resource } from "../../define.ts";
 import { requireRelease } from "../../shared/requirements.ts";
 import { clusterAt } from "../configuration.ts";
-import { awaitRestTask, clusterSettings, runAction, withDraft } from "./api.ts";
+import { awaitRestTask, clusterSettings, type Outcome, requireAccepted, runAction, withDraft } from "./api.ts";
 
 const ID_PREFIX = "config_profile_";
 
@@ -63,16 +63,14 @@ async function enable(
   if (host) await runAction("Copying the host's settings", transition, "importFromHost", host, context);
   else {
     const file = { config, filename: "terraform.json" };
-    const result = await context.vc.rest.post<{ status?: string }>(
-      `${transition}?action=importFromFile&vmw-task=true`,
-      file,
-    );
-    if (result?.status === "ERROR")
-      throw new ArgumentError("configuration", `vCenter refused it: ${JSON.stringify(result)}`);
+    const result = await context.vc.rest.post<Outcome>(`${transition}?action=importFromFile&vmw-task=true`, file);
+    requireAccepted("Importing the configuration", result);
   }
   await runAction("Validating the settings", transition, "validateConfig", undefined, context);
   await runAction("Checking the hosts", transition, "precheck", undefined, context);
-  await runAction("Applying the profile", transition, "enable", undefined, context);
+  const enabled = await runAction("Enabling the profile", transition, "enable", undefined, context);
+  // Enabling only starts the work on the hosts.
+  if (enabled?.apply_task_ID) await awaitRestTask("Applying the profile", enabled.apply_task_ID, context);
 }
 
 async function revise(
@@ -94,8 +92,9 @@ export const configurationProfile = resource({
   doc: "The settings of all of a cluster's hosts. Applying them may restart hosts. vSphere cannot undo a profile, so destroying this only forgets it.",
   fields,
   async plan({ planned, prior }, context) {
-    await requireRelease("A configuration profile", "8.0", context);
+    await requireRelease("A configuration profile", "8.0.1", context);
     if (!prior || changedArguments(fields, planned, prior).length === 0) return;
+    await requireRelease("Changing a configuration profile", "8.0.2", context);
     planned.schema = UNKNOWN;
     if (planned.reference_host_id) planned.configuration = UNKNOWN;
   },
@@ -115,6 +114,11 @@ export const configurationProfile = resource({
     const { status } = await context.vc.rest.get<{ status: string }>(transition);
     if (status === "SOFTWARE_SPECIFICATION_NOT_SET")
       throw new ArgumentError("cluster_id", "The cluster has no image. Give it a host_image first.");
+    if (status === "ENABLE_IN_PROGRESS" || status === "NOT_ALLOWED_IN_CURRENT_STATE")
+      throw new ArgumentError(
+        "cluster_id",
+        "The cluster is already being given a profile. Finish or cancel that in vCenter.",
+      );
     await (status === "NOT_STARTED" || status === "STARTED" ? enable(transition, it, context) : revise(it, context));
     return ID_PREFIX + it.cluster_id;
   },
@@ -133,7 +137,7 @@ export const configurationProfileLookup = dataSource({
     ...outputsOf(fields, ["schema"]),
   },
   async read({ cluster_id }, context) {
-    await requireRelease("A configuration profile", "8.0", context);
+    await requireRelease("A configuration profile", "8.0.1", context);
     return { id: ID_PREFIX + cluster_id, ...(await readProfile(context.vc, cluster_id)) };
   },
 });
