@@ -7,7 +7,7 @@ import type * as vim from "./generated/vim.ts";
 import type * as vsan from "./generated/vsan.ts";
 import { Link } from "./link.ts";
 import { retry } from "./net/retry.ts";
-import { trustedThumbprint } from "./net/thumbprint.ts";
+import { type Digest, trustedThumbprint } from "./net/thumbprint.ts";
 import { type TransferOptions, transfer } from "./net/transfer.ts";
 import type { HttpResponse } from "./net/transport.ts";
 import { list, type ReadOptions, read, retrieve } from "./properties.ts";
@@ -142,8 +142,8 @@ export class Client {
   }
 
   /** The thumbprint of another server's certificate, if this client's trust settings accept it. */
-  trustedThumbprint(url: URL): Promise<string> {
-    return trustedThumbprint(url, this.#ownLink().trust);
+  trustedThumbprint(url: URL, digest: Digest = "sha1"): Promise<string> {
+    return trustedThumbprint(url, this.#ownLink().trust, digest);
   }
 
   /** Loads a table once for all callers. It is forgotten on any write through this client, and if it fails. */

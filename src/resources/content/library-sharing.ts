@@ -3,7 +3,7 @@ import { block, bool, oneOf, string } from "../../schema/attributes.ts";
 import type { Observed, Values } from "../../schema/fields.ts";
 import { fieldsOf, fromApi, toApi } from "../../schema/mapping.ts";
 import { withWriteOnly, writeOnly } from "../../schema/write-only.ts";
-import type { Client } from "../../vsphere/index.ts";
+import { type Client, compareReleases } from "../../vsphere/index.ts";
 import type { Publication, Subscription } from "./library-api.ts";
 
 /** What a left-out `subscription_url` holds in stored state. */
@@ -100,5 +100,7 @@ export async function subscriptionSpec(vc: Client, wanted: Subscribed): Promise<
 /** Undefined leaves the judgement to vCenter, which may also reach a publisher that we cannot. */
 async function trustedThumbprint(vc: Client, url: URL): Promise<string | undefined> {
   if (url.protocol !== "https:") return undefined;
-  return vc.trustedThumbprint(url).catch(() => undefined);
+  // From 9.1 vCenter takes SHA-1 only where an administrator has allowed it.
+  const digest = compareReleases((await vc.about()).release, "9.1") < 0 ? "sha1" : "sha256";
+  return vc.trustedThumbprint(url, digest).catch(() => undefined);
 }

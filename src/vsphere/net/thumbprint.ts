@@ -5,8 +5,10 @@ import { distrust, secureContextFor, type Trust } from "./trust.ts";
 
 const CONNECT_LIMIT_MS = 10_000;
 
-/** The SHA-1 thumbprint of a server's certificate. It throws unless that very certificate is trusted. */
-export async function trustedThumbprint(url: URL, trust: Trust): Promise<string> {
+export type Digest = "sha1" | "sha256";
+
+/** The thumbprint of a server's certificate. It throws unless that very certificate is trusted. */
+export async function trustedThumbprint(url: URL, trust: Trust, digest: Digest): Promise<string> {
   const host = url.hostname.replace(/^\[|\]$/g, "");
   const socket = connect({
     host,
@@ -19,7 +21,7 @@ export async function trustedThumbprint(url: URL, trust: Trust): Promise<string>
     await once(socket, "secureConnect", { signal: AbortSignal.timeout(CONNECT_LIMIT_MS) });
     const refusal = distrust(socket, url.host, trust);
     if (refusal) throw refusal;
-    return socket.getPeerCertificate().fingerprint;
+    return socket.getPeerCertificate()[digest === "sha1" ? "fingerprint" : "fingerprint256"];
   } finally {
     socket.destroy();
   }
