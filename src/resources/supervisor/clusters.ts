@@ -53,10 +53,28 @@ export interface NamespaceSummary {
   supervisor?: string;
 }
 
-/** The namespaces of the Supervisor's own services, such as svc-tkg-domain-c8, go with it. */
-export function refuseIfHoldingNamespaces(namespaces: NamespaceSummary[]): void {
-  const names = namespaces.filter((it) => it.config_status !== "REMOVING").map((it) => it.namespace);
-  refuseIfHolding(names.filter((name) => !/^(vmware-system-|svc-.+-(domain-c\d+|[a-z\d]{5})$)/.test(name)));
+/** Where the Supervisor's services run. Empty before vCenter 7.0.3, which has no such list. */
+async function serviceNamespaces(vc: Client, cluster: string): Promise<(string | undefined)[]> {
+  const path = `${at(CLUSTERS, cluster)}/supervisor-services`;
+  const services = (await fetchObject<{ supervisor_service: string }[]>(vc, path)) ?? [];
+  const details = services.map((it) =>
+    fetchObject<{ service_namespace?: string }>(vc, at(path, it.supervisor_service)),
+  );
+  return (await Promise.all(details)).map((it) => it?.service_namespace);
+}
+
+/** The namespaces of the Supervisor's own services go with it. */
+export async function refuseIfHoldingNamespaces(
+  vc: Client,
+  cluster: string,
+  namespaces: NamespaceSummary[],
+): Promise<void> {
+  const names = namespaces
+    .filter((it) => it.config_status !== "REMOVING" && !/^(vmware-system-|svc-.+-domain-c\d+$)/.test(it.namespace))
+    .map((it) => it.namespace);
+  // Newer services end in random letters, so only the server can tell svc-tkg-x7k2p from a user's svc-shop-stage.
+  const ofServices = names.some((name) => name.startsWith("svc-")) ? await serviceNamespaces(vc, cluster) : [];
+  refuseIfHolding(names.filter((name) => !ofServices.includes(name)));
 }
 
 export async function disable(cluster: string, { vc }: Context): Promise<void> {

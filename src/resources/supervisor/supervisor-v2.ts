@@ -137,8 +137,10 @@ export const supervisorV2 = resource({
     const summary = await summaryOf(context.vc, id);
     if (summary && summary.config_status !== "REMOVING") {
       const all = (await fetchObject<NamespaceSummary[]>(context.vc, `${NAMESPACES}/v2`)) ?? [];
-      refuseIfHoldingNamespaces(all.filter((it) => it.supervisor === id));
-      await disable((await topologyOf(context.vc, id)).cluster, context);
+      const { cluster } = await topologyOf(context.vc, id);
+      const held = all.filter((it) => it.supervisor === id);
+      await refuseIfHoldingNamespaces(context.vc, cluster, held);
+      await disable(cluster, context);
     }
     await untilGone(waitFor(id, name, context), context);
   },

@@ -105,7 +105,8 @@ export const supervisor = resource({
     const info = await findCluster(context.vc, id);
     if (info && info.config_status !== "REMOVING") {
       const all = (await fetchObject<NamespaceSummary[]>(context.vc, NAMESPACES)) ?? [];
-      refuseIfHoldingNamespaces(all.filter((it) => it.cluster === id && !namespace.some(named(it.namespace))));
+      const others = all.filter((it) => it.cluster === id && !namespace.some(named(it.namespace)));
+      await refuseIfHoldingNamespaces(context.vc, id, others);
       for (const { name } of namespace) await deleteNamespace(name, context);
       await disable(id, context);
     }
