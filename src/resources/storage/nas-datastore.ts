@@ -9,6 +9,7 @@ import { type Context, resource } from "../define.ts";
 import { checkLabels } from "../inventory/labels.ts";
 import { createOnce } from "../shared/creation.ts";
 import { lookUp, namesOf } from "../shared/lookup.ts";
+import { dropped, markDeclared, markImported, stillThere } from "../shared/members.ts";
 import { storedName } from "../shared/placement.ts";
 import { refuseIfHolding } from "../shared/removal.ts";
 import { DATASTORE } from "./datastore-lookup.ts";
@@ -116,11 +117,10 @@ export const nasDatastore = resource({
       it,
       context,
     );
-    const dropped = mounted.filter(
-      (host) => prior.host_system_ids.includes(host) && !it.host_system_ids.includes(host),
-    );
-    for (const host of dropped) await blaming("host_system_ids", removeDatastore(it.id, host, context));
+    const leaving = dropped("mounts", stillThere(prior.host_system_ids, mounted), it.host_system_ids, context);
+    for (const host of leaving) await blaming("host_system_ids", removeDatastore(it.id, host, context));
     context.checkpoint({ id: it.id, host_system_ids: it.host_system_ids });
+    markDeclared(context);
   },
   async delete(it, context) {
     const mounted = await mountsOf(context.vc, it.id);
@@ -133,7 +133,13 @@ export const nasDatastore = resource({
     }
     for (const host of ours) await removeDatastore(it.id, host, context);
   },
-  import: { syntax: "datastore-12", find: async (name, { vc }) => (await lookUp(vc, DATASTORE, { name })).value },
+  import: {
+    syntax: "datastore-12",
+    async find(name, context) {
+      markImported(context);
+      return (await lookUp(context.vc, DATASTORE, { name })).value;
+    },
+  },
 });
 
 async function mountsOf(vc: Client, id: string): Promise<string[]> {

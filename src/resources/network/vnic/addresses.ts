@@ -119,6 +119,15 @@ export function addressChanges(it: Addresses, prior?: Addresses, live?: Spec): P
   };
 }
 
+/** The stored blocks and IPv6 addresses that are also wanted. */
+export function declaredPart(stored: Addresses, { ipv4, ipv6: [six] }: Addresses): Addresses {
+  const isWanted = (address: string): boolean => six?.addresses?.map(canonical).includes(canonical(address)) ?? false;
+  return {
+    ipv4: ipv4.length > 0 ? stored.ipv4 : [],
+    ipv6: six ? stored.ipv6.map((old) => ({ ...old, addresses: old.addresses?.filter(isWanted) ?? null })) : [],
+  };
+}
+
 /** What is ours while a change is under way. */
 function union(it: Addresses, prior: Addresses): Addresses {
   const sixes = [...it.ipv6, ...prior.ipv6];

@@ -3,7 +3,7 @@ import { quoteAll } from "../../../schema/diagnostics.ts";
 import type { Client, MoRef } from "../../../vsphere/index.ts";
 import { propertiesOf } from "../../shared/lookup.ts";
 
-const SERVICES = ["management", "vmotion", "vsan"];
+export const SERVICES = ["management", "vmotion", "vsan"];
 
 export function checkServices(services: string[]): string | undefined {
   const unknown = services.filter((service) => !SERVICES.includes(service));

@@ -4,13 +4,14 @@ import { blaming } from "../../../schema/diagnostics.ts";
 import type { Observed, Values } from "../../../schema/fields.ts";
 import { isEmpty, isKnown } from "../../../schema/value.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
-import { resource } from "../../define.ts";
+import { type Context, resource } from "../../define.ts";
 import { createOnce } from "../../shared/creation.ts";
+import { dropped, isImported, markDeclared, markImported, stillThere } from "../../shared/members.ts";
 import { unlessGone } from "../../shared/removal.ts";
 import { type HostNetwork, networkOf, readFromHost, requireNetworkOf } from "../host-network.ts";
 import { inTurn, isBlank } from "../requests.ts";
-import { addressChanges, addressFields, readAddresses, validateAddresses } from "./addresses.ts";
-import { checkServices, readServices, writeServices } from "./services.ts";
+import { addressChanges, addressFields, declaredPart, readAddresses, validateAddresses } from "./addresses.ts";
+import { checkServices, readServices, SERVICES, writeServices } from "./services.ts";
 
 const DEFAULT_STACK = "defaultTcpipStack";
 const ID_SYNTAX = "host-42_vmk1";
@@ -36,7 +37,7 @@ const fields = {
   mtu: int({ doc: "The largest frame, in bytes.", inherited: true, min: 0 }),
   netstack: string({ doc: "Its TCP/IP stack, such as `vmotion`.", default: DEFAULT_STACK, change: "replace" }),
   services: stringSet({
-    doc: "The traffic that it carries on the default stack: `management`, `vmotion` or `vsan`.",
+    doc: "The traffic that it carries on the default stack: `management`, `vmotion` or `vsan`. What others turn on is left alone.",
     check: checkServices,
   }),
   ...addressFields,
@@ -69,7 +70,12 @@ export const vnic = resource({
       if (!live) return undefined;
       const netstack = live.spec.netStackInstanceKey || DEFAULT_STACK;
       const services = netstack === DEFAULT_STACK ? await readServices(context.vc, it.host, live.device) : [];
-      return { ...observe(live), ...readAddresses(live.spec, it), netstack, services };
+      return {
+        ...observe(live),
+        ...readAddresses(live.spec, it),
+        netstack,
+        services: stillThere(it.services, services),
+      };
     }),
   async create(it, { vc, checkpoint }) {
     // An adapter has no name, so after a lost reply ours is the one that is new on its network.
@@ -90,12 +96,15 @@ export const vnic = resource({
     await writeServices(vc, it.host, device, it.services ?? [], []);
     return id;
   },
-  async update(it, prior, { vc }) {
+  async update(it, stored, context) {
+    const { vc } = context;
+    const prior = isImported(context) ? released(stored, it, context) : stored;
     const network = await requireNetworkOf(vc, it.host);
     const device = deviceOf(it.id);
     const nic = changes(it, prior, adapterOf(network, it.id));
     if (!isBlank(nic)) await vc.call("UpdateVirtualNic", network.system, { device, nic });
     await writeServices(vc, it.host, device, it.services ?? [], prior.services ?? []);
+    markDeclared(context);
   },
   async delete({ id, host }, { vc }) {
     const network = await networkOf(vc, host);
@@ -104,14 +113,26 @@ export const vnic = resource({
   },
   import: {
     syntax: ID_SYNTAX,
-    async find(id, { vc }) {
+    async find(id, context) {
       const [, host] = /^(.+)_vmk\d+$/.exec(id) ?? [];
       if (!host) throw new Error(`An import id looks like ${ID_SYNTAX}`);
-      const live = adapterOf(await requireNetworkOf(vc, host), id);
-      return { id, host, ...(live && readAddresses(live.spec)) };
+      const live = adapterOf(await requireNetworkOf(context.vc, host), id);
+      markImported(context);
+      return { id, host, services: SERVICES, ...(live && readAddresses(live.spec)) };
     },
   },
 });
+
+/** Leaves out what an import found and the configuration lacks. The host may be reachable only through that. */
+function released(stored: Adapter, it: Adapter, context: Context): Adapter {
+  const found = ({ services, ipv4, ipv6 }: Adapter): string[] => [
+    ...(services ?? []),
+    ...ipv4.map(() => "ipv4"),
+    ...ipv6.map(() => "ipv6"),
+  ];
+  dropped("settings of the adapter", found(stored), found(it), context);
+  return { ...stored, ...declaredPart(stored, it), services: stillThere(stored.services, it.services) };
+}
 
 function deviceOf(id: string): string {
   return id.slice(id.lastIndexOf("_") + 1);
