@@ -37,26 +37,23 @@ export async function hostsIn({ vc }: Context, clusterId: string): Promise<strin
   return idsOf((await propertiesOf(vc, "ClusterComputeResource", clusterId, ["host"])).host);
 }
 
+export async function enterMaintenance(id: string, timeout: number, { vc, signal }: Context): Promise<void> {
+  const { parent } = await propertiesOf(vc, "HostSystem", id, ["parent"]);
+  const owner = parent && (await propertiesOf(vc, parent.type as "ComputeResource", parent.value, ["host"]));
+  // A host that is alone has nowhere to send its stopped VMs, and would wait for ever.
+  const evacuatePoweredOffVms = (owner?.host?.length ?? 0) > 1;
+  await vc.task("EnterMaintenanceMode_Task", hostRef(id), { timeout, evacuatePoweredOffVms }, { signal });
+}
+
 /** Moves a host, in maintenance mode if it is leaving a cluster, and leaves it in the mode that it was in. */
-async function relocate(
-  id: string,
-  timeout: number,
-  move: () => Promise<unknown>,
-  { vc, signal }: Context,
-): Promise<void> {
+async function relocate(id: string, timeout: number, move: () => Promise<unknown>, context: Context): Promise<void> {
+  const { vc } = context;
   const host = await propertiesOf(vc, "HostSystem", id, ["parent", "runtime.inMaintenanceMode"]);
   if (host.parent?.type !== "ClusterComputeResource" || host["runtime.inMaintenanceMode"]) {
     await move();
     return;
   }
-  // The last host has nowhere to send its stopped VMs, and would wait for ever.
-  const { host: peers = [] } = await propertiesOf(vc, "ClusterComputeResource", host.parent.value, ["host"]);
-  await vc.task(
-    "EnterMaintenanceMode_Task",
-    hostRef(id),
-    { timeout, evacuatePoweredOffVms: peers.length > 1 },
-    { signal },
-  );
+  await enterMaintenance(id, timeout, context);
   try {
     await move();
   } finally {

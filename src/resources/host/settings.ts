@@ -1,6 +1,7 @@
 /** What can be changed on a host while it is connected. Each step does nothing if the host is already so. */
 import { blaming } from "../../schema/diagnostics.ts";
 import { type Client, type MoRef, moRef } from "../../vsphere/index.ts";
+import { enterMaintenance } from "../cluster/hosts.ts";
 import type { Context } from "../define.ts";
 import { propertiesOf } from "../shared/lookup.ts";
 import type { Host } from "./host-fields.ts";
@@ -76,10 +77,11 @@ async function setLockdown(vc: Client, host: MoRef, lockdown: Host["lockdown"]):
   await vc.call("ChangeLockdownMode", manager, { mode }, { repeatable: true });
 }
 
-async function setMaintenance(host: MoRef, wanted: boolean, { vc, signal }: Context): Promise<void> {
+async function setMaintenance(host: MoRef, wanted: boolean, context: Context): Promise<void> {
+  const { vc, signal } = context;
   const live = await propertiesOf(vc, "HostSystem", host.value, ["runtime.inMaintenanceMode"]);
   if (wanted === live["runtime.inMaintenanceMode"]) return;
   const timeout = MAINTENANCE_TIMEOUT_S;
-  if (wanted) await vc.task("EnterMaintenanceMode_Task", host, { timeout, evacuatePoweredOffVms: true }, { signal });
+  if (wanted) await enterMaintenance(host.value, timeout, context);
   else await vc.task("ExitMaintenanceMode_Task", host, { timeout }, { signal });
 }
