@@ -120,6 +120,14 @@ function servicesSpec(it: Services, prior: Services | null, live: ClusterConfigI
   return spec;
 }
 
+/** Whether it left any out. It never leaves an empty list, which would change nothing. */
+function omitBlankOptions(section: { option?: SomeOptionValue[] | undefined } | undefined): boolean {
+  const kept = section?.option?.filter(({ value }) => value !== "") ?? [];
+  if (!section || kept.length === 0 || kept.length === section.option?.length) return false;
+  section.option = kept;
+  return true;
+}
+
 export async function writeServices(
   id: string,
   it: Services,
@@ -136,6 +144,14 @@ export async function writeServices(
     ha_advanced_options: owned("ha_advanced_options"),
   };
   const spec = servicesSpec(it, before, await requireConfiguration(vc, id));
+  const omitted = [spec.drsConfig, spec.dasConfig].map(omitBlankOptions);
   if (Object.keys(spec).length > 0) await reconfigure(id, spec, context);
+  // The API does not say whether a list of options replaces or merges. Only one that outlives its omission is blanked.
+  if (omitted.includes(true)) {
+    const { drs_advanced_options, ha_advanced_options } = before ?? it;
+    const settled = { ...it, drs_advanced_options, ha_advanced_options };
+    const rest = servicesSpec(it, settled, await requireConfiguration(vc, id));
+    if (Object.keys(rest).length > 0) await reconfigure(id, rest, context);
+  }
   notes.wroteOptions = true;
 }

@@ -177,6 +177,7 @@ function optionChanges(
   return Object.keys({ ...prior, ...wanted }).flatMap((key): vim.StorageDrsOptionSpec[] => {
     const [value, exists] = [wanted[key], live.some((option) => option.key === key)];
     if (value === undefined) return exists ? [{ operation: "remove", removeKey: key }] : [];
-    return value === prior[key] ? [] : [{ operation: exists ? "edit" : "add", option: { key, value } }];
+    // "add" also changes an option that exists.
+    return value === prior[key] ? [] : [{ operation: "add", option: { key, value } }];
   });
 }
