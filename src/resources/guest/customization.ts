@@ -136,9 +136,11 @@ function withUnmanaged(
     if (!stated?.admin_password && (stated?.admin_password_wo_version ?? null) === null)
       identity.guiUnattended.password ??= before.guiUnattended.password;
   }
-  const kept =
-    info.type === live.info.type ? { options: live.spec.options, encryptionKey: live.spec.encryptionKey } : {};
-  return { info: { ...info, changeVersion: live.info.changeVersion }, spec: { ...spec, ...kept } };
+  const options = info.type === live.info.type ? live.spec.options : spec.options;
+  // The key says what encrypted the passwords. It goes only with a password that it encrypted.
+  const keepsEncrypted = isA(identity, "CustomizationSysprep") && identity.guiUnattended.password?.plainText === false;
+  const encryptionKey = keepsEncrypted ? live.spec.encryptionKey : undefined;
+  return { info: { ...info, changeVersion: live.info.changeVersion }, spec: { ...spec, options, encryptionKey } };
 }
 
 function idleGateways(spec: Customization): ("ipv4" | "ipv6")[] {
