@@ -1,4 +1,4 @@
-// Rules of VMware's API reference that the sandbox does not enforce, checked against scripted replies.
+// Rules of vCenter that the sandbox does not enforce, checked against scripted replies.
 import { expect, test, vi } from "vitest";
 import { workingValues } from "../schema/working.ts";
 import { enterMaintenance } from "./cluster/hosts.ts";
@@ -9,6 +9,7 @@ import { subscription, subscriptionSpec } from "./content/library-sharing.ts";
 import { guestCustomization } from "./guest/customization.ts";
 import { vnic } from "./network/vnic/vnic.ts";
 import { nasDatastore } from "./storage/nas-datastore.ts";
+import { settingsSpec, storageDrsFields } from "./storage/storage-drs-settings.ts";
 import { refuseIfHoldingNamespaces } from "./supervisor/clusters.ts";
 
 /** A context whose server holds `objects`, by id, and accepts every call. */
@@ -172,4 +173,16 @@ test.each([
   });
   expect(context.vc.call.mock.calls.map(([method]) => method)).toEqual(calls);
   expect(context.report.warn).toHaveBeenCalledTimes(imported ? 1 : 0);
+});
+
+test("Storage DRS overrides go with their level, and a changed option is added again", () => {
+  const [it, prior] = [
+    { sdrs_vm_evacuation_automation_level: "automated", sdrs_advanced_options: { A: "2" } },
+    { sdrs_advanced_options: { A: "1" } },
+  ].map((stated) => workingValues(storageDrsFields, { sdrs_automation_level: "manual", ...stated }));
+  expect(settingsSpec(it, prior, { option: [{ key: "A", value: "1" }] }, { release: "8.0.3" })).toEqual({
+    defaultVmBehavior: "manual",
+    automationOverrides: { vmEvacuationAutomationMode: "automated" },
+    option: [{ operation: "add", option: { key: "A", value: "2" } }],
+  });
 });

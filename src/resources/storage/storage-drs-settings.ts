@@ -159,7 +159,11 @@ export function settingsSpec(
   const whole: vim.StorageDrsPodConfigSpec = toApi(fields, it);
   spec.spaceLoadBalanceConfig &&= whole.spaceLoadBalanceConfig;
   spec.ioLoadBalanceConfig &&= withoutBlanks(whole.ioLoadBalanceConfig);
-  spec.automationOverrides &&= withoutBlanks(whole.automationOverrides);
+  // The overrides must come with the level that they override.
+  if (spec.automationOverrides || spec.defaultVmBehavior) {
+    spec.automationOverrides = withoutBlanks(whole.automationOverrides);
+    spec.defaultVmBehavior = whole.defaultVmBehavior;
+  }
   const option = optionChanges(it.sdrs_advanced_options ?? {}, prior?.sdrs_advanced_options ?? {}, live?.option ?? []);
   if (option.length > 0) spec.option = option;
   return Object.keys(spec).length > 0 ? spec : undefined;
