@@ -74,6 +74,7 @@ export const NEEDS: Record<string, Needs> = {
     always: of("DVSwitch", "Create Modify PortSetting Delete"),
     host: ["DVSwitch.HostOp", "Host.Config.Network"],
   },
+  vsphere_distributed_virtual_switch_pvlan_mapping: { always: ["DVSwitch.Modify"] },
   vsphere_dpm_host_override: CLUSTER_EDIT,
   vsphere_drs_vm_override: CLUSTER_EDIT,
   vsphere_entity_permissions: { always: ["Authorization.ModifyPermissions"] },
