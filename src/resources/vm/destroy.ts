@@ -2,6 +2,7 @@ import { faultOf } from "../../vsphere/index.ts";
 import type { Context } from "../define.ts";
 import { countArgument } from "./devices/controllers.ts";
 import { keepsFile } from "./disks/changes.ts";
+import type { Disk } from "./disks/fields.ts";
 import { findDisks, type LiveDisk, liveDisks, looksNative } from "./disks/live.ts";
 import type { Vm, VmState } from "./fields.ts";
 import { locate } from "./locate.ts";
@@ -75,7 +76,9 @@ export async function destroyMachine(machine: Machine, stored: Vm, context: Cont
     }
   }
 
-  const foreign = [...detached.values()].filter((disk) => !findDisks(stored.disk, [disk]).some(Boolean));
+  const isKeptAsAsked = (disk: LiveDisk): boolean =>
+    findDisks(stored.disk, [disk]).some((found, index) => found && keepsFile(stored.disk[index] as Disk));
+  const foreign = [...detached.values()].filter((disk) => !isKeptAsAsked(disk));
   if (foreign.length > 0) {
     const summary = `Kept the undeclared disks of VM ${JSON.stringify(stored.name)}`;
     report.warn(summary, `They were detached first: ${fileNames(foreign)}.`);

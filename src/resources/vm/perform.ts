@@ -4,7 +4,7 @@ import type { Context } from "../define.ts";
 import type { LiveDisk } from "./disks/live.ts";
 import type { Job } from "./job.ts";
 import type { Machine } from "./machine.ts";
-import { markOption, RESTART_MARK } from "./mark.ts";
+import { MARK_KEY, markOption, RESTART_MARK } from "./mark.ts";
 import { notesOf } from "./notes.ts";
 import { patiently } from "./patience.ts";
 import { shutDown } from "./power.ts";
@@ -58,7 +58,12 @@ async function reconfigure(
     releaseLockedCdrom(vc, ref, done.signal).catch(() => undefined);
   }
   try {
-    await vc.task("ReconfigVM_Task", ref, { spec }, { signal });
+    await vc.task("ReconfigVM_Task", ref, { spec }, { signal }).catch((error: unknown) => {
+      const extraConfig = spec.extraConfig?.filter(({ key }) => key !== MARK_KEY);
+      // A user without the privilege for advanced settings goes without the mark that a library deploy moves there.
+      if (!isFault(error, "NoPermission") || extraConfig?.length === spec.extraConfig?.length) throw error;
+      return vc.task("ReconfigVM_Task", ref, { spec: { ...spec, extraConfig } }, { signal });
+    });
   } finally {
     done.abort();
   }

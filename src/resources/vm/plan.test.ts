@@ -84,6 +84,19 @@ test("an unchanged configuration plans nothing", async () => {
   expect([state, said]).toEqual([prior, []]);
 });
 
+test("the automatic modes, which vSphere 8 does not report, are no change", async () => {
+  const stored = { hv_mode: "", ept_rvi_mode: "" };
+  const { state, prior } = await plan({ hv_mode: "hvAuto", ept_rvi_mode: "automatic" }, { stored });
+  expect(state).toEqual(prior);
+});
+
+test("an imported VM whose notes are lost keeps what its configuration leaves out", async () => {
+  const stored = { imported: false, enable_logging: true, cpu_hot_add_enabled: true, folder: "apps" };
+  const notes = { born: undefined, declaresDisks: undefined, declaresNics: undefined };
+  const { state, prior, said } = await plan({ network_interface: [] }, { stored, notes });
+  expect([state, said]).toEqual([prior, []]);
+});
+
 describe("restarts", () => {
   test.each([
     ["guest_id", { guest_id: "rhel9_64Guest" }],

@@ -79,7 +79,8 @@ export async function planVm(plan: Plan<VmFields>, context: Context): Promise<vo
 }
 
 function originOf({ config, prior }: Plan<VmFields>, notes: VmNotes): Origin {
-  if (prior?.imported) return "import";
+  // Only an import leaves `imported` set, whether true or false, and that outlives the notes.
+  if (prior?.imported || (prior?.imported === false && !notes.origin)) return "import";
   const has = (blocks: unknown[] | typeof UNKNOWN | undefined): boolean =>
     blocks === UNKNOWN || Boolean(blocks?.length);
   const { clone, ovf_deploy: ovf } = prior ?? config;

@@ -12,6 +12,10 @@ import { provideEnvironment } from "./vapp/environment.ts";
 
 const RETRY_MS = 1000;
 const ATTEMPTS = 4;
+const NO_FORCE = "and this forbids cutting its power. Shut it down yourself, or allow that.";
+
+/** The guest was asked to shut down and still runs, so it may go off at any time. */
+export class ShutdownPendingError extends ArgumentError {}
 
 async function powerStateOf(vc: Client, vm: MoRef): Promise<string | undefined> {
   return (await vc.read("VirtualMachine", vm.value, ["runtime.powerState"]))?.["runtime.powerState"];
@@ -58,7 +62,6 @@ export async function shutDown(
 ): Promise<void> {
   const { shutdown_wait_timeout: minutes, force_power_off: force } = settings;
   const { ref } = machine;
-  let obstacle = "VMware Tools are not running, so the guest cannot be asked to shut down";
   if (
     machine.power === "on" &&
     machine.guest["guest.toolsRunningStatus"] === "guestToolsRunning" &&
@@ -66,20 +69,17 @@ export async function shutDown(
   ) {
     const isOff = (vm: { "runtime.powerState"?: string | undefined }): true | undefined =>
       vm["runtime.powerState"] === "poweredOff" || undefined;
-    if (
-      await vc.watch("VirtualMachine", ref.value, ["runtime.powerState"], isOff, {
-        signal,
-        timeoutMs: minutes * MINUTE_MS,
-      })
-    )
-      return;
-    obstacle = `the guest did not shut down within shutdown_wait_timeout (${minutes} minutes)`;
+    // A shutdown cannot be called off, so an interrupt waits too: only a VM that is off can be started again.
+    const timeoutMs = minutes * MINUTE_MS;
+    if (await vc.watch("VirtualMachine", ref.value, ["runtime.powerState"], isOff, { timeoutMs }))
+      return signal.throwIfAborted();
+    const late = `the guest did not shut down within shutdown_wait_timeout (${minutes} minutes)`;
+    if (signal.aborted) throw new ShutdownPendingError("shutdown_wait_timeout", `${late}, and the run is interrupted.`);
+    if (!force) throw new ShutdownPendingError("force_power_off", `${late}, ${NO_FORCE}`);
+  } else if (!force) {
+    const obstacle = "VMware Tools are not running, so the guest cannot be asked to shut down";
+    throw new ArgumentError("force_power_off", `${obstacle}, ${NO_FORCE}`);
   }
-  if (!force)
-    throw new ArgumentError(
-      "force_power_off",
-      `${obstacle}, and this forbids cutting its power. Shut it down yourself, or allow that.`,
-    );
   await changePower(vc, ref, "PowerOffVM_Task", 0, signal);
 }
 

@@ -8,7 +8,7 @@ import { prepareJob, type WriteContext } from "./job.ts";
 import { locate } from "./locate.ts";
 import { markOf } from "./mark.ts";
 import { notesOf } from "./notes.ts";
-import { powerOn } from "./power.ts";
+import { powerOn, ShutdownPendingError } from "./power.ts";
 import { converge, findNamed } from "./run.ts";
 
 export async function updateVm(wanted: VmState, stored: VmState, context: WriteContext): Promise<void> {
@@ -24,7 +24,10 @@ export async function updateVm(wanted: VmState, stored: VmState, context: WriteC
   try {
     await converge(job, named, machine, context);
   } catch (error) {
-    if (machine.power === "on" && notes.unfinished === "start") await startAgain(machine.ref, wanted, context);
+    if (error instanceof ShutdownPendingError) {
+      const detail = "Its guest was asked to. If it does, the VM is off until the next apply starts it.";
+      context.report.warn(`VM ${JSON.stringify(wanted.name)} may still shut down`, detail);
+    } else if (machine.power === "on" && notes.unfinished === "start") await startAgain(machine.ref, wanted, context);
     if (!isFault(error, "InvalidPowerState") || wanted.reboot_required) throw error;
     const changed = changedArguments(vmFields, wanted, stored).join(", ");
     const message = `The server cannot change ${changed} while the VM runs, and the plan showed no restart. Plan again, or power the VM off first.`;

@@ -111,7 +111,8 @@ export function controllerSwaps(
 ): vim.VirtualDeviceConfigSpec[] {
   const edits = new DeviceEdits(devices);
   const { scsi_type: type, scsi_controller_count: count } = wanted;
-  if (!type || !(type in SCSI_TYPES) || (type === prior?.scsi_type && count === prior.scsi_controller_count)) return [];
+  // A higher count can reach someone else's controller, whose replacement no plan has announced.
+  if (!type || !(type in SCSI_TYPES) || type === prior?.scsi_type) return [];
   for (const old of scsiControllers(devices, count).filter((controller) => scsiTypeOf(controller) !== type)) {
     edits.remove(old);
     const controllerKey = edits.add(newScsiController(type, old.busNumber, old.sharedBus));

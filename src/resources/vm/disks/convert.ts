@@ -17,12 +17,16 @@ export function formatToApply({ wanted, prior, live }: BoundDisk): Format | unde
 }
 
 /** Where a disk is to be, when this apply moves it. Of the undeclared ones, only the source's follow the VM. */
-function destinationOf(disk: BoundDisk | undefined, live: LiveDisk, { targets, notes }: Job): Datastore | undefined {
+function destinationOf(disk: BoundDisk | undefined, live: LiveDisk, job: Job): Datastore | undefined {
+  const { targets, notes } = job;
   const { wanted, prior } = disk ?? {};
   if (!wanted && !notes.sourceDisks?.includes(live.backing.uuid ?? "")) return undefined;
   if (wanted?.attach || (prior && wanted?.datastore_id === prior.datastore_id)) return undefined;
   const pinned = targets.datastores.get(wanted?.datastore_id ?? "");
-  const settled = targets.podMembers.has(live.backing.datastore?.value ?? "");
+  const present = live.backing.datastore?.value ?? "";
+  const mapped =
+    job.prior || job.origin !== "appliance" ? [] : Object.values(job.wanted.clone[0]?.ovf_storage_map ?? {});
+  const settled = targets.podMembers.has(present) || mapped.includes(present);
   return pinned ?? (settled ? undefined : targets.home);
 }
 

@@ -86,7 +86,10 @@ export function planCustomization(planning: Planning): void {
   }
   const [wanted, stored] = [customizationDigest(planned), customizationDigest(prior) as string] as const;
   // A clone block that arrives after an import describes what was done long ago.
-  if (prior.clone.length === 0 && !notes.customized) return;
+  if (prior.clone.length === 0 && !notes.customized) {
+    notes.customized = undefined;
+    return;
+  }
   notes.customized ??= stored;
   if (wanted === "") return;
   planRotation(planning, prior, customizationDigest);

@@ -80,12 +80,14 @@ export const cpuFields = {
     doc: "Use of hardware virtualization. vSphere 8 no longer reports it.",
     inherited: true,
     change: "restart",
+    same: (a, b) => (a || "hvAuto") === (b || "hvAuto"),
     api: vm("flags.virtualExecUsage"),
   }),
   ept_rvi_mode: oneOf(["automatic", "on", "off"], {
     doc: "Use of hardware memory virtualization. vSphere 8 no longer reports it.",
     inherited: true,
     change: "restart",
+    same: (a, b) => (a || "automatic") === (b || "automatic"),
     api: vm("flags.virtualMmuUsage"),
   }),
   evc_mode: string({

@@ -38,6 +38,8 @@ export function observeSettings(
     ...live,
     hv_mode: live.hv_mode || (stored.hv_mode ?? ""),
     ept_rvi_mode: live.ept_rvi_mode || (stored.ept_rvi_mode ?? ""),
+    // Servers take this flag, but do not report it.
+    run_tools_scripts_before_guest_reboot: config.tools?.beforeGuestReboot,
     num_cores_per_numa_node:
       hardwareVersionOf(config) < NUMA_HARDWARE_VERSION ? undefined : live.num_cores_per_numa_node,
     // A locked reservation follows the memory size by itself.

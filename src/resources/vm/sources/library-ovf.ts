@@ -1,5 +1,5 @@
 import { type Appliance, describeAppliance, soleMachine } from "../../../ovf/index.ts";
-import { ArgumentError } from "../../../schema/diagnostics.ts";
+import { ArgumentError, quoteAll } from "../../../schema/diagnostics.ts";
 import { HttpError, type MoRef } from "../../../vsphere/index.ts";
 import { deployOvfItem, filterOvfItem, type OvfDeployment } from "../../content/library-deploy.ts";
 import { readItemDescriptor } from "../../content/library-descriptor.ts";
@@ -8,6 +8,7 @@ import { requestedFormat } from "../disks/format.ts";
 import type { Vm } from "../fields.ts";
 import { markedAnnotation } from "../mark.ts";
 import { patiently } from "../patience.ts";
+import type { Planning } from "../planning.ts";
 import { requireProperties } from "../vapp/properties.ts";
 import { checkAppliance, disksOf, findNetworks, homeFor } from "./appliance.ts";
 import type { Source } from "./source.ts";
@@ -23,6 +24,15 @@ export function libraryOvfSource(context: Context, itemId: string): Source {
         if (error instanceof HttpError && error.isForbidden) return undefined;
         throw error;
       });
+  const checkStorageGroups = async ({ clone, resource_pool_id }: Vm, { report, name }: Planning): Promise<void> => {
+    const keys = Object.keys(clone[0]?.ovf_storage_map ?? {});
+    if (keys.length === 0) return;
+    const { storage_groups: groups = [] } = await filterOvfItem(vc, itemId, { resource_pool_id });
+    for (const key of keys.filter((it) => !groups.includes(it))) {
+      const detail = `The appliance has no storage group ${JSON.stringify(key)}. It has ${quoteAll(groups) || "none"}. A disk block's datastore_id places any disk.`;
+      report.warn(`clone.ovf_storage_map of ${name} has no effect`, detail, ["clone", 0, "ovf_storage_map", { key }]);
+    }
+  };
   return {
     origin: "appliance",
     identity: itemId,
@@ -33,6 +43,7 @@ export function libraryOvfSource(context: Context, itemId: string): Source {
           "an appliance has no snapshot to link to. Remove linked_clone.",
         );
       }
+      if (wanted.resource_pool_id) await checkStorageGroups(wanted, planning);
       const appliance = await describe();
       if (!appliance) return;
       checkAppliance(appliance, wanted, "clone", planning);
