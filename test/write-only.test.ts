@@ -114,6 +114,19 @@ test("plain secrets become write-only in place and are then rotated, under OpenT
         ${secret("license_key", key)}
         labels = { site = "dublin" }
       }
+      resource "vsphere_license" "spare" {
+        count                  = 2
+        license_key_wo         = "HUSH\${count.index + 7}-BBBBB-CCCCC-DDDDD-EEEEE"
+        license_key_wo_version = 1
+      }
+      resource "vsphere_host" "it" {
+        hostname   = "esx.example.test"
+        username   = "root"
+        datacenter = data.vsphere_datacenter.dc.id
+        depends_on = [vsphere_license.spare]
+        ${secret("password", `hush-host${suffix}`)}
+        ${secret("license", KEY.replace("1", suffix + 6))}
+      }
       resource "vsphere_guest_os_customization" "it" {
         name = "linux"
         type = "Linux"
@@ -159,7 +172,7 @@ test("plain secrets become write-only in place and are then rotated, under OpenT
   await tf.apply(hcl(1, KEY));
   expectNoSecret(tf);
   expect(notes().customized).not.toBe(customized);
-  expect(await sent("RemoveLicense")).toEqual([]);
+  expect([...(await sent("RemoveLicense")), ...(await sent("ReconnectHost_Task"))]).toEqual([]);
   expect(settingsOf(await sandbox.vm("it"))["guestinfo.token"]).toBe("hush1");
 
   const rotated = await tf.apply(hcl(2, KEY.replace("1", "2")));
@@ -167,6 +180,8 @@ test("plain secrets become write-only in place and are then rotated, under OpenT
   expect(await licenses()).toContain("HUSH2");
   expect(await licenses()).not.toContain("HUSH1");
   expect((await sent("OverwriteCustomizationSpec")).at(-1)).toContain("echo hush2");
+  expect(await sent("ReconnectHost_Task")).toEqual([expect.stringContaining("hush-host2")]);
+  expect((await sent("UpdateAssignedLicense")).at(-1)).toContain("HUSH8");
   expect((await sent("PATCH")).at(-1)).toContain("hush-library2");
   expect(settingsOf(await sandbox.vm("it"))["guestinfo.token"]).toBe("hush2");
   expect(tf.state("vsphere_virtual_machine.it").id).toBe(id);

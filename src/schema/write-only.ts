@@ -39,6 +39,7 @@ function twinsOf(name: string, plain: Attribute): Fields {
     [`${name}_wo_version`]: int({
       doc: `Change this number whenever a value in \`${name}_wo\` changes, which no plan can see.`,
       setting: true,
+      change: plain.change,
       needs: isMap ? [] : [`${name}_wo`],
     }),
     ...(isMap && {

@@ -1,10 +1,11 @@
 import { bool, oneOf, string } from "../../schema/attributes.ts";
 import type { Values } from "../../schema/fields.ts";
+import { withWriteOnly } from "../../schema/write-only.ts";
 import { labelFields } from "../inventory/labels.ts";
 import { notBlank } from "../shared/checks.ts";
 import { servicesBlock } from "./ntp.ts";
 
-export const hostFields = {
+const plainFields = {
   hostname: string({ doc: "The name or address by which vCenter reaches the host.", required: true, check: notBlank }),
   username: string({ doc: "An administrator of the host. A change reconnects it.", required: true }),
   password: string({ doc: "That user's password. A change reconnects the host.", required: true, sensitive: true }),
@@ -39,5 +40,7 @@ export const hostFields = {
   services: servicesBlock,
   ...labelFields,
 };
+
+export const hostFields = withWriteOnly(plainFields, "password", "license");
 
 export type Host = Values<typeof hostFields>;

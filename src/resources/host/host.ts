@@ -13,7 +13,7 @@ import { hostFields } from "./host-fields.ts";
 import { readNtp } from "./ntp.ts";
 import { applySettings, hasLicense, LOCKDOWN_MODES } from "./settings.ts";
 
-const SETTINGS = ["license", "cluster", "services", "lockdown", "maintenance"] as const;
+const SETTINGS = ["license", "license_wo_version", "cluster", "services", "lockdown", "maintenance"] as const;
 const CREDENTIALS = ["hostname", "username", "password", "thumbprint"] as const;
 
 export const host = resource({
@@ -34,7 +34,11 @@ export const host = resource({
         report.error("Missing required argument", "Set cluster or datacenter.");
       if (
         planned.connected === false &&
-        (config.maintenance || config.license || planned.lockdown !== "disabled" || planned.services !== UNKNOWN)
+        (config.maintenance ||
+          config.license ||
+          config.license_wo ||
+          planned.lockdown !== "disabled" ||
+          planned.services !== UNKNOWN)
       ) {
         report.warn(`Settings of ${String(config.hostname)} are deferred`, "They apply once it is connected.", [
           "connected",
