@@ -123,6 +123,17 @@ test("a clone block that a blank VM gains customizes nothing", async () => {
   expect((await sandbox.requests()).map(({ method }) => method)).not.toContain("CustomizeVM_Task");
 });
 
+test("of two resources with one name, the second does not adopt the VM of the first", async () => {
+  const [first, second] = [0, 1].map(() => new InProcessDriver(sandbox, provider));
+  const vm = smallClone(lab, "twin");
+  const starting = await sandbox.inject({ method: "PowerOnVM_Task", action: { hold: "reply" } });
+  const making = converge(first, vm);
+  await starting.reached();
+  await expect(converge(second, vm).finally(starting.release)).rejects.toThrow("Give each its own name");
+  await making;
+  expect(second.state()).toBeUndefined();
+});
+
 describe("a library appliance", () => {
   test("deploys for a user who may not write advanced settings", async () => {
     const action = { fault: "NoPermission" };

@@ -6,7 +6,7 @@ import type { ObservedVm, Vm } from "./fields.ts";
 import { MINUTE_MS } from "./guest/wait.ts";
 import { type Job, prepareJob, type WriteContext } from "./job.ts";
 import { type Machine, readMachine, rereadMachine } from "./machine.ts";
-import { birthMark, markOf } from "./mark.ts";
+import { birthMark, claimName, markOf } from "./mark.ts";
 import { notesOf } from "./notes.ts";
 import { setMark } from "./perform.ts";
 import { converge, findNamed } from "./run.ts";
@@ -22,13 +22,18 @@ export async function createVm(wanted: Vm, context: WriteContext): Promise<strin
   const source = await findSource(wanted, context);
   const job = await prepareJob(wanted, null, source.origin, context);
   const named = await findNamed(job, context);
-  const { ref, adopted } = await bringIntoBeing(source, job, named.folder as MoRef, context);
-  const machine = await rereadMachine(vc, ref);
+  const releaseName = claimName(vc, named.folder as MoRef, wanted.name);
+  const giveUp = (error: unknown): never => {
+    releaseName();
+    throw error;
+  };
+  const { ref, adopted } = await bringIntoBeing(source, job, named.folder as MoRef, context).catch(giveUp);
+  const machine = await rereadMachine(vc, ref).catch(giveUp);
 
   const id = machine.config.uuid;
   const notes = Object.assign(notesOf(context), { origin: source.origin, born: true, unfinished: "birth" });
   context.checkpoint({ id, moid: ref.value });
-  context.lastly(() => clearMark(vc, ref));
+  context.lastly(() => clearMark(vc, ref).finally(releaseName));
   try {
     await converge(job, named, machine, context);
   } catch (error) {

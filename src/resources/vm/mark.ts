@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
+import { ArgumentError } from "../../schema/diagnostics.ts";
 import type * as vim from "../../vsphere/generated/vim.ts";
-import type { MoRef } from "../../vsphere/index.ts";
+import type { Client, MoRef } from "../../vsphere/index.ts";
 import type { Machine } from "./machine.ts";
 import { extraConfigValue } from "./settings/extra-config.ts";
 
@@ -14,6 +15,23 @@ export function birthMark(folder: MoRef, name: string, source: string): string {
   return createHash("sha256")
     .update(JSON.stringify([folder.value, name, source]))
     .digest("hex");
+}
+
+const birthsUnderWay = new WeakMap<Client, Set<string>>();
+
+/**
+ * Two resources with one name would share a mark, and the second would adopt the VM of the first. Returns the way to
+ * give the name up, once the VM has no mark.
+ */
+export function claimName(vc: Client, folder: MoRef, name: string): () => void {
+  const claims = birthsUnderWay.get(vc) ?? new Set();
+  const key = JSON.stringify([folder.value, name]);
+  if (claims.has(key)) {
+    const problem = `another resource of this run is making a VM named ${JSON.stringify(name)} in that folder.`;
+    throw new ArgumentError("name", `${problem} Give each its own name.`);
+  }
+  birthsUnderWay.set(vc, claims.add(key));
+  return () => claims.delete(key);
 }
 
 /** An empty value clears the mark. */

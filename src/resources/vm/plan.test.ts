@@ -97,6 +97,24 @@ test("an imported VM whose notes are lost keeps what its configuration leaves ou
   expect([state, said]).toEqual([prior, []]);
 });
 
+describe("what leaves the configuration and stays on the VM is warned about", () => {
+  const both = { ovf_deploy: [{ local_ovf_path: "a.ova" }] };
+  const notes = { born: undefined, declaresNics: undefined };
+
+  test.each([
+    [
+      /Releasing the network card 00:50:56:00:00:0b/,
+      {},
+      { network_interface: ["a", "b"].map((it) => storedCard(it)) },
+      notes,
+    ],
+    [/Releasing vApp properties.*"role"/, {}, { vapp: [{ properties: { role: "x" } }] }, notes],
+    [/network cards of VM "web" stay/, { network_interface: [] }, {}, {}],
+  ])("%s", async (warning, edit, stored, notes) => {
+    expect((await plan(edit, { both, stored, notes })).said).toEqual([expect.stringMatching(warning)]);
+  });
+});
+
 describe("restarts", () => {
   test.each([
     ["guest_id", { guest_id: "rhel9_64Guest" }],

@@ -49,7 +49,11 @@ export function planNics(planning: Planning): void {
     return;
   }
   if (nics.length === 0) {
-    if (origin === "appliance" || origin === "import") return;
+    if (origin === "appliance" || origin === "import") {
+      const detail = `With no ${BLOCK} block, the VM keeps the cards that it has. To remove one, declare those that stay.`;
+      if (planning.notes.declaresNics) planning.report.warn(`The network cards of ${planning.name} stay`, detail);
+      return;
+    }
     planned.network_interface = [];
   }
   const before = prior?.network_interface ?? [];
@@ -76,7 +80,10 @@ export function planNics(planning: Planning): void {
     }
   }
   for (const nic of before.filter((candidate) => !stored.includes(candidate))) {
-    if (!releases.nics && (nic.adapter_type === "sriov" || !toolsRun)) restarts.add([BLOCK], true);
+    if (releases.nics) {
+      const detail = "The configuration does not declare it. It stays on the VM and on its network, unmanaged.";
+      planning.report.warn(`Releasing the network card ${nic.mac_address} of ${planning.name}`, detail);
+    } else if (nic.adapter_type === "sriov" || !toolsRun) restarts.add([BLOCK], true);
   }
 }
 

@@ -1,5 +1,5 @@
 import { findProperties, isRequired, type Property } from "../../../ovf/index.ts";
-import type { Report } from "../../../schema/diagnostics.ts";
+import { quoteAll, type Report } from "../../../schema/diagnostics.ts";
 import { isEmpty, isKnown, UNKNOWN } from "../../../schema/value.ts";
 import type { Context } from "../../define.ts";
 import type { Vm, VmDraft, VmState } from "../fields.ts";
@@ -83,6 +83,11 @@ export async function planVapp(planning: Planning, prior: VmState, wanted: Vm, c
 
   const stored = configuredProperties(prior);
   if (removedProperties(Object.keys(values), prior, notes).length > 0) restarts.add(["vapp", 0, "properties"], true);
+  const released = notes.declaresVapp ? [] : Object.keys(stored).filter((name) => !(name in values));
+  if (released.length > 0) {
+    const detail = `The configuration does not declare ${quoteAll(released)}. The VM keeps those values, unmanaged.`;
+    report.warn(`Releasing vApp properties of ${vm}`, detail);
+  }
   const edited = Object.entries(values).filter(([name, value]) => value === undefined || value !== stored[name]);
   if (edited.length === 0) return;
   if (block?.allow_new_properties) planned.vapp_transport = UNKNOWN;
