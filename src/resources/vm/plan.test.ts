@@ -115,6 +115,13 @@ describe("what leaves the configuration and stays on the VM is warned about", ()
   });
 });
 
+test.each(["unknown", "mixed"])("a generated configuration is valid for a VM whose scsi_type is %s", async (type) => {
+  const server = createServer(() => {});
+  const stored = { ...STATE, scsi_type: type, scsi_bus_sharing: "mixed" };
+  const config = server.generateConfig(TYPE, (await server.upgrade(TYPE, 3, JSON.stringify(stored))).state);
+  expect((await server.validateResource(TYPE, config)).diagnostics).toEqual([]);
+});
+
 describe("restarts", () => {
   test.each([
     ["guest_id", { guest_id: "rhel9_64Guest" }],
