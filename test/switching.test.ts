@@ -1,5 +1,6 @@
 import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { describe, expect, test } from "vitest";
 import manifest from "../package.json" with { type: "json" };
 import { ADDRESSES } from "../src/cli/addresses.ts";
@@ -155,7 +156,16 @@ describe.runIf(process.env.INCUMBENT)("with the incumbent itself", () => {
   /** A workspace for the incumbent, and a way to hand the directory's contents from one to the other. */
   const handOver = (from, to) =>
     cpSync(from.dir, to.dir, { recursive: true, filter: (path) => !/\/(\.terraform|cli\.tfrc)/.test(path) });
-  const settles = async (tf) => (await tf.run("plan", "-detailed-exitcode")).code === 0;
+
+  /** The arguments whose values a plan changes, or what else it does to a resource. A lost sensitive mark is none. */
+  async function changedBy(tf) {
+    const { errors, changes } = await tf.plan();
+    expect(errors).toEqual([]);
+    return Object.values(changes).flatMap(({ actions, before, after }) => {
+      if (String(actions) !== "update") return actions.filter((action) => action !== "read");
+      return Object.keys(after).filter((name) => !isDeepStrictEqual(before[name], after[name]));
+    });
+  }
 
   test.concurrent.for(cases.filter(({ steps }) => steps[0].resources?.some(({ mode }) => mode === "managed")))(
     "$name switches both ways",
@@ -168,14 +178,15 @@ describe.runIf(process.env.INCUMBENT)("with the incumbent itself", () => {
       const [first, second] = recorded.steps;
 
       await theirs.apply(first.hcl, "-parallelism=1");
-      const settledBefore = await settles(theirs);
+      const unsettled = await changedBy(theirs);
       handOver(theirs, ours);
-      await ours.expectSettled();
+      const neverWritten = /^(resource-pool|vapp-container)(-edit)?$/.test(recorded.name) ? ["custom_attributes"] : [];
+      expect([...unsettled, ...neverWritten]).toEqual(expect.arrayContaining(await changedBy(ours)));
 
       await ours.apply(second?.hcl);
       handOver(ours, theirs);
-      if (settledBefore) await theirs.expectSettled();
-      else expect((await theirs.plan()).errors).toEqual([]);
+      const misread = leavingAdvice(ours.stateFile()).includes("failback") ? ["failback"] : [];
+      expect([...unsettled, ...misread]).toEqual(expect.arrayContaining(await changedBy(theirs)));
     },
   );
 

@@ -98,6 +98,14 @@ function labelAndTypeAdvice({ resources }: StoredState): string[] {
     ...section("Key custom_attributes by id, not by name, and apply that with Holdfast, in:", ({ instances }) =>
       anyKey(instances, "custom_attributes", /\D/),
     ),
+    ...section(
+      "vmware/vsphere gets failback the wrong way round. If it is set, add it to ignore_changes in:",
+      ({ mode, type }) => mode === "managed" && type === "vsphere_host_port_group",
+    ),
+    ...section(
+      "vmware/vsphere marks fewer secrets as sensitive. It plans one update that only drops the mark, in:",
+      ({ mode, type }) => mode === "managed" && /^vsphere_(content_library|license|host|supervisor_v2)$/.test(type),
+    ),
   ];
 }
 
@@ -136,6 +144,8 @@ function changesToIgnore(vm: Attributes): string[] {
     ...(blocks(vm, "clone").length > 0 ? ["clone"] : []),
     // An appliance brings devices that the configuration need not declare.
     ...(blocks(vm, "ovf_deploy").length > 0 ? ["ovf_deploy", "disk", "network_interface"] : []),
+    // It cannot read a password, a hidden property or a default, and would restart the VM over them at every apply.
+    ...(blocks(vm, "vapp").length > 0 ? ["vapp"] : []),
     ...Object.keys(INCUMBENT_DEFAULTS).filter((name) => UNWRITABLE.includes(vm[name])),
   ];
 }

@@ -1,4 +1,4 @@
-import type { Observed, Values } from "../../../schema/fields.ts";
+import type { Attribute, Observed, Values } from "../../../schema/fields.ts";
 import { fromApi, toApi } from "../../../schema/mapping.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
 import type { About } from "../../../vsphere/index.ts";
@@ -59,7 +59,7 @@ export function settingsChanges(
   server: About,
 ): vim.VirtualMachineConfigSpec {
   const fields = settingFieldsOn(server);
-  const live = config && fromApi(fields, config);
+  const live = config && (prior ? fromApi(fields, config) : stated(fields, config));
   const spec = toApi<vim.VirtualMachineConfigSpec>(fields, wanted, prior && withoutUnapplied(prior, wanted), live);
 
   // The engine reads an empty annotation as "left to the server"; the plan holds one only to clear the notes.
@@ -96,4 +96,12 @@ function withoutUnapplied(prior: Settings, wanted: Settings): object {
     ...(prior.hardware_version !== wanted.hardware_version && { num_cores_per_numa_node: null }),
     ...(unlocked && { memory_reservation: prior.memory }),
   };
+}
+
+/** What a source leaves unset reads as our default. A new VM is given it explicitly, so that every client sees it. */
+function stated(fields: typeof settingFields, config: vim.VirtualMachineConfigInfo): Observed<typeof settingFields> {
+  const unset = Object.entries<Attribute>(fields).filter(
+    ([, field]) => field.default && field.api && field.api.read(config as never) === undefined,
+  );
+  return { ...fromApi(fields, config), ...Object.fromEntries(unset.map(([name]) => [name, null])) };
 }
