@@ -32,6 +32,7 @@ var domains = []func(*Server){
 	tagDescriptionDomain,
 	restLoginDomain,
 	additionsDomain,
+	vmFeatureDomain,
 	esxDomain,
 	ovfDomain,
 	leaseDomain,

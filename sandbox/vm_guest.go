@@ -106,7 +106,7 @@ func configureAdapter(guest *types.GuestInfo, settings types.CustomizationIPSett
 	if fixed, ok := settings.Ip.(*types.CustomizationFixedIp); ok {
 		prefix, _ := net.IPMask(net.ParseIP(settings.SubnetMask).To4()).Size()
 		add(fixed.IpAddress, prefix, settings.Gateway, "0.0.0.0")
-	} else {
+	} else if _, disabled := settings.Ip.(*types.CustomizationDisableIpV4); !disabled {
 		number, _ := strconv.Atoi(strings.TrimPrefix(vm.Value, "vm-"))
 		lease := index<<13 + number + 2
 		var gateways []string

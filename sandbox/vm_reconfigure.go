@@ -79,6 +79,7 @@ func (e *edit) apply(spec *types.VirtualMachineConfigSpec, sent *element) {
 	e.setProfile(homeKey, spec.VmProfile)
 	e.applyDevices(spec.DeviceChange)
 	e.checkSettings()
+	e.checkBootOrder(spec)
 	if e.running() {
 		e.checkLiveSettings(spec)
 	}

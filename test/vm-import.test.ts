@@ -117,13 +117,12 @@ test.concurrent("a configuration of the user's own destroys, detaches and restar
 });
 
 test.concurrent("what cannot be imported says why", async (context) => {
-  const { sandbox, tf } = await estate(context);
-  await sandbox.govc("vm.markastemplate", "template");
-  const names = { template: "/DC0/vm/template", typo: "/DC0/vm/DC0_H0_VM" };
+  const { tf } = await estate(context);
+  const names = { typo: "/DC0/vm/DC0_H0_VM" };
   const { errors } = await tf.plan(
     Object.entries(names)
       .map(([name, id]) => importing(name, id) + vmBlock(name, []))
       .join(""),
   );
-  expect(errors.sort()).toEqual([expect.stringContaining("DC0_H0_VM0"), expect.stringContaining("It is a template")]);
+  expect(errors.sort()).toEqual([expect.stringContaining("DC0_H0_VM0")]);
 });

@@ -33,11 +33,22 @@ const SECRETS = [
   "clone.customize.windows_options.product_key",
 ];
 
+const VM_FEATURES = [
+  ...["template", "deletion_protection", "datastore_path", "boot_order", "usb_controllers", "vgpu_profiles"],
+  ...["clone.snapshot_name", "clone.customize.network_interface.ipv6_only", "cdrom.content_library_item_id"],
+  ...["network_interface.connected", "network_interface.start_connected", "clone.instant_clone"],
+  ...["", ".user_data", ".vendor_data", ".metadata", ".network_config"].map((it) => `cloud_init${it}`),
+  ...["", ".unit_number", ".service_uri", ".direction", ".proxy_uri", ".datastore_id", ".path"].map(
+    (it) => `serial_port${it}`,
+  ),
+];
+
 /** The arguments that vmware/vsphere does not know. */
 export const OWN_ARGUMENTS = {
   provider: ["ca_certificate", "default_tags", ...POLICIES],
   vm: [
     ...POLICIES,
+    ...VM_FEATURES,
     "disk.enforce_format",
     "vapp.enabled",
     "vapp.allow_hidden_properties",
@@ -72,6 +83,7 @@ export function leavingAdvice(state: StoredState): string {
   sections.push(...labelAndTypeAdvice(state));
   if (vms.length > 0) {
     sections.push(
+      "Remove power_state from each VM that sets it: vmware/vsphere only reports it.",
       "vmware/vsphere removes the disks, tags and custom attributes that others have added to a VM. If its plan\n" +
         "shows that, add disk, tags or custom_attributes to that VM's ignore_changes.",
     );
@@ -152,7 +164,8 @@ function changesToIgnore(vm: Attributes): string[] {
 
 function isSet(object: Attributes, [name = "", ...rest]: string[]): boolean {
   if (rest.length > 0) return blocks(object, name).some((block) => isSet(block, rest));
-  return object[name] !== null && object[name] !== undefined;
+  const value = object[name];
+  return Array.isArray(value) ? value.length > 0 : value !== null && value !== undefined;
 }
 
 function blocks(object: Attributes, name: string): Attributes[] {

@@ -75,6 +75,7 @@ function networkInterface(adapter: vim.CustomizationIPSettings): Element<"networ
     ipv4_netmask: adapter.subnetMask ? prefixLength(adapter.subnetMask) : undefined,
     ipv6_address: ipv6?.ipAddress ?? "",
     ipv6_netmask: ipv6?.subnetMask,
+    ipv6_only: isA(adapter.ip, "CustomizationDisableIpV4"),
     dns_server_list: adapter.dnsServerList ?? [],
     dns_domain: adapter.dnsDomain ?? "",
   };

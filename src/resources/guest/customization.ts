@@ -74,7 +74,10 @@ export const guestCustomization = resource({
   import: { syntax: "linux-static", find: async (name) => name },
 });
 
-const { ipv4_gateway, ipv6_gateway, ...reportedFields } = customizationFields;
+// The output keeps the type that it has in vmware/vsphere.
+const { ipv4_gateway, ipv6_gateway, ...specFields } = customizationFields;
+const { ipv6_only, ...adapterFields } = specFields.network_interface.fields;
+const reportedFields = { ...specFields, network_interface: { ...specFields.network_interface, fields: adapterFields } };
 
 export const guestCustomizationLookup = dataSource({
   type: "vsphere_guest_os_customization",

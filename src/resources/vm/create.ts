@@ -33,11 +33,15 @@ export async function createVm(wanted: Vm, context: WriteContext): Promise<strin
   const id = machine.config.uuid;
   const notes = Object.assign(notesOf(context), { origin: source.origin, born: true, unfinished: "birth" });
   context.checkpoint({ id, moid: ref.value });
-  context.lastly(() => clearMark(vc, ref).finally(releaseName));
+  // A template lost its mark as it became one.
+  const finish = async (): ReturnType<typeof clearMark> => (wanted.template && !notes.unfinished ? {} : clearMark(vc, ref));
+  context.lastly(() => finish().finally(releaseName));
   try {
     await converge(job, named, machine, context);
   } catch (error) {
     if (!signal.aborted) {
+      // The error taints the VM, and the next apply must be free to replace it.
+      context.checkpoint({ id, deletion_protection: null });
       // The server refused the configuration. A VM of this run has never been on, so removing it loses nothing.
       const refused = error instanceof Fault || error instanceof ArgumentError;
       if (refused && !adopted && notes.unfinished === "birth") await rollBack(ref, wanted, context);

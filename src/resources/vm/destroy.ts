@@ -5,6 +5,8 @@ import { keepsFile } from "./disks/changes.ts";
 import type { Disk } from "./disks/fields.ts";
 import { findDisks, type LiveDisk, liveDisks, looksNative } from "./disks/live.ts";
 import type { Vm, VmState } from "./fields.ts";
+import { requireUnprotected } from "./lifecycle/protection.ts";
+import { markAsVm } from "./lifecycle/template.ts";
 import { locate } from "./locate.ts";
 import { type Machine, readMachine } from "./machine.ts";
 import { notesOf, type VmNotes } from "./notes.ts";
@@ -37,6 +39,7 @@ function isStray(disk: LiveDisk, { config }: Machine): boolean {
 }
 
 export async function destroyVm(stored: VmState, context: Context): Promise<void> {
+  requireUnprotected(stored);
   const machine = await locate(stored, context);
   if (machine) await destroyMachine(machine, stored, context);
 }
@@ -57,11 +60,12 @@ export async function destroyMachine(machine: Machine, stored: Vm, context: Cont
     if (machine.power !== "off") await shutDown(vc, machine, stored, signal);
     await untilSettled(vc, ref, async () => {
       // Volumes come and go, so only a read made after the shutdown can be trusted.
-      const current = await readMachine(vc, ref.value);
+      let current = await readMachine(vc, ref.value);
       if (!current) return;
       const spared = disksToSpare(current, stored, notes);
       for (const disk of spared) detached.set(disk.backing.fileName, disk);
       if (spared.length > 0) {
+        if (current.config.template) current = await markAsVm(vc, current);
         const deviceChange = spared.map(({ device }) => ({ operation: "remove" as const, device }));
         const spec = { deviceChange, changeVersion: current.config.changeVersion };
         await vc.task("ReconfigVM_Task", ref, { spec }, { signal });

@@ -42,6 +42,7 @@ export const virtualMachinesLookup = dataSource({
 /** Written out, these would pin what vSphere chooses and changes by itself: every plan would undo DRS, for one. */
 export function trimGeneratedVm(vm: ObservedVm): void {
   vm.host_system_id = null;
+  vm.power_state = null;
   // These describe controllers that differ, or the lack of any, and cannot be asked for.
   if (/^(mixed|unknown)$/.test(vm.scsi_type ?? "")) vm.scsi_type = null;
   if (vm.scsi_bus_sharing === "mixed") Object.assign(vm, { scsi_bus_sharing: null });

@@ -72,6 +72,15 @@ function needsOf(vm: Vm, server: About): Need[] {
     [["num_cores_per_socket"], vm.num_cores_per_socket === 0, "VirtualHardware", "autoCoresPerSocket"],
     [["nvme_controller_count"], vm.nvme_controller_count, "VirtualNVMEController"],
     [["evc_mode"], vm.evc_mode, "ApplyEvcModeVM_Task"],
+    [["vgpu_profiles"], vm.vgpu_profiles?.length, "VirtualPCIPassthroughVmiopBackingInfo"],
+    ...(customize?.network_interface ?? []).map(
+      (adapter, index): Need => [
+        ["clone", 0, "customize", 0, "network_interface", index, "ipv6_only"],
+        adapter.ipv6_only,
+        "CustomizationDisableIpV4",
+      ],
+    ),
+    [["clone", 0, "instant_clone"], vm.clone[0]?.instant_clone, "InstantClone_Task"],
     [["vtpm"], vm.vtpm.length, "VirtualTPM"],
     [
       ["video_card", 0, "graphics_3d", 0, "memory"],
@@ -114,7 +123,7 @@ export function checkFeatures(wanted: Vm, prior: Vm | null, server: About, repor
     refuse(["hardware_version"], `vSphere ${release} or later`);
 
   if (server.isVCenter) return;
-  for (const name of ["folder", "datastore_cluster_id", "storage_policy_id", "evc_mode"] as const) {
+  for (const name of ["folder", "datastore_cluster_id", "storage_policy_id", "evc_mode", "template"] as const) {
     if (wanted[name] && wanted[name] !== "/") refuse([name], "vCenter");
   }
   for (const [index, disk] of wanted.disk.entries()) {

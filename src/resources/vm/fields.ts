@@ -6,10 +6,13 @@ import { labelFields } from "../inventory/labels.ts";
 import { cdromBlock } from "./devices/cdrom.ts";
 import { controllerFields } from "./devices/controllers.ts";
 import { pciFields } from "./devices/pci.ts";
+import { peripheralFields } from "./devices/peripherals.ts";
 import { tpmBlock } from "./devices/tpm.ts";
 import { videoBlock } from "./devices/video.ts";
 import { diskBlock } from "./disks/fields.ts";
+import { cloudInitBlock } from "./guest/cloud-init.ts";
 import { waitFields } from "./guest/wait.ts";
+import { powerFields, protectionFields } from "./lifecycle/fields.ts";
 import { nicBlock } from "./nics/fields.ts";
 import { placementFields } from "./placement/fields.ts";
 import { policyFields } from "./policy.ts";
@@ -22,6 +25,7 @@ import { vappBlock } from "./vapp/fields.ts";
 export const steeringFields = {
   ...policyFields,
   ...waitFields,
+  ...protectionFields,
   replace_trigger: string({ doc: "Any change of this value replaces the VM.", change: "replace" }),
   shutdown_wait_timeout: int({ doc: "Minutes to wait for the guest to shut down.", default: 3, min: 1, max: 10 }),
   force_power_off: bool({
@@ -41,7 +45,6 @@ export const outputFields = {
   moid: string({ doc: "Managed object id, such as `vm-42`.", computed: true }),
   change_version: string({ doc: "Changes whenever the VM's configuration does.", computed: true }),
   vmx_path: string({ doc: "The VM's configuration file on its datastore.", computed: true }),
-  power_state: string({ doc: "`on`, `off` or `suspended`.", computed: true }),
   vmware_tools_status: string({ doc: "Whether VMware Tools is running.", computed: true }),
   default_ip_address: string({
     doc: "The guest's address in the default gateway's subnet, or else its first.",
@@ -58,12 +61,15 @@ export const vmFields = {
   ...placementFields,
   ...controllerFields,
   ...pciFields,
+  ...peripheralFields,
+  ...powerFields,
   ...labelFields,
   ...steeringFields,
   ...outputFields,
   clone: cloneBlock,
   ovf_deploy: ovfDeployBlock,
   vapp: vappBlock,
+  cloud_init: cloudInitBlock,
   disk: diskBlock,
   network_interface: nicBlock,
   cdrom: cdromBlock,

@@ -1,5 +1,6 @@
 import type { Located } from "../../schema/definition.ts";
 import { isKnown } from "../../schema/value.ts";
+import { workingValues } from "../../schema/working.ts";
 import type { Client } from "../../vsphere/index.ts";
 import { findOne } from "../../vsphere/inventory.ts";
 import type { Context } from "../define.ts";
@@ -7,11 +8,15 @@ import { readAllLabels } from "../inventory/labels.ts";
 import { describeDrive, liveDrives } from "./devices/cdrom.ts";
 import { controllerFields } from "./devices/controllers.ts";
 import { passedThroughIds } from "./devices/pci.ts";
+import { peripheralFields } from "./devices/peripherals.ts";
+import { observeSerialPorts } from "./devices/serial.ts";
 import { hasTpm } from "./devices/tpm.ts";
+import { observeVgpus } from "./devices/vgpu.ts";
 import { describeVideo } from "./devices/video.ts";
 import { liveDisks } from "./disks/live.ts";
 import { takeOverDisks } from "./disks/observe.ts";
 import type { VmDraft, VmFields, VmState } from "./fields.ts";
+import { rootPoolOf } from "./lifecycle/template.ts";
 import { findByInstanceUuid, findByUuid, locate } from "./locate.ts";
 import { type Machine, readMachine, rereadMachine } from "./machine.ts";
 import { takeOverNics } from "./nics/observe.ts";
@@ -36,13 +41,13 @@ export async function importVm(id: string, context: Context): Promise<Located<Vm
 export async function takeOver(machine: Machine, context: Context): Promise<Located<VmFields>> {
   const { vc } = context;
   const { config, devices, ref } = machine;
-  if (config.template) throw new Error("It is a template. Convert it to a VM first, or read it with the data source.");
   notesOf(context).origin = "import";
   return {
     ...(await readAllLabels(vc, ref, machine.customValue)),
     id: config.uuid,
     moid: ref.value,
     imported: true,
+    ...(config.template && { template: true, resource_pool_id: (await rootPoolOf(vc, machine))?.value }),
     disk: takeOverDisks(liveDisks(config), ({ device }, index) => device.deviceInfo?.label || `disk${index}`),
     network_interface: await takeOverNics(vc, machine),
     cdrom: liveDrives(devices)
@@ -58,7 +63,10 @@ export async function importBaseline(prior: VmState, planned: VmDraft, context: 
   const keys = isKnown(planned.extra_config) ? Object.entries(planned.extra_config ?? {}) : [];
   const asksForVideo = isKnown(planned.video_card) && planned.video_card.length > prior.video_card.length;
   const asksForEvc = planned.evc_mode && !prior.evc_mode;
-  const machine = keys.length > 0 || asksForVideo || asksForEvc ? await locate(prior, context) : undefined;
+  const wanted = workingValues(peripheralFields, planned);
+  const asksForDevices = wanted.serial_port.length > 0 || wanted.vgpu_profiles?.length;
+  const machine =
+    keys.length > 0 || asksForVideo || asksForEvc || asksForDevices ? await locate(prior, context) : undefined;
   if (!machine) return prior;
   const configured = Object.fromEntries(
     keys.filter((entry): entry is [string, string] => typeof entry[1] === "string"),
@@ -71,6 +79,8 @@ export async function importBaseline(prior: VmState, planned: VmDraft, context: 
     ...prior,
     extra_config: observeExtraConfig(machine.config, configured),
     video_card: video,
+    serial_port: observeSerialPorts(machine.devices, wanted.serial_port),
+    vgpu_profiles: observeVgpus(machine.devices, wanted.vgpu_profiles) ?? null,
     evc_mode: runtime?.featureMask?.length ? (runtime.minRequiredEVCModeKey ?? null) : prior.evc_mode,
   };
 }

@@ -28,6 +28,8 @@ export interface VmNotes {
   properties?: Property[] | undefined;
   /** UUIDs of the source's disks that no block declares. They are destroyed with the VM. */
   sourceDisks?: string[] | undefined;
+  /** The name of a VM with deletion protection, from the first plan of a replacement to the second. */
+  guarded?: string | undefined;
   /** How far, and in what steps, the running VM's memory can grow, in MiB. */
   hotAdd?: { limit: number; step: number } | undefined;
 }

@@ -4,12 +4,14 @@ import { readLabels } from "../inventory/labels.ts";
 import { observeCdroms } from "./devices/cdrom.ts";
 import { observeControllers } from "./devices/controllers.ts";
 import { passedThroughIds } from "./devices/pci.ts";
+import { observePeripherals } from "./devices/peripherals.ts";
 import { hasTpm } from "./devices/tpm.ts";
 import { describeVideo } from "./devices/video.ts";
 import { liveDisks, splitDatastorePath } from "./disks/live.ts";
 import { observeDisks } from "./disks/observe.ts";
 import type { ObservedVm, Vm, VmState } from "./fields.ts";
 import { observeAddresses } from "./guest/addresses.ts";
+import { observeCloudInit } from "./guest/cloud-init.ts";
 import { takeOver } from "./import.ts";
 import { locate } from "./locate.ts";
 import { type Machine, NoConfigurationError } from "./machine.ts";
@@ -22,6 +24,8 @@ import { observeSettings } from "./settings/index.ts";
 import { observeVapp } from "./vapp/properties.ts";
 
 export async function readVm(stored: VmState, context: Context): Promise<(ObservedVm & { id?: string }) | undefined> {
+  // A VM that proves to be gone is made anew, which is no replacement.
+  notesOf(context).guarded = undefined;
   const reading = await readingOf(stored, context);
   let machine: Machine | undefined;
   try {
@@ -78,6 +82,7 @@ async function observe(
     ...observeSettings(config, stored, server),
     ...observeControllers(devices, stored),
     ...observeAddresses(machine.guest, stored.ignored_guest_ips ?? []),
+    ...observePeripherals(machine, stored),
     ...labels,
     folder,
     resource_pool_id: machine.pool?.value,
@@ -97,6 +102,8 @@ async function observe(
     change_version: config.changeVersion,
     vmx_path: splitDatastorePath(config.files.vmPathName ?? "").path,
     power_state: machine.power,
+    template: stored.template === null ? undefined : config.template,
+    cloud_init: observeCloudInit(config, stored.cloud_init),
     vmware_tools_status: machine.guest["guest.toolsRunningStatus"] ?? "",
     vapp_transport: config.vAppConfig?.ovfEnvironmentTransport ?? [],
     reboot_required: false,

@@ -122,6 +122,39 @@ test.each(["unknown", "mixed"])("a generated configuration is valid for a VM who
   expect((await server.validateResource(TYPE, config)).diagnostics).toEqual([]);
 });
 
+describe("power", () => {
+  test("an unknown power state leaves a restart open", async () => {
+    const { state } = await plan({ memory: 2048, power_state: UNKNOWN });
+    expect([state.reboot_required, state.network_interface[0].ip_addresses]).toEqual([UNKNOWN, UNKNOWN]);
+  });
+
+  test("a VM that an interrupted apply was to start stays off on request", async () => {
+    const { state, said } = await plan({}, { both: { power_state: "off" }, notes: { unfinished: "start" } });
+    expect([state.power_state, said]).toEqual(["off", []]);
+  });
+
+  test.each([
+    [/cannot be shut down/, { power_state: "off", force_power_off: false }, NO_TOOLS],
+    [/A template cannot run/, { template: true, power_state: "on" }],
+    [/stays a template/, {}, { stored: { template: true, power_state: "off" } }],
+  ])("says %s", async (pattern, edit, options) => {
+    expect((await plan(edit, options)).said).toEqual([expect.stringMatching(pattern)]);
+  });
+});
+
+test.each([
+  [
+    /cloud_init sets guestinfo.userdata/,
+    { cloud_init: [{ user_data: "a" }], extra_config: { "guestinfo.userdata": "b" } },
+  ],
+  [/Another port has unit_number 0/, { serial_port: [{ service_uri: "tcp://:1" }, { service_uri: "tcp://:2" }] }],
+  [/A vGPU needs reserved memory/, { vgpu_profiles: ["grid_t4-4q"] }],
+  [/cannot take "disk"/, { boot_order: ["disk", "disk"] }],
+  [/directory within the datastore/, { datastore_path: "a/../../b" }],
+])("refuses: %s", async (pattern, edit) => {
+  expect((await plan(edit)).said).toEqual([expect.stringMatching(pattern)]);
+});
+
 describe("restarts", () => {
   test.each([
     ["guest_id", { guest_id: "rhel9_64Guest" }],

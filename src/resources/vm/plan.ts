@@ -4,11 +4,17 @@ import type { Plan } from "../../schema/definition.ts";
 import { isEmpty, isKnown, isWhollyKnown, UNKNOWN } from "../../schema/value.ts";
 import { workingValues } from "../../schema/working.ts";
 import type { Context } from "../define.ts";
+import { planBootOrder } from "./devices/boot-order.ts";
+import { planPeripherals } from "./devices/peripherals.ts";
 import { planDevices } from "./devices/plan.ts";
 import { planDisks } from "./disks/plan.ts";
 import { steeringFields, type VmFields, type VmState, vmFields } from "./fields.ts";
+import { planCloudInit } from "./guest/cloud-init.ts";
 import { planCustomization } from "./guest/customization-plan.ts";
 import { importBaseline, planImported } from "./import.ts";
+import { planPower, planTemplate } from "./lifecycle/plan.ts";
+import { refusesReplacement } from "./lifecycle/protection.ts";
+import { planCardAddresses, planConnections } from "./nics/connection.ts";
 import { planNics } from "./nics/plan.ts";
 import { notesOf, type Origin, releasesOf, type VmNotes } from "./notes.ts";
 import { planPlacement } from "./placement/plan.ts";
@@ -26,6 +32,7 @@ import { planVapp } from "./vapp/plan.ts";
 
 export async function planVm(plan: Plan<VmFields>, context: Context): Promise<void> {
   const notes = notesOf(context);
+  if (refusesReplacement(plan, context)) return;
   // The second half of a replacement is handed the old VM's notes.
   if (!plan.prior) for (const key of Object.keys(notes)) delete notes[key as keyof VmNotes];
   let touched = notes.unfinished !== undefined;
@@ -66,6 +73,11 @@ export async function planVm(plan: Plan<VmFields>, context: Context): Promise<vo
   planDisks(planning);
   planDevices(planning);
   planNics(planning);
+  planConnections(planning);
+  planPeripherals(planning);
+  planBootOrder(planning);
+  planCloudInit(planning);
+  planTemplate(planning);
   if (planning.prior && declaresVapp(plan))
     await planVapp(planning, planning.prior, workingValues(vmFields, plan.planned), context);
 
@@ -74,6 +86,7 @@ export async function planVm(plan: Plan<VmFields>, context: Context): Promise<vo
   const changes = plan.prior ? changedArguments(vmFields, plan.planned, plan.prior) : [];
   const changesVm = touched || changes.some((name) => !(name in steeringFields));
   if (planning.prior) planUpdate(planning, planning.prior, changesVm);
+  planCardAddresses(planning);
   if (!plan.offline && !context.report.failed && (changesVm || !plan.prior))
     await checkWithServer(planning, source, context);
 }
@@ -103,7 +116,12 @@ async function plannedSource(
   if (ovf[0] && config.ovf_deploy[0]?.allow_unverified_ssl_cert === null) {
     ovf[0].allow_unverified_ssl_cert = /^(1|t|true)$/i.test(process.env.VSPHERE_ALLOW_UNVERIFIED_SSL ?? "");
   }
-  const image = [clone[0]?.template_uuid, ovf[0] && { ...ovf[0], ovf_network_map: null }];
+  const image = [
+    clone[0]?.template_uuid,
+    clone[0]?.snapshot_name,
+    clone[0]?.instant_clone,
+    ovf[0] && { ...ovf[0], ovf_network_map: null },
+  ];
   return !offline && isWhollyKnown(image) ? findSource(workingValues(vmFields, planned), context) : undefined;
 }
 
@@ -124,22 +142,18 @@ function planRebirth(planning: Planning, { id, uuid, moid }: VmState): void {
 }
 
 function planUpdate(planning: Planning, prior: VmState, changesVm: boolean): void {
-  const { planned, notes, report, name } = planning;
+  const { planned } = planning;
   if (prior.imported) planned.imported = false;
   planned.reboot_required = false;
   if (!changesVm) return;
   planned.change_version = UNKNOWN;
-  if (notes.unfinished === "start") {
-    report.warn(`${name} will be started`, "The apply that was to start it and wait for its guest was interrupted.");
-    Object.assign(planned, { power_state: UNKNOWN, vmware_tools_status: UNKNOWN });
-    planning.readdress();
-  }
+  const endsOff = planPower(planning, prior);
   const nics = planned.network_interface;
   const networks = isKnown(nics) ? nics.map((nic) => nic.network_id) : [UNKNOWN];
   if (prior.network_interface.some((nic, index) => nic.network_id !== networks[index]) && !planning.releases.nics)
     planning.readdress();
   else if (networks.length > prior.network_interface.length) planned.guest_ip_addresses = UNKNOWN;
-  planRestart(planning, prior);
+  if (!endsOff) planRestart(planning, prior);
 }
 
 /** A VM that is off stays off, so it needs no restart. */

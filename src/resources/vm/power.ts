@@ -12,6 +12,7 @@ import { provideEnvironment } from "./vapp/environment.ts";
 
 const RETRY_MS = 1000;
 const ATTEMPTS = 4;
+const OUTCOMES = { PowerOnVM_Task: "poweredOn", PowerOffVM_Task: "poweredOff", SuspendVM_Task: "suspended" } as const;
 const NO_FORCE = "and this forbids cutting its power. Shut it down yourself, or allow that.";
 
 /** The guest was asked to shut down and still runs, so it may go off at any time. */
@@ -25,11 +26,11 @@ async function powerStateOf(vc: Client, vm: MoRef): Promise<string | undefined> 
 export async function changePower(
   vc: Client,
   vm: MoRef,
-  method: "PowerOnVM_Task" | "PowerOffVM_Task",
+  method: keyof typeof OUTCOMES,
   seconds: number,
   signal?: AbortSignal,
 ): Promise<void> {
-  const goal = method === "PowerOnVM_Task" ? "poweredOn" : "poweredOff";
+  const goal = OUTCOMES[method];
   const deadline = Date.now() + seconds * 1000;
   for (let losses = 0; ; ) {
     try {
@@ -51,6 +52,10 @@ export async function changePower(
 export async function powerOn(vm: MoRef, settings: Vm, context: Context, signal?: AbortSignal): Promise<void> {
   await provideEnvironment(context.vc, vm, settings, notesOf(context));
   await changePower(context.vc, vm, "PowerOnVM_Task", settings.poweron_timeout, signal);
+}
+
+export function suspend(vc: Client, vm: MoRef, signal: AbortSignal): Promise<void> {
+  return changePower(vc, vm, "SuspendVM_Task", 0, signal);
 }
 
 /** Asks the guest to shut down, and cuts the power only if `force_power_off` allows. */

@@ -3,6 +3,7 @@ import { isKnown, isWhollyKnown } from "../../schema/value.ts";
 import { workingValues } from "../../schema/working.ts";
 import type { Context } from "../define.ts";
 import { checkLabels } from "../inventory/labels.ts";
+import { checkVgpus } from "./devices/vgpu.ts";
 import { bindDisks } from "./disks/bind.ts";
 import { requestedFormat } from "./disks/format.ts";
 import { liveDisks } from "./disks/live.ts";
@@ -25,7 +26,11 @@ export async function checkWithServer(planning: Planning, source: Source | undef
   await checkLabels(planned, context);
   if (report.failed) return;
 
-  const { pool } = await findTargets(context.vc, wanted, prior);
+  const targets = await findTargets(context.vc, wanted, prior);
+  const { pool } = targets;
+  await checkVgpus(context.vc, wanted, prior, targets);
+  if (pool?.ref.type === "VirtualApp" && wanted.template)
+    throw new ArgumentError("template", "a member of a vApp cannot be a template. Give it a resource pool.");
   if (pool?.ref.type === "VirtualApp" && wanted.folder && wanted.folder !== prior?.folder) {
     throw new ArgumentError("folder", "a member of a vApp has no folder of its own. Remove folder.");
   }

@@ -72,6 +72,7 @@ export async function recordShape(job: Job, machine: Machine, context: WriteCont
     return stored ? { ...disk, thin_provisioned: stored.thin_provisioned, eagerly_scrub: stored.eagerly_scrub } : disk;
   });
   const { extra_config, vapp, pci_device_id, video_card, vtpm, datastore_cluster_id } = wanted;
+  const { cloud_init, serial_port, usb_controllers, vgpu_profiles } = wanted;
   context.checkpoint({
     id: machine.config.uuid,
     ...devices,
@@ -79,6 +80,7 @@ export async function recordShape(job: Job, machine: Machine, context: WriteCont
     disk: unconverted,
     ...(await inheritedDevices(context.vc, job, machine)),
     ...{ extra_config, vapp, pci_device_id, video_card, vtpm, datastore_cluster_id },
+    ...{ cloud_init, serial_port, usb_controllers, vgpu_profiles },
   });
   return { ...job, wanted: { ...wanted, ...devices } };
 }

@@ -2,11 +2,15 @@ import { resource } from "../define.ts";
 import { createVm } from "./create.ts";
 import { destroyVm } from "./destroy.ts";
 import { validateCdroms } from "./devices/cdrom.ts";
+import { validatePeripherals } from "./devices/peripherals.ts";
 import { validateDisks } from "./disks/validate.ts";
 import { trimGeneratedVm } from "./estate.ts";
 import { vmFields } from "./fields.ts";
+import { validateCloudInit } from "./guest/cloud-init.ts";
 import { validateCustomization } from "./guest/customization-plan.ts";
 import { importVm } from "./import.ts";
+import { validatePower } from "./lifecycle/plan.ts";
+import { refuseDestroy } from "./lifecycle/protection.ts";
 import { validateNics } from "./nics/plan.ts";
 import { readVm } from "./observe.ts";
 import { planVm } from "./plan.ts";
@@ -28,11 +32,15 @@ export const virtualMachine = resource({
       validateCustomization,
       validateSource,
       validateVapp,
+      validatePower,
+      validateCloudInit,
+      validatePeripherals,
     ])
       validate(config, report);
   },
   upgrade: upgradeVm,
   plan: planVm,
+  planDestroy: refuseDestroy,
   read: readVm,
   create: createVm,
   update: updateVm,

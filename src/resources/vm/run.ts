@@ -8,16 +8,16 @@ import { requestedFormat } from "./disks/format.ts";
 import { liveDisks } from "./disks/live.ts";
 import { customizationDigest } from "./guest/customization-plan.ts";
 import { boundToCards, findCustomization, newestCustomizationEvent } from "./guest/customize.ts";
-import { awaitGuest } from "./guest/wait.ts";
 import type { Job, WriteContext } from "./job.ts";
+import { goalOf, prepareForChanges, startOrStow, suspendIfAsked } from "./lifecycle/apply.ts";
+import { markAsVm, needsVm } from "./lifecycle/template.ts";
 import { type Machine, rereadMachine } from "./machine.ts";
 import { notesOf } from "./notes.ts";
 import { perform } from "./perform.ts";
 import { withRecommendations } from "./placement/storage-drs.ts";
-import { powerOn } from "./power.ts";
 import { recordShape } from "./record.ts";
 import { untilSettled } from "./settle.ts";
-import { finishingStages, type Stage, shapingStages } from "./steps.ts";
+import { connectCards, finishingStages, type Stage, shapingStages } from "./steps.ts";
 
 /** What is looked up by name. That cannot be done at plan time, so it is done before the first write. */
 export interface Named {
@@ -46,12 +46,15 @@ export async function converge(prepared: Job, named: Named, found: Machine, cont
   const { vc, signal } = context;
   const notes = notesOf(context);
   const resumed = notes.unfinished !== undefined;
-  let machine = found;
+  const goal = goalOf(context, found);
+  let machine = await prepareForChanges(goal, prepared, found, context);
   let job = await withRecommendations(vc, prepared, machine);
   const { wanted, prior } = job;
   const run = (stage: Stage): Promise<void> =>
     untilSettled(vc, machine.ref, async (again) => {
       if (again) machine = await rereadMachine(vc, machine.ref);
+      if (machine.config.template && stage(job, machine).some(needsVm))
+        machine = await markAsVm(vc, machine, job.targets);
       const steps = stage(job, machine);
       for (const step of steps) await perform(step, job, machine, context);
       if (steps.length > 0) machine = await rereadMachine(vc, machine.ref);
@@ -72,12 +75,12 @@ export async function converge(prepared: Job, named: Named, found: Machine, cont
   await writeLabels(machine.ref, wanted, prior, context, { release: prior?.imported === true });
   await customize(job, named, machine, resumed, context);
 
-  if (!prior) notes.unfinished = "start";
-  if (notes.unfinished !== "start") return;
-  if (machine.power !== "on") await powerOn(machine.ref, wanted, context, signal);
-  await awaitGuest(job, machine, context).finally(() => {
-    if (!signal.aborted) Object.assign(notes, { unfinished: undefined, awaitedAfterEvent: undefined });
-  });
+  const booted = await startOrStow(goal, job, machine, context);
+  // A boot resets each card's connection.
+  const setsConnections = wanted.network_interface.some(({ connected }) => connected !== null);
+  if (booted && (setsConnections || goal.power === "suspended")) machine = await rereadMachine(vc, machine.ref);
+  await run(connectCards);
+  await suspendIfAsked(goal, machine, context);
 }
 
 /** Stages the customization, which the guest carries out at its next boot. */

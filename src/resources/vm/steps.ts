@@ -1,18 +1,22 @@
 import type * as vim from "../../vsphere/generated/vim.ts";
 import type { MoRef } from "../../vsphere/index.ts";
+import { bootOrderChange } from "./devices/boot-order.ts";
 import { editCdroms } from "./devices/cdrom.ts";
 import { controllerSwaps, editControllers } from "./devices/controllers.ts";
 import { DeviceEdits } from "./devices/edits.ts";
 import { editPci, passedThroughIds } from "./devices/pci.ts";
+import { editPeripherals } from "./devices/peripherals.ts";
 import { editTpm } from "./devices/tpm.ts";
 import { editVideo } from "./devices/video.ts";
 import { editDisks } from "./disks/changes.ts";
 import { diskLocators, disksToZero } from "./disks/convert.ts";
 import { type LiveDisk, liveDisks, slotOfDisk } from "./disks/live.ts";
+import { withCloudInit } from "./guest/cloud-init.ts";
 import type { Job } from "./job.ts";
 import type { Machine } from "./machine.ts";
 import { withMarkMoved } from "./mark.ts";
 import { editNics, networkChanges } from "./nics/changes.ts";
+import { connectionChanges } from "./nics/connection.ts";
 import { adapterTypeOf, liveCards } from "./nics/live.ts";
 import { profileOf } from "./placement/policy.ts";
 import { hardwareVersionId, hardwareVersionOf } from "./settings/general.ts";
@@ -90,12 +94,20 @@ const reconfigure: Stage = (job, machine) => {
   editNics(edits, job);
   editPci(edits, job);
   editTpm(edits, job);
+  editPeripherals(edits, job);
   editVideo(edits, wanted.video_card, prior?.video_card ?? []);
   const vmProfile =
     wanted.storage_policy_id === prior?.storage_policy_id ? undefined : profileOf(wanted.storage_policy_id);
   const settings = { ...settingsChanges(wanted, prior, machine.config, server), ...vappChanges(job, machine.config) };
-  return reconfiguration(withMarkMoved({ ...settings, vmProfile, deviceChange: edits.changes }, machine), machine);
+  const spec = withCloudInit({ ...settings, vmProfile, deviceChange: edits.changes }, job, machine.config);
+  return reconfiguration(withMarkMoved(spec, machine), machine);
 };
+
+const orderBoot: Stage = (job, machine) => reconfiguration(bootOrderChange(job, machine), machine);
+
+/** The one stage that follows the VM's start. */
+export const connectCards: Stage = (job, machine) =>
+  reconfiguration({ deviceChange: connectionChanges(job, machine) }, machine);
 
 const applyEvc: Stage = ({ targets: { evcMasks }, prior }, { power }) =>
   // An import's first plan asks for no restart when the VM already has the mode.
@@ -112,4 +124,4 @@ export function shapingStages({ devices }: Machine): Stage[] {
 }
 
 /** The stages that need the devices to be in place. */
-export const finishingStages: Stage[] = [applyEvc, zeroDisks];
+export const finishingStages: Stage[] = [orderBoot, applyEvc, zeroDisks];

@@ -5,6 +5,7 @@ import { bindDisks } from "./disks/bind.ts";
 import { liveDisks } from "./disks/live.ts";
 import { type ObservedVm, type VmState, vmFields } from "./fields.ts";
 import { prepareJob, type WriteContext } from "./job.ts";
+import { markAsTemplate } from "./lifecycle/template.ts";
 import { locate } from "./locate.ts";
 import { markOf } from "./mark.ts";
 import { notesOf } from "./notes.ts";
@@ -24,10 +25,11 @@ export async function updateVm(wanted: VmState, stored: VmState, context: WriteC
   try {
     await converge(job, named, machine, context);
   } catch (error) {
-    if (error instanceof ShutdownPendingError) {
+    if (error instanceof ShutdownPendingError && notes.unfinished === "start") {
       const detail = "Its guest was asked to. If it does, the VM is off until the next apply starts it.";
       context.report.warn(`VM ${JSON.stringify(wanted.name)} may still shut down`, detail);
     } else if (machine.power === "on" && notes.unfinished === "start") await startAgain(machine.ref, wanted, context);
+    if (machine.config.template && wanted.template !== false) await stowAgain(machine.ref, wanted, context);
     if (!isFault(error, "InvalidPowerState") || wanted.reboot_required) throw error;
     const changed = changedArguments(vmFields, wanted, stored).join(", ");
     const message = `The server cannot change ${changed} while the VM runs, and the plan showed no restart. Plan again, or power the VM off first.`;
@@ -35,7 +37,7 @@ export async function updateVm(wanted: VmState, stored: VmState, context: WriteC
   } finally {
     // The mark stays while the VM still waits to be started.
     const marked = markOf(machine) || wanted.reboot_required;
-    if (marked && !notes.unfinished) context.lastly(() => finish(machine.ref, context));
+    if (marked && !notes.unfinished && !wanted.template) context.lastly(() => finish(machine.ref, context));
   }
 }
 
@@ -50,6 +52,13 @@ async function startAgain(vm: MoRef, wanted: VmState, context: WriteContext): Pr
       `It could not be started again; the next apply does so. ${error}`,
     );
   }
+}
+
+/** Nor must it leave a template as a VM. */
+async function stowAgain(vm: MoRef, { name }: VmState, { vc, report }: WriteContext): Promise<void> {
+  await markAsTemplate(vc, vm).catch((error: unknown) =>
+    report.warn(`Template ${JSON.stringify(name)} may be left as a VM`, `It could not be converted back. ${error}`),
+  );
 }
 
 /** The read that follows a write still sees the mark, so the note is dropped only with it. */

@@ -13,6 +13,7 @@ import { partnersOf } from "../pairing.ts";
 import type { Planning } from "../planning.ts";
 import { needsEnvironmentDrive } from "../vapp/changes.ts";
 import type { DeviceEdits } from "./edits.ts";
+import { isFileOfItem } from "./library-iso.ts";
 import { addressOf, type BusKind, controllersOf, occupantOf, slotOfDevice, UNITS_PER_BUS } from "./slots.ts";
 
 const cdromFields = {
@@ -23,6 +24,10 @@ const cdromFields = {
   }),
   datastore_id: string({ doc: "Datastore of the ISO image.", needs: ["path"] }),
   path: string({ doc: "Path of the ISO image on that datastore.", needs: ["datastore_id"], same: sameDatastorePath }),
+  content_library_item_id: string({
+    doc: "A library item of type `iso` to mount.",
+    conflicts: ["client_device", "datastore_id", "path"],
+  }),
   key: int({ doc: "The device's key within the VM.", computed: true }),
   device_address: string({ doc: "The slot, as in `ide:0:0`.", computed: true }),
 };
@@ -37,11 +42,12 @@ export const cdromBlock = block({
 
 export function validateCdroms({ cdrom }: VmDraft, report: Report): void {
   for (const [index, drive] of (isKnown(cdrom) ? cdrom : []).entries()) {
-    if (drive.client_device || drive.path || drive.datastore_id) continue;
-    report.error(`Invalid cdrom[${index}]`, "Set either client_device = true, or datastore_id and path.", [
-      "cdrom",
-      index,
-    ]);
+    if (drive.client_device || drive.path || drive.datastore_id || drive.content_library_item_id) continue;
+    report.error(
+      `Invalid cdrom[${index}]`,
+      "Set either client_device = true, or datastore_id and path, or content_library_item_id.",
+      ["cdrom", index],
+    );
   }
 }
 
@@ -82,21 +88,32 @@ function holdsOvfEnvironment({ backing }: Drive): boolean {
   );
 }
 
-export function describeDrive(devices: readonly vim.VirtualDevice[], drive: Drive): Observed<typeof cdromFields> {
+/** An image is described as the library item that `like` names, if it is that item's. */
+export function describeDrive(
+  devices: readonly vim.VirtualDevice[],
+  drive: Drive,
+  like?: Cdrom,
+): Observed<typeof cdromFields> {
   const { backing } = drive;
   const image =
     backing && isA(backing, "VirtualCdromIsoBackingInfo") && !holdsOvfEnvironment(drive) ? backing : undefined;
+  const { path } = splitDatastorePath(image?.fileName ?? "");
+  const itemId = like?.content_library_item_id;
+  const inLibrary = itemId && isFileOfItem(path, itemId);
   return {
     client_device: !image,
-    datastore_id: image?.datastore?.value ?? "",
-    path: splitDatastorePath(image?.fileName ?? "").path,
+    datastore_id: inLibrary ? "" : (image?.datastore?.value ?? ""),
+    path: inLibrary ? "" : path,
+    content_library_item_id: inLibrary ? itemId : null,
     key: drive.key,
     device_address: addressOfDrive(devices, drive),
   };
 }
 
 export function observeCdroms(devices: readonly vim.VirtualDevice[], stored: Cdrom[]): Observed<typeof cdromFields>[] {
-  return findDrives(stored, devices).flatMap((drive) => (drive ? [describeDrive(devices, drive)] : []));
+  return findDrives(stored, devices).flatMap((drive, index) =>
+    drive ? [describeDrive(devices, drive, stored[index])] : [],
+  );
 }
 
 /** The drive of each block, and the drives to remove. A new block takes a drive that is not declared yet. */
@@ -107,7 +124,7 @@ export function bindDrives(
   const found = findDrives(prior?.cdrom ?? [], devices);
   const spare = liveDrives(devices).filter((drive) => !found.includes(drive));
   const bound = wanted.cdrom.map((_, index) => found[index] ?? spare.shift());
-  if (!prior) return { bound, dropped: origin === "appliance" ? [] : spare };
+  if (!prior) return { bound, dropped: origin === "appliance" || wanted.clone[0]?.instant_clone ? [] : spare };
   return { bound, dropped: prior.imported ? [] : found.slice(bound.length).filter((drive) => drive !== undefined) };
 }
 
@@ -122,9 +139,10 @@ export function editCdroms(edits: DeviceEdits, job: Job, { config, power }: Mach
     edits.edit({ ...spare, ...NO_MEDIUM });
   for (const [index, cdrom] of job.wanted.cdrom.entries()) {
     const drive = bound[index];
-    const live = drive && describeDrive(edits.devices, drive);
+    const live = drive && describeDrive(edits.devices, drive, cdrom);
     const shows = (other: Observed<typeof cdromFields> | undefined): boolean =>
       other !== undefined &&
+      (other.content_library_item_id || "") === (cdrom.content_library_item_id || "") &&
       (other.datastore_id || "") === (cdrom.datastore_id || "") &&
       sameDatastorePath(other.path ?? "", cdrom.path ?? "");
     if (drive && (shows(live) || shows(job.prior?.cdrom[index]))) continue;
@@ -141,8 +159,9 @@ const NO_MEDIUM: Medium = {
   connectable: { startConnected: false, connected: false, allowGuestControl: true },
 };
 
-function mediumOf({ datastore_id: id, path }: Cdrom, { targets }: Job): Medium {
-  const datastore = targets.datastores.get(id ?? "");
+function mediumOf(cdrom: Cdrom, { targets }: Job): Medium {
+  const onDatastore = { datastore: targets.datastores.get(cdrom.datastore_id ?? ""), path: cdrom.path };
+  const { datastore, path } = targets.images.get(cdrom.content_library_item_id ?? "") ?? onDatastore;
   if (!datastore) return NO_MEDIUM;
   const fileName = `[${datastore.name}] ${path?.replace(/^\/+/, "")}`;
   return {

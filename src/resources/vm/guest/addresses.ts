@@ -40,6 +40,11 @@ export function addressesOf(guest: Guest): { ipAddress: string; prefixLength: nu
     .filter(({ ipAddress }) => isIP(ipAddress));
 }
 
+export function addressesOfCard(guest: Guest, key: number): string[] {
+  const own = guest["guest.net"]?.filter(({ deviceConfigId }) => deviceConfigId === key);
+  return addressesOf({ "guest.net": own }).map(({ ipAddress }) => ipAddress);
+}
+
 export function defaultGatewaysOf(guest: Guest): string[] {
   const routes = (guest["guest.ipStack"] ?? []).flatMap((stack) => stack.ipRouteConfig?.ipRoute ?? []);
   const defaults = routes.filter(({ network }) => network === "0.0.0.0" || network === "::");

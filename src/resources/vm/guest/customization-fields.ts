@@ -47,6 +47,11 @@ const adapterFields = {
   ipv4_netmask: int({ doc: "Its prefix length.", min: 0, max: 32 }),
   ipv6_address: string({ doc: "Static IPv6 address.", check: ipv6 }),
   ipv6_netmask: int({ doc: "Its prefix length.", min: 0, max: 128 }),
+  ipv6_only: bool({
+    doc: "Turns IPv4 off on this card, instead of using DHCP. Needs vSphere 9.1.",
+    needs: ["ipv6_address"],
+    conflicts: ["ipv4_address"],
+  }),
   dns_server_list: stringList({ doc: "DNS servers of this card. Only Windows uses them." }),
   dns_domain: string({ doc: "DNS suffix of this card. Only Windows uses it." }),
 };

@@ -52,6 +52,7 @@ function settingsOf(
     dnsServerList: adapter.dns_server_list ?? undefined,
     dnsDomain: adapter.dns_domain || undefined,
   };
+  if (adapter.ipv6_only) settings.ip = { _type: "CustomizationDisableIpV4" };
   if (adapter.ipv4_address) {
     settings.ip = { _type: "CustomizationFixedIp", ipAddress: adapter.ipv4_address };
     settings.subnetMask = dottedMask(adapter.ipv4_netmask ?? 0);

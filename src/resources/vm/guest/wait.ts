@@ -3,6 +3,7 @@ import { ArgumentError, type Path } from "../../../schema/diagnostics.ts";
 import type { Context } from "../../define.ts";
 import type { Job } from "../job.ts";
 import type { Machine } from "../machine.ts";
+import { connectsAtStart } from "../nics/connection.ts";
 import { liveCards } from "../nics/live.ts";
 import { notesOf } from "../notes.ts";
 import {
@@ -85,7 +86,9 @@ export async function awaitGuest({ wanted, policy }: Job, machine: Machine, cont
     }
   }
   notes.awaitedAfterEvent = undefined;
-  if (liveCards(machine.devices).length === 0) return;
+  const { network_interface: nics } = wanted;
+  const unplugged = nics.length > 0 && nics.every((nic) => connectsAtStart(nic) === false);
+  if (unplugged || liveCards(machine.devices).length === 0) return;
 
   const { wait_for_guest_ip_timeout: ipMinutes, wait_for_guest_net_timeout: netMinutes } = wanted;
   if (ipMinutes > 0 && !(await watchGuest(ipMinutes, () => isUsable(guest["guest.ipAddress"], ignored)))) {

@@ -5,6 +5,7 @@ import type { DeviceEdits } from "../devices/edits.ts";
 import { occupantOf } from "../devices/slots.ts";
 import type { Job } from "../job.ts";
 import { sharesOf } from "../shares.ts";
+import { withConnection } from "./connection.ts";
 import { ADAPTER_TYPES, type Nic, sameMac } from "./fields.ts";
 import { adapterTypeOf, type BoundNic, bindNics, type Card, liveCards, physicalFunctionOf } from "./live.ts";
 import { connectsTo, type Network } from "./networks.ts";
@@ -115,5 +116,5 @@ function configured(
     const share = sharesOf(wanted.bandwidth_share_level, wanted.bandwidth_share_count, allocation?.share);
     edited.resourceAllocation = { limit: wanted.bandwidth_limit, reservation: wanted.bandwidth_reservation, share };
   }
-  return edited;
+  return withConnection(edited, wanted);
 }

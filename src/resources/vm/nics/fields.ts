@@ -1,4 +1,4 @@
-import { block, bool, int, oneOf, string } from "../../../schema/attributes.ts";
+import { block, bool, int, oneOf, string, stringList } from "../../../schema/attributes.ts";
 import type { Draft, Values } from "../../../schema/fields.ts";
 import { pairUp } from "../pairing.ts";
 import { SHARE_LEVELS } from "../shares.ts";
@@ -41,6 +41,15 @@ export const nicFields = {
   bandwidth_share_count: int({ doc: "Bandwidth shares, when the level is `custom`.", inherited: true, min: 0 }),
   external_port_id: string({ doc: "Port id that NSX or another network manager gave the card.", inherited: true }),
   ovf_mapping: string({ doc: "The appliance's network that this card stands for. It matters only at creation." }),
+  connected: bool({
+    doc: "Whether the card is connected while the VM runs. Left out, it is left alone.",
+    setting: true,
+  }),
+  start_connected: bool({
+    doc: "Whether the card connects when the VM starts. Left out, it follows `connected`; a new card connects.",
+    setting: true,
+  }),
+  ip_addresses: stringList({ doc: "The guest's addresses on this card, IPv4 first.", computed: true }),
   key: int({ doc: "The device's key within the VM.", computed: true }),
   device_address: string({ doc: "The slot, as in `pci:0:7`.", computed: true }),
 };

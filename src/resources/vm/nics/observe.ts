@@ -1,7 +1,9 @@
 import type { Observed } from "../../../schema/fields.ts";
 import type { Client } from "../../../vsphere/index.ts";
+import { addressesOfCard } from "../guest/addresses.ts";
 import type { Machine } from "../machine.ts";
 import { observedCount } from "../shares.ts";
+import { observeConnection } from "./connection.ts";
 import type { Nic, nicFields } from "./fields.ts";
 import { adapterTypeOf, addressOfCard, type Card, findCards, liveCards, physicalFunctionOf } from "./live.ts";
 import { networkIdOf } from "./networks.ts";
@@ -34,6 +36,8 @@ async function describeCard(vc: Client, machine: Machine, card: Card, stored?: N
     bandwidth_share_level: allocation?.share.level ?? "normal",
     bandwidth_share_count: observedCount(allocation?.share, stored?.bandwidth_share_count),
     external_port_id: card.externalId ?? "",
+    ...observeConnection(card, machine, stored),
+    ip_addresses: addressesOfCard(machine.guest, card.key),
     key: card.key,
     device_address: addressOfCard(card),
   };

@@ -16,5 +16,10 @@ export const placementFields = {
     conflicts: ["datastore_cluster_id"],
   }),
   datastore_cluster_id: string({ doc: "Datastore cluster in which Storage DRS places the VM's files and disks." }),
+  datastore_path: string({
+    doc: "Directory on the datastore in which a blank VM's files are made. It matters only at creation.",
+    check: (path) =>
+      /[[\]]|(^|\/)\.\.(\/|$)/.test(path) ? "must be a directory within the datastore, such as tenants/web" : undefined,
+  }),
   storage_policy_id: string({ doc: "Storage policy of the VM's files.", inherited: true }),
 };

@@ -1,8 +1,14 @@
 import { isEmpty, UNKNOWN } from "../../../schema/value.ts";
-import { chosenAnew, type Planning } from "../planning.ts";
+import { chosenAnew, type Planning, warnOfBirthOnly } from "../planning.ts";
 
 /** Marks what a move makes unknown. */
-export function planPlacement({ config, planned, prior, report, restarts, name }: Planning): void {
+export function planPlacement(planning: Planning): void {
+  const { config, planned, prior, origin, report, restarts, name } = planning;
+  if (planned.datastore_path && planned.datastore_path !== prior?.datastore_path) {
+    const detail = "vSphere names the directory of a clone or an appliance after the VM.";
+    if (prior) warnOfBirthOnly(["datastore_path"], planning);
+    else if (origin !== "blank") report.warn(`datastore_path of ${name} has no effect`, detail, ["datastore_path"]);
+  }
   if (!prior) {
     if (isEmpty(config.clone) && !config.datastore_id && !config.datastore_cluster_id) {
       report.error(`${name} has no datastore`, "Set datastore_id or datastore_cluster_id.", ["datastore_id"]);

@@ -1,6 +1,7 @@
 import { ArgumentError, type Path, quoteAll } from "../../../schema/diagnostics.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
 import { type Client, type MoRef, moRef } from "../../../vsphere/index.ts";
+import { findLibraryImages, type Image } from "../devices/library-iso.ts";
 import { findPciBackings, type PciBacking } from "../devices/pci.ts";
 import type { Vm } from "../fields.ts";
 import { type Network, networkById } from "../nics/networks.ts";
@@ -19,6 +20,8 @@ export interface Targets {
   podMembers: ReadonlySet<string>;
   datastores: ReadonlyMap<string, Datastore>;
   networks: ReadonlyMap<string, Network>;
+  /** The library images to mount, by item id. */
+  images: ReadonlyMap<string, Image>;
   /** The host devices to add. */
   pci: PciBacking[];
   /** Set when the EVC mode changes. */
@@ -54,7 +57,7 @@ async function findAll<T>(
 
 function datastoreReferences(vm: Vm | null): Reference[] {
   if (!vm) return [];
-  const devices = (["disk", "cdrom"] as const).flatMap((block) =>
+  const devices = (["disk", "cdrom", "serial_port"] as const).flatMap((block) =>
     vm[block].map((device, index): Reference => [[block, index, "datastore_id"], device.datastore_id]),
   );
   return [[["datastore_id"], vm.datastore_id], ...devices];
@@ -70,18 +73,27 @@ function networkReferences(vm: Vm | null): Reference[] {
 /** During planning, `wanted` holds null for each id that is not known yet. */
 export async function findTargets(vc: Client, wanted: Vm, prior: Vm | null): Promise<Targets> {
   const podId = wanted.datastore_cluster_id;
-  const [compute, datastores, networks, members, evcMasks] = await Promise.all([
+  const [compute, datastores, networks, members, evcMasks, images] = await Promise.all([
     findCompute(vc, wanted, prior),
     findAll("datastore", datastoreReferences(wanted), datastoreReferences(prior), (id) => datastoreById(vc, id)),
     findAll("network", networkReferences(wanted), networkReferences(prior), (id) => networkById(vc, id)),
     podId ? membersOfPod(vc, podId) : [],
     (wanted.evc_mode || "") === (prior?.evc_mode || "") ? undefined : findEvcMasks(vc, wanted.evc_mode),
+    findLibraryImages(vc, wanted, prior),
     checkPolicies(vc, wanted, prior),
   ]);
   if (!members) throw missing(["datastore_cluster_id"], "datastore cluster", podId ?? "");
 
   const home = wanted.datastore_id === prior?.datastore_id ? undefined : datastores.get(wanted.datastore_id ?? "");
-  return { ...compute, home, podMembers: new Set(members.map(({ value }) => value)), datastores, networks, evcMasks };
+  return {
+    ...compute,
+    home,
+    podMembers: new Set(members.map(({ value }) => value)),
+    datastores,
+    networks,
+    evcMasks,
+    images,
+  };
 }
 
 async function findCompute(vc: Client, wanted: Vm, prior: Vm | null): Promise<Pick<Targets, "pool" | "host" | "pci">> {

@@ -54,7 +54,7 @@ export const generalFields = {
     api: vm("flags.diskUuidEnabled"),
   }),
   enable_logging: bool({
-    doc: "Writes `vmware.log` in the VM's directory. Left out, it is off, except on an appliance, which keeps its own setting.",
+    doc: "Writes `vmware.log` in the VM's directory. Left out, it is off, except on an appliance or an instant clone, which keeps its own setting.",
     inherited: true,
     change: "restart",
     api: vm("flags.enableLogging"),

@@ -8,8 +8,9 @@ import { settingFields } from "./index.ts";
 
 export function planSettings(planning: Planning): void {
   const { config, planned, prior, origin, report, name } = planning;
-  if (config.enable_logging === null && (origin === "blank" || origin === "template") && planned.enable_logging)
-    planned.enable_logging = false;
+  const instant = isKnown(planned.clone) && planned.clone[0]?.instant_clone;
+  const logsNothing = origin === "blank" || (origin === "template" && !instant);
+  if (config.enable_logging === null && logsNothing && planned.enable_logging) planned.enable_logging = false;
   const { num_cpus: cpus, num_cores_per_socket: cores } = planned;
   if (
     prior &&

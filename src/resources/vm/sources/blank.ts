@@ -32,10 +32,11 @@ export function blankSource({ vc, signal }: Context): Source {
       const sizes = wanted.disk.map((disk) => (disk.datastore_id ? 0 : (disk.size ?? 0)));
       const home = targets.home ?? (await recommendForNewVm(vc, job, folder, sizes));
       const settings = settingsChanges(wanted, null, undefined, server);
+      const directory = wanted.datastore_path?.trim().replace(/^\/+|\/+$/g, "");
       const config = {
         ...settings,
         version: wanted.hardware_version ? hardwareVersionId(wanted.hardware_version) : undefined,
-        files: { vmPathName: `[${home.name}]` },
+        files: { vmPathName: directory ? `[${home.name}] ${directory}/` : `[${home.name}]` },
         vmProfile: profileOf(wanted.storage_policy_id),
         extraConfig: [...(settings.extraConfig ?? []), ...markOption(mark)],
       };

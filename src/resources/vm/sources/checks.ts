@@ -68,7 +68,7 @@ export function checkSourceDisks(source: LiveDisk[], wanted: Vm, planning: Plann
   const placed =
     isKnown(config.disk) && config.disk.every((it) => isWhollyKnown([it.controller_type, it.unit_number, it.attach]));
   if (!placed || wanted.disk.length === 0) return;
-  const linked = wanted.clone[0]?.linked_clone;
+  const linked = (["linked_clone", "instant_clone"] as const).find((kind) => wanted.clone[0]?.[kind]);
   const { bound } = bindDisks({ ...planning, wanted, prior: null }, source);
   for (const { wanted: disk, live, index } of bound) {
     if (!live || disk.attach) continue;
@@ -77,7 +77,7 @@ export function checkSourceDisks(source: LiveDisk[], wanted: Vm, planning: Plann
       const detail = `The source's disk has ${live.size} GiB, and a disk cannot shrink to ${disk.size}. Set size to at least ${live.size}.`;
       report.error(`Cannot shrink ${subject}`, detail, ["disk", index, "size"]);
     } else if (linked && ((disk.size ?? 0) > live.size || requestedFormat(disk, live.format) !== live.format)) {
-      const detail = `A linked clone shares its source's disk, which has ${live.size} GiB and is ${live.format}. Match that, or remove linked_clone.`;
+      const detail = `The clone shares its source's disk, which has ${live.size} GiB and is ${live.format}. Match that, or remove ${linked}.`;
       report.error(`Cannot change ${subject}`, detail, ["disk", index]);
     }
     if (disk.path)

@@ -13,8 +13,15 @@ export const cloneBlock = block({
       same: (a, b) => a.toLowerCase() === b.toLowerCase(),
     }),
     linked_clone: bool({
-      doc: "Shares the disks of the source's current snapshot. A change replaces the VM, as `on_source_change` says.",
+      doc: "Shares the disks of the source's current snapshot, or of `snapshot_name`. A change replaces the VM, as `on_source_change` says.",
       default: false,
+    }),
+    instant_clone: bool({
+      doc: "Copies a running VM with its memory, so that the clone needs no boot. A change replaces the VM, as `on_source_change` says.",
+      conflicts: ["linked_clone", "snapshot_name", "customize", "customization_spec"],
+    }),
+    snapshot_name: string({
+      doc: "Clones the source as it was at this snapshot. A change replaces the VM, as `on_source_change` says.",
     }),
     timeout: int({
       doc: "Minutes after which a copy that still runs is warned about. It is never abandoned.",

@@ -7,9 +7,11 @@ import type { Vm } from "../fields.ts";
 import { findByUuid } from "../locate.ts";
 import { type Machine, readMachine, rereadMachine } from "../machine.ts";
 import { blankSource } from "./blank.ts";
+import { INSTANT_CLONE, instantSource } from "./instant.ts";
 import { libraryOvfSource } from "./library-ovf.ts";
 import { libraryTemplateSource } from "./library-template.ts";
 import { ovfFileSource } from "./ovf-file.ts";
+import { atSnapshot, SNAPSHOT_NAME } from "./snapshot.ts";
 import type { Source } from "./source.ts";
 import { templateSource } from "./template.ts";
 
@@ -29,6 +31,15 @@ export async function findSource({ clone: [clone], ovf_deploy: [ovf] }: Vm, cont
     ["clone", 0, "template_uuid"],
     vc.shared(`source:${id}`, () => findImage(vc, id)),
   );
+  if (clone.instant_clone) {
+    if (template && !template.config.template) return instantSource(context, template);
+    throw new ArgumentError(INSTANT_CLONE, "the source must be a running VM, not a template or a library item.");
+  }
+  if (clone.snapshot_name) {
+    if (!template) throw new ArgumentError(SNAPSHOT_NAME, "an appliance has no snapshots. Remove snapshot_name.");
+    const source = templateSource(context, await atSnapshot(vc, template, clone.snapshot_name));
+    return { ...source, identity: `${id} ${clone.snapshot_name}` };
+  }
   if (!template) return libraryOvfSource(context, id);
   return inLibrary ? libraryTemplateSource(context, id, template) : templateSource(context, template);
 }

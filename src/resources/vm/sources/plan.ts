@@ -7,7 +7,10 @@ import { type Planning, warnOfBirthOnly } from "../planning.ts";
 
 /** The arguments that say which image a VM is made from, and those that matter only while it is made. */
 const SOURCE_BLOCKS = {
-  clone: { image: ["template_uuid", "linked_clone"], birthOnly: ["ovf_network_map", "ovf_storage_map"] },
+  clone: {
+    image: ["template_uuid", "linked_clone", "instant_clone", "snapshot_name"],
+    birthOnly: ["ovf_network_map", "ovf_storage_map"],
+  },
   ovf_deploy: {
     image: ["local_ovf_path", "remote_ovf_url", "deployment_option"],
     birthOnly: ["ovf_network_map", "disk_provisioning", "ip_allocation_policy", "ip_protocol"],

@@ -4,7 +4,7 @@ import type { Job } from "../job.ts";
 import type { Origin } from "../notes.ts";
 import type { Planning } from "../planning.ts";
 
-/** A source does nothing but bring a powered-off VM into being. The ordinary steps then shape it. */
+/** A source does nothing but bring a VM into being, powered off unless it is an instant clone. The ordinary steps then shape it. */
 export interface Source {
   origin: Origin;
   /** What the VM is made from, for its mark. */

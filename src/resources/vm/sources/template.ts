@@ -70,7 +70,7 @@ function cloneSpecOf(job: Job, template: Machine, mark: string | undefined): vim
       deviceChange: upgrades ? undefined : additionsToClone(job, template),
       extraConfig: [...extraConfig, ...markOption(mark)],
     },
-    snapshot: linked ? template.snapshot : undefined,
+    snapshot: linked || wanted.clone[0]?.snapshot_name ? template.snapshot : undefined,
     template: false,
     powerOn: false,
   };

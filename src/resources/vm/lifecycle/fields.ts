@@ -1,0 +1,19 @@
+import { bool, oneOf } from "../../../schema/attributes.ts";
+
+export const powerFields = {
+  power_state: oneOf(["on", "off", "suspended"], {
+    doc: "Left out, a new VM is started, and its power is then left alone. Set, every apply restores it.",
+    inherited: true,
+  }),
+  template: bool({
+    doc: "With `true` the VM is shut down and made a template; `false` makes it a VM again. Left out, it stays what it is.",
+    setting: true,
+  }),
+};
+
+export const protectionFields = {
+  deletion_protection: bool({
+    doc: "Refuses to destroy or replace the VM, until an apply has turned this off.",
+    setting: true,
+  }),
+};

@@ -1,0 +1,63 @@
+import type { Report } from "../../../schema/diagnostics.ts";
+import { isKnown, UNKNOWN } from "../../../schema/value.ts";
+import type { VmDraft, VmState } from "../fields.ts";
+import { customizationDigest } from "../guest/customization-plan.ts";
+import type { Planning } from "../planning.ts";
+
+export function validatePower({ template, power_state: power }: VmDraft, report: Report): void {
+  if (template === true && (power === "on" || power === "suspended"))
+    report.error("A template cannot run", "Remove power_state, or set template = false.", ["power_state"]);
+}
+
+export function planTemplate(planning: Planning): void {
+  const { config, planned, prior, restarts, report, name } = planning;
+  const { template } = planned;
+  if (template && config.power_state === null) planned.power_state = isKnown(template) ? "off" : UNKNOWN;
+  // Elsewhere false means the same as unset.
+  if (prior && template === false && prior.template === null) planning.touch();
+  if (prior?.template && template === null && !prior.imported)
+    report.warn(`${name} stays a template`, "Set template = false to make it a VM again.");
+
+  const customizes = prior
+    ? restarts.certain.some(([block]) => block === "clone")
+    : customizationDigest(planned) !== "" && isKnown(planned.clone);
+  if (template === true && customizes) {
+    const detail = "A guest is customized when it boots, and a template never does. Set template in a later apply.";
+    report.error(`Cannot customize ${name}`, detail, ["template"]);
+  }
+}
+
+/** Plans the power of an existing VM that changes. Returns whether it is to be off, and so needs no restart. */
+export function planPower(planning: Planning, prior: VmState): boolean {
+  const { config, planned, notes, restarts, report, name } = planning;
+  const managed = Boolean(config.power_state || planned.template);
+  const goal = planned.template === true ? "off" : managed && planned.power_state;
+  if (notes.unfinished === "start" && goal !== "off") {
+    report.warn(`${name} will be started`, "The apply that was to start it and wait for its guest was interrupted.");
+    if (!config.power_state) planned.power_state = UNKNOWN;
+    planned.vmware_tools_status = UNKNOWN;
+    planning.readdress();
+  }
+  if (!goal || goal === prior.power_state) return goal === "off";
+
+  Object.assign(planned, { vmware_tools_status: UNKNOWN, guest_ip_addresses: UNKNOWN });
+  if (goal === "off") announceShutdown(planning, prior);
+  else if (goal !== "suspended" || prior.power_state === "off") planning.readdress();
+  if (!isKnown(goal) && restarts.certain.length > 0) {
+    restarts.certain.length = 0;
+    restarts.add(["power_state"], UNKNOWN);
+  }
+  return goal === "off";
+}
+
+function announceShutdown({ planned, report, name }: Planning, prior: VmState): void {
+  const argument = planned.template === true ? "template" : "power_state";
+  const suspended = prior.power_state === "suspended";
+  if (planned.force_power_off === false && (suspended || prior.vmware_tools_status !== "guestToolsRunning")) {
+    const detail = `${argument} needs it to be off. Its VMware Tools are not running, and force_power_off forbids cutting its power. Shut it down yourself, or allow that.`;
+    report.error(`${name} cannot be shut down`, detail, [argument]);
+  } else {
+    const loss = suspended ? " It is suspended, so what its memory holds is lost." : "";
+    report.warn(`${name} will be shut down`, `${argument} needs it to be off.${loss}`, [argument]);
+  }
+}
