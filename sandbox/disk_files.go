@@ -64,9 +64,12 @@ func baseOf(backing *flatBacking) *flatBacking {
 }
 
 func backingOf(disk *types.VirtualDisk) *flatBacking {
+	if raw, ok := disk.Backing.(*rawBacking); ok {
+		return flatView(raw)
+	}
 	backing, ok := disk.Backing.(*flatBacking)
 	if !ok {
-		refuse(&types.InvalidDeviceBacking{}, "The sandbox has only flat disks, not %T.", disk.Backing)
+		refuse(&types.InvalidDeviceBacking{}, "The sandbox has only flat disks and mappings, not %T.", disk.Backing)
 	}
 	return backing
 }

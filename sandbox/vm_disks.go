@@ -10,7 +10,9 @@ import (
 )
 
 func (e *edit) prepareDisk(change deviceChange, disk *types.VirtualDisk, old types.BaseVirtualDevice) {
-	switch {
+	switch raw, mapped := disk.Backing.(*rawBacking); {
+	case mapped:
+		e.prepareRawDisk(change, disk, raw, old)
 	case old != nil:
 		e.editDisk(change, disk, old.(*types.VirtualDisk))
 	case disk.UnitNumber == nil:

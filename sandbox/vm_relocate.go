@@ -80,6 +80,10 @@ func (e *edit) moveHome(datastore *simulator.Datastore) {
 // moveDisk converts a disk only if it changes datastore; otherwise it succeeds and does nothing
 // (terraform-provider-vsphere#935). A linked clone's base stays where it is.
 func (e *edit) moveDisk(disk *types.VirtualDisk, datastore *simulator.Datastore, wanted format) {
+	if raw, ok := disk.Backing.(*rawBacking); ok {
+		e.moveMapping(disk, raw, datastore)
+		return
+	}
 	for _, backing := range e.ownChain(backingOf(disk)) {
 		from := e.locate(backing.FileName)
 		if from.datastore == datastore {

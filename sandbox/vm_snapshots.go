@@ -61,6 +61,9 @@ func (s *Server) addDeltas(vm *VM) {
 		if strings.HasPrefix(backing.DiskMode, "independent") {
 			continue
 		}
+		if _, mapped := disk.Backing.(*rawBacking); mapped {
+			refuse(&types.SnapshotIncompatibleDeviceInVm{}, "The sandbox takes no snapshot of a mapping.")
+		}
 		chain := s.ownChain(backing)
 		base := s.locate(chain[len(chain)-1].FileName)
 		backing.Parent = deepCopy(backing)
@@ -73,6 +76,9 @@ func (s *Server) addDeltas(vm *VM) {
 func (s *Server) consolidate(vm *VM) {
 	e := s.edit(vm)
 	for _, disk := range devicesOf[*types.VirtualDisk](e.devices()) {
+		if _, mapped := disk.Backing.(*rawBacking); mapped {
+			continue
+		}
 		for _, backing := range s.ownChain(backingOf(disk)) {
 			disk.Backing = backing
 			if s.deltas[backing.FileName] {

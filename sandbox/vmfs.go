@@ -56,6 +56,7 @@ func vmfsDomain(s *Server) {
 	control(s, "addSharedDisk", func(name string) any {
 		disk := &types.HostScsiDisk{DevicePath: "/vmfs/devices/disks/" + name, LocalDisk: types.NewBool(false)}
 		disk.CanonicalName, disk.Uuid, disk.LunType = name, s.newUUID(name), "disk"
+		disk.DeviceName = disk.DevicePath
 		disk.Capacity = types.HostDiskDimensionsLba{BlockSize: 512, Block: 100e9 / 512}
 		for _, system := range all[*simulator.HostStorageSystem](s, "HostStorageSystem") {
 			system.StorageDeviceInfo = deepCopy(system.StorageDeviceInfo)

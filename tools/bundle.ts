@@ -23,7 +23,7 @@ export async function bundleProvider(entry = "src/main.ts", outfile = PROVIDER_B
     minify: true,
     // Prefer the libraries' ES modules, from which unused code can be dropped.
     mainFields: ["module", "main"],
- plugins: [leanUndici],
+    plugins: [leanUndici],
     // gRPC loads this only for its channelz and ORCA services, which we never start.
     external: ["@grpc/proto-loader"],
   });

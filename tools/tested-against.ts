@@ -48,6 +48,7 @@ export const testedAgainst: Record<"resources" | "data-sources" | "lists" | "act
     vsphere_vapp_container: "sandbox",
     vsphere_vapp_entity: "sandbox",
     vsphere_virtual_disk: "sandbox",
+    vsphere_virtual_disk_attachment: "sandbox",
     vsphere_virtual_machine: "sandbox",
     vsphere_virtual_machine_class: "vcsim",
     vsphere_virtual_machine_snapshot: "sandbox",

@@ -1,3 +1,5 @@
+import { type BusKind, unitNumberOf } from "../resources/vm/devices/slots.ts";
+import { parseSlot } from "../resources/vm/disks/position.ts";
 import type { StoredState } from "./stored-state.ts";
 
 type Attributes = Record<string, unknown>;
@@ -50,6 +52,11 @@ export const OWN_ARGUMENTS = {
     ...POLICIES,
     ...VM_FEATURES,
     "disk.enforce_format",
+    "disk.slot",
+    "disk.rdm_lun",
+    "disk.rdm_mode",
+    "scsi_controller",
+    ...["bus_number", "type", "sharing"].map((name) => `scsi_controller.${name}`),
     "vapp.enabled",
     "vapp.allow_hidden_properties",
     "vapp.allow_new_properties",
@@ -127,7 +134,7 @@ function editsFor(vm: Attributes): string[] {
   const ignored = changesToIgnore(vm);
   const own = OWN_ARGUMENTS.vm.filter((path) => isSet(vm, path.replace(/_wo$/, "_wo_version").split(".")));
   return [
-    ...section("Write out, if not there yet:", [...inheritedValues(vm), ...diskFormats(vm)]),
+    ...section("Write out, if not there yet:", [...inheritedValues(vm), ...diskFormats(vm), ...unitNumbers(vm)]),
     ...section("Add:", ignored.length > 0 ? [`lifecycle { ignore_changes = [${ignored.join(", ")}] }`] : []),
     ...section("Remove:", own),
   ];
@@ -147,6 +154,17 @@ function diskFormats(vm: Attributes): string[] {
     const eager = disk.provisioning ? disk.provisioning === "eager" : disk.eagerly_scrub === true;
     if (disk.attach || (thin && disk.thin_provisioned !== false && !disk.eagerly_scrub)) return [];
     return `in disk ${JSON.stringify(disk.label)}: thin_provisioned = ${thin}, eagerly_scrub = ${eager}`;
+  });
+}
+
+/** Without its `slot`, a disk would move to unit 0. */
+function unitNumbers(vm: Attributes): string[] {
+  return blocks(vm, "disk").flatMap(({ label, controller_type: kind, slot }) => {
+    if (typeof slot !== "string" || !slot) return [];
+    const flat = unitNumberOf(parseSlot(kind as BusKind, slot));
+    const edit =
+      flat === undefined ? `a lower slot first, since no unit_number names ${slot}` : `unit_number = ${flat}`;
+    return `in disk ${JSON.stringify(label)}: ${edit}`;
   });
 }
 

@@ -3,6 +3,7 @@ import { datastoreCluster } from "./datastore-cluster.ts";
 import { datastoreClusterLookup } from "./datastore-cluster-lookup.ts";
 import { datastoreLookup } from "./datastore-lookup.ts";
 import { datastoreStatsLookup } from "./datastore-stats-lookup.ts";
+import { diskAttachment } from "./disk-attachment.ts";
 import { nasDatastore } from "./nas-datastore.ts";
 import { storageDrsOverride } from "./storage-drs-override.ts";
 import { storagePolicy } from "./storage-policy.ts";
@@ -18,6 +19,7 @@ export const resources = [
   storageDrsOverride,
   storagePolicy,
   virtualDisk,
+  diskAttachment,
   vmfsDatastore,
 ];
 export const dataSources = [

@@ -1,6 +1,7 @@
 import { bool, int, oneOf, string } from "../../schema/attributes.ts";
 import type { Plan } from "../../schema/definition.ts";
 import { ArgumentError, quoteAll } from "../../schema/diagnostics.ts";
+import type { Values } from "../../schema/fields.ts";
 import { isKnown } from "../../schema/value.ts";
 import { type Client, isA, sameRef } from "../../vsphere/index.ts";
 import { NotFoundError, pathOf } from "../../vsphere/inventory.ts";
@@ -10,6 +11,7 @@ import { jsonImport } from "../shared/import-id.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { type DatastoreFile, locateFile, makeDirectoryOf, plainPath } from "./datastore-files.ts";
 import { attachmentsOf, diskManager, growDisk, KIB_PER_GIB, statDisk } from "./disk-files.ts";
+import { chooseMember, refuseOutsider } from "./disk-placement.ts";
 
 const EAGER = "eagerZeroedThick";
 
@@ -21,7 +23,16 @@ const fields = {
     same: (a, b) => plainPath(a) === plainPath(b),
     check: (path) => (path.endsWith(".vmdk") ? undefined : `must end in ".vmdk"`),
   }),
-  datastore: string({ doc: "The name of the datastore.", required: true, change: "replace" }),
+  datastore: string({
+    doc: "The name of the datastore. Set this or `datastore_cluster_id`.",
+    inherited: true,
+    change: "replace",
+  }),
+  datastore_cluster_id: string({
+    doc: "Puts a new disk on the member of this datastore cluster that has the most free space. It never moves a disk.",
+    conflicts: ["datastore"],
+  }),
+  datastore_id: string({ doc: "The id of the datastore, for attaching the disk.", computed: true }),
   datacenter: string({ doc: "The name of the datacenter, unless there is only one.", change: "replace" }),
   size: int({ doc: "The size in GiB. It can grow, also on a running VM, but never shrink.", required: true, min: 1 }),
   type: oneOf(["thin", "lazy", EAGER], {
@@ -41,12 +52,19 @@ export const virtualDisk = resource({
   type: "vsphere_virtual_disk",
   doc: "A virtual disk that lives apart from any VM. It is destroyed only when no VM has it attached.",
   fields,
+  validate({ datastore, datastore_cluster_id: cluster }, report) {
+    if (datastore || cluster) return;
+    report.error("The disk has no datastore", "Set datastore or datastore_cluster_id.", ["datastore"]);
+  },
   async plan(plan, context) {
-    const { planned, prior, replace } = plan;
+    const { planned, prior, replace, offline } = plan;
     if (!prior) return;
     await spareDisk(plan, context);
     if (replace.length > 0) return;
-    const { report } = context;
+    const { report, vc } = context;
+    const cluster = planned.datastore_cluster_id;
+    if (isKnown(cluster) && cluster && cluster !== prior.datastore_cluster_id && !offline)
+      await refuseOutsider(vc, cluster, await fileOf(vc, prior));
     if (isKnown(planned.size) && planned.size < prior.size) {
       const detail = `size is ${planned.size}, and the disk has ${prior.size} GiB. Set it to ${prior.size} or more.`;
       report.error("A disk cannot shrink", detail, ["size"]);
@@ -58,15 +76,19 @@ export const virtualDisk = resource({
   },
   // The stored type stays: storage can change how a disk is allocated, and that must never replace it.
   async read(it, { vc }) {
-    const found = await statDisk(vc, await locateFile(vc, it, it.vmdk_path));
-    return found && { size: found.capacityKb ? Math.floor(found.capacityKb / KIB_PER_GIB) : undefined };
+    const file = await fileOf(vc, it);
+    const found = await statDisk(vc, file);
+    const size = found?.capacityKb ? Math.floor(found.capacityKb / KIB_PER_GIB) : undefined;
+    return found && { size, datastore_id: file.datastore.value };
   },
   async create(it, { vc, signal }) {
-    const file = await locateFile(vc, it, it.vmdk_path);
+    const datastore =
+      it.datastore ?? (await chooseMember(vc, it.datastore_cluster_id ?? "", it.datacenter, it.vmdk_path));
+    const file = await fileOf(vc, { ...it, datastore });
     const diskType = it.type === "lazy" ? "preallocated" : it.type;
     const spec = { diskType, adapterType: it.adapter_type, capacityKb: it.size * KIB_PER_GIB };
     if (it.create_directories) await makeDirectoryOf(vc, file);
-    return createOnce({
+    const id = await createOnce({
       find: async () => (await statDisk(vc, file)) && it.vmdk_path,
       async create() {
         const { name, datacenter } = file;
@@ -76,9 +98,10 @@ export const virtualDisk = resource({
       },
       importId: async () => JSON.stringify({ virtual_disk_path: `${await pathOf(vc, file.datacenter)}/${file.name}` }),
     });
+    return { id, datastore };
   },
   async update(it, prior, { vc, report, signal }) {
-    const file = await locateFile(vc, it, it.vmdk_path);
+    const file = await fileOf(vc, it);
     if (it.type === EAGER && prior.type === "lazy") {
       const args = { name: file.name, datacenter: file.datacenter };
       await vc.task("EagerZeroVirtualDisk_Task", await diskManager(vc), args, { signal });
@@ -89,7 +112,7 @@ export const virtualDisk = resource({
     }
   },
   async delete(it, { vc, signal }) {
-    const file = await locateFile(vc, it, it.vmdk_path);
+    const file = await fileOf(vc, it);
     if (!(await statDisk(vc, file))) return;
     const users = (await attachmentsOf(vc, file)).map(({ vmName }) => vmName);
     if (users.length > 0) throw new Error(`${file.name} is attached to ${quoteAll(users)}. Detach it first.`);
@@ -107,6 +130,10 @@ export const virtualDisk = resource({
   }),
 });
 
+function fileOf(vc: Client, { datacenter, datastore, vmdk_path }: Values<typeof fields>): Promise<DatastoreFile> {
+  return locateFile(vc, { datacenter, datastore: datastore ?? "" }, vmdk_path);
+}
+
 /** Takes back the replacements that would destroy data for nothing. */
 async function spareDisk({ planned, prior, replace }: Plan<typeof fields>, { vc, offline }: Context): Promise<void> {
   const spare = (...names: string[]): void => {
@@ -116,13 +143,13 @@ async function spareDisk({ planned, prior, replace }: Plan<typeof fields>, { vc,
 
   const { datacenter, datastore } = planned;
   const isRenamed = replace.some(([name]) => name === "datacenter" || name === "datastore");
-  if (!prior || !isRenamed || offline || !isKnown(datacenter) || !isKnown(datastore)) return;
+  if (!prior || !isRenamed || offline || !isKnown(datacenter) || !isKnown(datastore) || !datastore) return;
   // The new datastore may not exist until apply.
   const wanted = await locateFile(vc, { datacenter, datastore }, "").catch((error: unknown) => {
     if (error instanceof ArgumentError && error.cause instanceof NotFoundError) return undefined;
     throw error;
   });
-  if (sameRef(wanted?.datastore, (await locateFile(vc, prior, "")).datastore)) spare("datacenter", "datastore");
+  if (sameRef(wanted?.datastore, (await fileOf(vc, prior)).datastore)) spare("datacenter", "datastore");
 }
 
 /** Only a VM that has it attached can tell whether a thick disk is zeroed. Otherwise "lazy" claims the least. */

@@ -34,7 +34,8 @@ export async function createVm(wanted: Vm, context: WriteContext): Promise<strin
   const notes = Object.assign(notesOf(context), { origin: source.origin, born: true, unfinished: "birth" });
   context.checkpoint({ id, moid: ref.value });
   // A template lost its mark as it became one.
-  const finish = async (): ReturnType<typeof clearMark> => (wanted.template && !notes.unfinished ? {} : clearMark(vc, ref));
+  const finish = async (): ReturnType<typeof clearMark> =>
+    wanted.template && !notes.unfinished ? {} : clearMark(vc, ref);
   context.lastly(() => finish().finally(releaseName));
   try {
     await converge(job, named, machine, context);

@@ -50,6 +50,7 @@ export function trimGeneratedVm(vm: ObservedVm): void {
   if (vm.memory_share_level !== "custom") vm.memory_share_count = null;
   for (const disk of vm.disk ?? []) {
     disk.path = null;
+    if (disk.slot) disk.unit_number = null;
     if (disk.datastore_id === vm.datastore_id) disk.datastore_id = null;
     if (disk.io_share_level !== "custom") disk.io_share_count = null;
   }

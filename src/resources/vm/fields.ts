@@ -4,7 +4,7 @@ import type { Draft, Observed, Values } from "../../schema/fields.ts";
 import { withWriteOnly } from "../../schema/write-only.ts";
 import { labelFields } from "../inventory/labels.ts";
 import { cdromBlock } from "./devices/cdrom.ts";
-import { controllerFields } from "./devices/controllers.ts";
+import { controllerFields, scsiControllerBlock } from "./devices/controllers.ts";
 import { pciFields } from "./devices/pci.ts";
 import { peripheralFields } from "./devices/peripherals.ts";
 import { tpmBlock } from "./devices/tpm.ts";
@@ -70,6 +70,7 @@ export const vmFields = {
   ovf_deploy: ovfDeployBlock,
   vapp: vappBlock,
   cloud_init: cloudInitBlock,
+  scsi_controller: scsiControllerBlock,
   disk: diskBlock,
   network_interface: nicBlock,
   cdrom: cdromBlock,

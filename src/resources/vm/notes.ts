@@ -1,5 +1,6 @@
 import type { Property } from "../../ovf/index.ts";
 import type { Notes } from "../../schema/definition.ts";
+import type { ScsiSetup } from "./devices/controllers.ts";
 
 /** Where a VM's hardware came from, which decides what happens to the parts that the configuration leaves out. */
 export type Origin = "blank" | "template" | "appliance" | "import";
@@ -30,6 +31,8 @@ export interface VmNotes {
   sourceDisks?: string[] | undefined;
   /** The name of a VM with deletion protection, from the first plan of a replacement to the second. */
   guarded?: string | undefined;
+  /** The SCSI controllers as they were last read, which state shows only in sum. */
+  scsi?: (ScsiSetup & { bus: number })[] | undefined;
   /** How far, and in what steps, the running VM's memory can grow, in MiB. */
   hotAdd?: { limit: number; step: number } | undefined;
 }

@@ -2,7 +2,7 @@ import type { Context } from "../define.ts";
 import { relativeFolderPath } from "../inventory/folders.ts";
 import { readLabels } from "../inventory/labels.ts";
 import { observeCdroms } from "./devices/cdrom.ts";
-import { observeControllers } from "./devices/controllers.ts";
+import { liveScsi, observeControllers } from "./devices/controllers.ts";
 import { passedThroughIds } from "./devices/pci.ts";
 import { observePeripherals } from "./devices/peripherals.ts";
 import { hasTpm } from "./devices/tpm.ts";
@@ -55,6 +55,7 @@ function takeNotes(machine: Machine, context: Context): void {
     memoryHotAddEnabled,
   } = machine.config;
   notes.instanceUuid = instanceUuid;
+  notes.scsi = liveScsi(machine.devices, null);
   notes.hotAdd = memoryHotAddEnabled && limit ? { limit, step: step || 1 } : undefined;
   if (markOf(machine) === RESTART_MARK) notes.unfinished ??= "start";
 }

@@ -7,6 +7,7 @@ import type { Context } from "../define.ts";
 import { planBootOrder } from "./devices/boot-order.ts";
 import { planPeripherals } from "./devices/peripherals.ts";
 import { planDevices } from "./devices/plan.ts";
+import { planScsiDefaults } from "./devices/scsi-plan.ts";
 import { planDisks } from "./disks/plan.ts";
 import { steeringFields, type VmFields, type VmState, vmFields } from "./fields.ts";
 import { planCloudInit } from "./guest/cloud-init.ts";
@@ -70,6 +71,7 @@ export async function planVm(plan: Plan<VmFields>, context: Context): Promise<vo
   planSettings(planning);
   planSecrets(planning);
   planPlacement(planning);
+  planScsiDefaults(planning);
   planDisks(planning);
   planDevices(planning);
   planNics(planning);

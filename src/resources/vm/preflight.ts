@@ -7,6 +7,7 @@ import { checkVgpus } from "./devices/vgpu.ts";
 import { bindDisks } from "./disks/bind.ts";
 import { requestedFormat } from "./disks/format.ts";
 import { liveDisks } from "./disks/live.ts";
+import { assertMappings, type Luns } from "./disks/raw.ts";
 import { checkFeatures } from "./features.ts";
 import { type Vm, type VmState, vmFields } from "./fields.ts";
 import { locate } from "./locate.ts";
@@ -27,18 +28,18 @@ export async function checkWithServer(planning: Planning, source: Source | undef
   if (report.failed) return;
 
   const targets = await findTargets(context.vc, wanted, prior);
-  const { pool } = targets;
+  const { pool, luns } = targets;
   await checkVgpus(context.vc, wanted, prior, targets);
   if (pool?.ref.type === "VirtualApp" && wanted.template)
     throw new ArgumentError("template", "a member of a vApp cannot be a template. Give it a resource pool.");
   if (pool?.ref.type === "VirtualApp" && wanted.folder && wanted.folder !== prior?.folder) {
     throw new ArgumentError("folder", "a member of a vApp has no folder of its own. Remove folder.");
   }
-  if (prior) return checkDisks(wanted, prior, planning, context);
+  if (prior) return checkDisks(wanted, prior, luns, planning, context);
   await source?.check(wanted, planning);
 }
 
-async function checkDisks(wanted: Vm, prior: VmState, planning: Planning, context: Context): Promise<void> {
+async function checkDisks(wanted: Vm, prior: VmState, luns: Luns, planning: Planning, context: Context): Promise<void> {
   const { config, planned, report, name } = planning;
   const decided =
     isKnown(config.disk) &&
@@ -47,14 +48,13 @@ async function checkDisks(wanted: Vm, prior: VmState, planning: Planning, contex
   const grows = wanted.disk.some(
     (disk) => !prior.disk.some(({ uuid, size }) => uuid === disk.uuid && size === disk.size),
   );
-  if (!decided || (isWhollyKnown(outputs) && !grows)) return;
+  if (!decided || (isWhollyKnown(outputs) && !grows && luns.size === 0)) return;
   const machine = await locate(prior, context);
   if (!machine) return;
 
-  for (const { wanted: disk, prior: stored, live, index } of bindDisks(
-    { ...planning, wanted },
-    liveDisks(machine.config),
-  ).bound) {
+  const { bound } = bindDisks({ ...planning, wanted }, liveDisks(machine.config));
+  assertMappings(bound, luns);
+  for (const { wanted: disk, prior: stored, live, index } of bound) {
     if (!live || disk.attach) continue;
     const subject = `disk ${JSON.stringify(disk.label)} of ${name}`;
     if (!stored) {
@@ -64,6 +64,7 @@ async function checkDisks(wanted: Vm, prior: VmState, planning: Planning, contex
       ]);
       continue;
     }
+    if (disk.rdm_lun) continue;
     const format = requestedFormat(disk, live.format);
     const converts = format !== live.format && (disk.enforce_format || format !== requestedFormat(stored, live.format));
     if (live.backing.parent && (converts || disk.size !== stored.size)) {

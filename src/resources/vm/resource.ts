@@ -3,6 +3,7 @@ import { createVm } from "./create.ts";
 import { destroyVm } from "./destroy.ts";
 import { validateCdroms } from "./devices/cdrom.ts";
 import { validatePeripherals } from "./devices/peripherals.ts";
+import { validateScsiControllers } from "./devices/scsi-plan.ts";
 import { validateDisks } from "./disks/validate.ts";
 import { trimGeneratedVm } from "./estate.ts";
 import { vmFields } from "./fields.ts";
@@ -27,6 +28,7 @@ export const virtualMachine = resource({
   validate(config, report): void {
     for (const validate of [
       validateDisks,
+      validateScsiControllers,
       validateNics,
       validateCdroms,
       validateCustomization,

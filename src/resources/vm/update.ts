@@ -3,6 +3,7 @@ import { isFault, type MoRef } from "../../vsphere/index.ts";
 import { clearMark } from "./create.ts";
 import { bindDisks } from "./disks/bind.ts";
 import { liveDisks } from "./disks/live.ts";
+import { assertMappings } from "./disks/raw.ts";
 import { type ObservedVm, type VmState, vmFields } from "./fields.ts";
 import { prepareJob, type WriteContext } from "./job.ts";
 import { markAsTemplate } from "./lifecycle/template.ts";
@@ -20,7 +21,7 @@ export async function updateVm(wanted: VmState, stored: VmState, context: WriteC
   const job = await prepareJob(wanted, prior, notes.origin ?? "template", context);
   const named = await findNamed(job, context);
   // Whatever would stop the disks' changes must do so before the VM is shut down.
-  bindDisks(job, liveDisks(machine.config));
+  assertMappings(bindDisks(job, liveDisks(machine.config)).bound, job.targets.luns);
 
   try {
     await converge(job, named, machine, context);

@@ -4,6 +4,7 @@ import type { Planning } from "../planning.ts";
 import { planCdroms } from "./cdrom.ts";
 import { controllerFields, countArgument } from "./controllers.ts";
 import { pciFields } from "./pci.ts";
+import { planScsiRestarts, refuseWideSlots, takesOverScsi, usesScsiBlocks } from "./scsi-plan.ts";
 import { BUS_KINDS } from "./slots.ts";
 import { planTpm } from "./tpm.ts";
 import { videoBlock } from "./video.ts";
@@ -13,18 +14,22 @@ export function planDevices(planning: Planning): void {
   const { config, planned, prior, restarts, report, name } = planning;
   planCdroms(planning);
   planTpm(planning);
+  refuseWideSlots(planning);
   if (!prior) return;
 
   const hadScsi = prior.scsi_controller_count !== 0;
   if (!hadScsi && config.scsi_type === null && planned.scsi_controller_count !== prior.scsi_controller_count)
     planned.scsi_type = UNKNOWN;
-  if (hadScsi) restarts.addChanged(controllerFields, planned, prior);
+  const perBus = usesScsiBlocks(planning);
+  if (perBus || takesOverScsi(planning, prior)) planScsiRestarts(planning, prior);
+  if (!perBus && hadScsi) restarts.addChanged(controllerFields, planned, prior);
   for (const kind of BUS_KINDS) {
     const argument = countArgument(kind);
     const [count, stored] = [planned[argument], prior[argument] ?? 0] as const;
     if (count === stored || count === null) continue;
     // Of the controllers, only an unshared SCSI one can be added to a running VM.
-    const cold = kind === "sata" || kind === "nvme" || (kind === "scsi" && planned.scsi_bus_sharing !== "noSharing");
+    const cold =
+      kind === "sata" || kind === "nvme" || (kind === "scsi" && !perBus && planned.scsi_bus_sharing !== "noSharing");
     if (isKnown(count) && count < stored) {
       report.warn(
         `The controllers of ${name} stay`,

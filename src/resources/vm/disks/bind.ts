@@ -4,6 +4,7 @@ import type { Intent } from "../job.ts";
 import { partnersOf, pick } from "../pairing.ts";
 import { type Disk, pairDisks } from "./fields.ts";
 import { findDisks, isAttachedFile, type LiveDisk, looksNative, onSameSlot } from "./live.ts";
+import { inUnitOrder, slotArgument, staysOnSlot } from "./position.ts";
 
 /** One disk as planned, as stored, and as the server has it. */
 export interface BoundDisk {
@@ -30,7 +31,7 @@ export function bindDisks({ wanted, prior, releases }: Intent, live: LiveDisk[])
     (Boolean(disk.uuid) && disk.uuid === candidate.backing.uuid) ||
     (!disk.attach &&
       onSameSlot(disk, candidate) &&
-      disk.size === candidate.size &&
+      (disk.rdm_lun ? candidate.raw !== undefined : disk.size === candidate.size) &&
       (looksNative(candidate) || candidate.path === disk.path || candidate.path.startsWith(`${wanted.name}/`)));
 
   const bound = wanted.disk.map((disk, index): BoundDisk => {
@@ -53,13 +54,13 @@ export function bindDisks({ wanted, prior, releases }: Intent, live: LiveDisk[])
 
 /** The source's disks go to the blocks on their slots, and those left over to the other blocks by unit number. */
 function bindAtBirth(disks: Disk[], live: LiveDisk[]): BoundDisk[] {
-  const ordered = disks.toSorted((a, b) => a.unit_number - b.unit_number);
+  const ordered = inUnitOrder(disks);
   const partners = partnersOf(
     ordered,
     live,
     isAttachedFile,
-    (disk, candidate) => !disk.attach && onSameSlot(disk, candidate),
-    (disk, candidate) => !disk.attach && !candidate.firstClass,
+    (disk, candidate) => !disk.attach && onSameSlot(disk, candidate) && (!disk.rdm_lun || candidate.raw),
+    (disk, candidate) => !disk.attach && !disk.rdm_lun && !candidate.firstClass,
   );
   const bound = disks.map((wanted, index) => ({
     wanted,
@@ -74,13 +75,9 @@ function bindAtBirth(disks: Disk[], live: LiveDisk[]): BoundDisk[] {
 
 function assertSlotFree({ wanted, prior, index }: BoundDisk, staying: LiveDisk[]): void {
   const occupant = staying.find((disk) => onSameSlot(wanted, disk));
-  if (!occupant || (prior && !changesSlot(wanted, prior))) return;
+  if (!occupant || (prior && staysOnSlot(wanted, prior))) return;
   throw new ArgumentError(
-    ["disk", index, "unit_number"],
-    `the slot ${addressOf(occupant.slot)} holds ${occupant.backing.fileName} (${occupant.size} GiB), which the configuration does not declare. Choose another unit_number, or describe that disk in this block.`,
+    ["disk", index, slotArgument(wanted)],
+    `the slot ${addressOf(occupant.slot)} holds ${occupant.backing.fileName} (${occupant.size} GiB), which the configuration does not declare. Choose another ${slotArgument(wanted)}, or describe that disk in this block.`,
   );
-}
-
-export function changesSlot(wanted: Disk, prior: Disk): boolean {
-  return wanted.controller_type !== prior.controller_type || wanted.unit_number !== prior.unit_number;
 }

@@ -6,13 +6,16 @@ import type { Job } from "../job.ts";
 import type { Machine } from "../machine.ts";
 import { profileOf } from "../placement/policy.ts";
 import { sharesOf } from "../shares.ts";
-import { type BoundDisk, bindDisks, changesSlot } from "./bind.ts";
-import type { Disk } from "./fields.ts";
+import { type BoundDisk, bindDisks } from "./bind.ts";
+import { type Disk, takesDiskMode } from "./fields.ts";
 import { backingFlagsOf, requestedFormat } from "./format.ts";
-import { GIB, type LiveDisk, liveDisks, slotOfDisk } from "./live.ts";
+import { type DiskBacking, GIB, type LiveDisk, liveDisks } from "./live.ts";
+import { slotOfDisk, staysOnSlot } from "./position.ts";
+import { assertMappings, mappingOf } from "./raw.ts";
 
 export function editDisks(edits: DeviceEdits, job: Job, machine: Machine): void {
   const { bound, dropped } = bindDisks(job, liveDisks(machine.config));
+  assertMappings(bound, job.targets.luns);
   for (const { prior, live } of dropped) {
     edits.remove(live.device, keepsFile(prior, live) ? {} : { fileOperation: "destroy" });
   }
@@ -52,12 +55,13 @@ function addDisk(edits: DeviceEdits, disk: Disk, { targets }: Job, machine: Mach
     sharing: disk.disk_sharing === "sharingNone" ? undefined : disk.disk_sharing,
     ...(!disk.attach && backingFlagsOf(requestedFormat(disk, "thin"))),
   };
+  const lun = targets.luns.get(disk.rdm_lun ?? "");
+  const size = disk.attach ? { capacityInKB: 0 } : capacityOf(disk.size ?? 0);
   edits.add(
     {
       _type: "VirtualDisk",
-      backing,
       ...position(edits, disk),
-      ...(disk.attach ? { capacityInKB: 0 } : capacityOf(disk.size ?? 0)),
+      ...(lun ? mappingOf(disk, lun, backing) : { backing, ...size }),
       storageIOAllocation: allocationOf(disk),
     },
     { fileOperation: disk.attach ? undefined : "create", profile: profileOf(disk.storage_policy_id) },
@@ -67,14 +71,14 @@ function addDisk(edits: DeviceEdits, disk: Disk, { targets }: Job, machine: Mach
 function editDisk(edits: DeviceEdits, { wanted, prior }: BoundDisk, live: LiveDisk): void {
   const changes = (name: keyof Disk, actual: unknown): boolean =>
     wanted[name] !== null && wanted[name] !== prior?.[name] && wanted[name] !== actual;
-  const backing = { ...live.backing };
+  const backing = { ...(live.device.backing as DiskBacking) };
   const device = { ...live.device, backing } as vim.VirtualDisk;
 
-  if (!prior || changesSlot(wanted, prior)) Object.assign(device, position(edits, wanted));
+  if (!prior || !staysOnSlot(wanted, prior)) Object.assign(device, position(edits, wanted));
   // A linked clone's size is its parent's, even where that is not a whole number of GiB.
   const short = live.backing.parent ? live.size < (wanted.size ?? 0) : live.bytes < (wanted.size ?? 0) * GIB;
   if (!wanted.attach && short && wanted.size !== prior?.size) Object.assign(device, capacityOf(wanted.size ?? 0));
-  if (changes("disk_mode", backing.diskMode)) backing.diskMode = wanted.disk_mode;
+  if (takesDiskMode(wanted) && changes("disk_mode", backing.diskMode)) backing.diskMode = wanted.disk_mode;
   if (changes("disk_sharing", backing.sharing || "sharingNone")) backing.sharing = wanted.disk_sharing;
   if (changes("write_through", backing.writeThrough ?? false)) backing.writeThrough = wanted.write_through;
 

@@ -8,7 +8,7 @@ import type { LiveDisk } from "./live.ts";
 
 /** The format that this apply is to give a disk, if that is not the one that it has. */
 export function formatToApply({ wanted, prior, live }: BoundDisk): Format | undefined {
-  if (!live || wanted.attach || live.backing.parent) return undefined;
+  if (!live || wanted.attach || wanted.rdm_lun || live.backing.parent) return undefined;
   const format = requestedFormat(wanted, live.format);
   const asked = !prior || wanted.enforce_format || format !== requestedFormat(prior, live.format);
   // Growing an eager-zeroed disk leaves the new part lazy.

@@ -4,6 +4,7 @@ import { isKnown } from "../../../schema/value.ts";
 import { BUS_KINDS } from "../devices/slots.ts";
 import { type Criterion, pairUp } from "../pairing.ts";
 import { SHARE_LEVELS } from "../shares.ts";
+import { checkSlotSyntax, staysOnSlot } from "./position.ts";
 
 /** The incumbent gives these labels to disks that it does not manage, or is about to remove. */
 export function isMarkerLabel(label: string): boolean {
@@ -20,7 +21,10 @@ export const diskFields = {
     required: true,
     check: (label) => (label && !isMarkerLabel(label) ? undefined : `cannot be ${JSON.stringify(label)}`),
   }),
-  size: int({ doc: "Size in GiB, for every disk that is not attached. It can only grow.", min: 0 }),
+  size: int({
+    doc: "Size in GiB, for every disk that is neither attached nor a mapped LUN. It can only grow.",
+    min: 0,
+  }),
   controller_type: oneOf(BUS_KINDS, {
     doc: "Kind of controller. Adding or removing an IDE disk restarts the VM.",
     default: "scsi",
@@ -31,6 +35,18 @@ export const diskFields = {
     default: 0,
     min: 0,
     change: "restart",
+  }),
+  slot: string({
+    doc: "Bus and unit as vSphere shows them, such as `1:20`, in place of `unit_number`. SCSI units skip 7, and end at 15, or at 64 on a `pvscsi` controller.",
+    change: "restart",
+    check: checkSlotSyntax,
+  }),
+  rdm_lun: string({
+    doc: "Makes the disk a raw device mapping of the LUN with this canonical name, such as `naa.600…`. The LUN's data is never deleted.",
+  }),
+  rdm_mode: oneOf(["physical", "virtual"], {
+    doc: "Compatibility mode of the mapping, which cannot change later. A new one is `physical` unless stated.",
+    needs: ["rdm_lun"],
   }),
   datastore_id: string({
     doc: "Datastore of the disk. Left out, the disk goes and moves with the VM.",
@@ -79,6 +95,11 @@ export const diskFields = {
 export type Disk = Values<typeof diskFields>;
 export type DiskDraft = Draft<typeof diskFields>;
 
+/** Only a mapping in virtual mode has a disk mode; for the others, servers report one of their own choice. */
+export function takesDiskMode({ rdm_lun: lun, rdm_mode: mode }: Pick<DiskDraft, "rdm_lun" | "rdm_mode">): boolean {
+  return !lun || mode === "virtual";
+}
+
 /** An attached disk is its file: with another path it is another disk. */
 function sameFile(disk: DiskDraft, stored: Disk): boolean {
   return typeof disk.path === "string" && sameDatastorePath(disk.path, stored.path ?? "");
@@ -91,11 +112,7 @@ const byFile: Criterion<DiskDraft, Disk> = (disk, stored) =>
   disk.attach === true && sameFile(disk, stored) && disk.datastore_id === stored.datastore_id;
 
 const bySlot: Criterion<DiskDraft, Disk> = (disk, stored) =>
-  disk.attach !== true &&
-  !stored.attach &&
-  isKnown(disk.label) &&
-  (disk.controller_type ?? "scsi") === stored.controller_type &&
-  (disk.unit_number ?? 0) === stored.unit_number;
+  disk.attach !== true && !stored.attach && isKnown(disk.label) && staysOnSlot(disk, stored);
 
 /** By label, then by slot, which is a rename. An import's labels are made up, so there the slot comes first. */
 export function pairDisks(
@@ -108,7 +125,7 @@ export function pairDisks(
 
 export const diskBlock = block({
   doc: "A virtual disk. With no such block, a clone, an appliance or an imported VM keeps the disks that it has.",
-  max: 60,
+  max: 256,
   inherited: true,
   fields: diskFields,
   pair: pairDisks,

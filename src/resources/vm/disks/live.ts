@@ -1,10 +1,11 @@
 import { posix } from "node:path";
 import type * as vim from "../../../vsphere/generated/vim.ts";
 import { isA } from "../../../vsphere/index.ts";
-import { addressOf, compareSlots, type Slot, slotOf, slotOfDevice } from "../devices/slots.ts";
+import { addressOf, compareSlots, type Slot, slotOfDevice } from "../devices/slots.ts";
 import { type Criterion, partnersOf } from "../pairing.ts";
 import { type Disk, sameDatastorePath } from "./fields.ts";
 import { baseBacking, type Format, formatOf } from "./format.ts";
+import { slotOfDisk } from "./position.ts";
 
 export const GIB = 1024 ** 3;
 
@@ -15,6 +16,8 @@ export type DiskBacking = Omit<vim.VirtualDiskFlatVer2BackingInfo, "_type">;
 export interface LiveDisk {
   device: vim.VirtualDisk;
   backing: DiskBacking;
+  /** Set for a raw device mapping. */
+  raw: vim.VirtualDiskRawDiskMappingVer1BackingInfo | undefined;
   slot: Slot;
   bytes: number;
   /** In GiB, rounded up. */
@@ -41,7 +44,11 @@ export function liveDisks({ hardware, files }: vim.VirtualMachineConfigInfo): Li
     const slot = isA(device, "VirtualDisk") && slotOfDevice(devices, device);
     if (!slot) return [];
     const disk = device as vim.VirtualDisk;
-    const backing = disk.backing as vim.VirtualDiskFlatVer2BackingInfo;
+    const raw = isA(disk.backing, "VirtualDiskRawDiskMappingVer1BackingInfo") ? disk.backing : undefined;
+    // A mapping in physical mode has no UUID, so its LUN's stands in.
+    const backing = (
+      raw ? { ...raw, uuid: raw.uuid || raw.lunUuid } : disk.backing
+    ) as vim.VirtualDiskFlatVer2BackingInfo;
     // capacityInBytes is absent before 5.5, and can be 0 after an upgrade.
     const bytes = disk.capacityInBytes || disk.capacityInKB * 1024;
     const { path } = splitDatastorePath(backing.fileName ?? "");
@@ -49,6 +56,7 @@ export function liveDisks({ hardware, files }: vim.VirtualMachineConfigInfo): Li
       {
         device: disk,
         backing,
+        raw,
         slot,
         bytes,
         size: Math.ceil(bytes / GIB),
@@ -68,10 +76,6 @@ export function looksNative(live: LiveDisk): boolean {
   return live.inVmDirectory && !live.firstClass;
 }
 
-export function slotOfDisk(disk: Pick<Disk, "controller_type" | "unit_number">): Slot {
-  return slotOf(disk.controller_type, disk.unit_number);
-}
-
 export const onSameSlot = (disk: Disk, live: LiveDisk): boolean => addressOf(slotOfDisk(disk)) === addressOf(live.slot);
 
 export const isAttachedFile = (disk: Disk, live: LiveDisk): boolean =>
@@ -89,6 +93,7 @@ export function findDisks(stored: Disk[], live: LiveDisk[]): (LiveDisk | undefin
     (disk, candidate, i, j) => hasUuid(disk, candidate, i, j) && onSameSlot(disk, candidate),
     hasUuid,
     isAttachedFile,
+    (disk, candidate) => disk.rdm_lun && candidate.raw && disk.path === candidate.path,
     (disk, candidate) =>
       !disk.attach &&
       onSameSlot(disk, candidate) &&

@@ -38,6 +38,6 @@ test.each([
 
 test("a disk on a unit past 15 is not mistaken for one on the next controller", () => {
   const live = vmWith({ backing: backing("FlatVer2"), unitNumber: 16 });
-  expect(takeOverDisks(live, () => "a")).toEqual([]);
+  expect(takeOverDisks(live, () => "a")).toMatchObject([{ slot: "0:16", unit_number: 0 }]);
   expect(observeDisks([{ label: "a", size: 2, controller_type: "scsi", unit_number: 15 }], live)).toEqual([]);
 });

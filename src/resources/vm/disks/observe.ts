@@ -1,9 +1,10 @@
 import type { Observed } from "../../../schema/fields.ts";
-import { addressOf, unitNumberOf } from "../devices/slots.ts";
+import { addressOf } from "../devices/slots.ts";
 import { observedCount } from "../shares.ts";
-import { type Disk, type diskFields, isMarkerLabel } from "./fields.ts";
+import { type Disk, type diskFields, isMarkerLabel, takesDiskMode } from "./fields.ts";
 import { flagsOf, requestedFormat } from "./format.ts";
 import { findDisks, type LiveDisk } from "./live.ts";
+import { describePosition } from "./position.ts";
 
 type ObservedDisk = Observed<typeof diskFields>;
 
@@ -25,7 +26,7 @@ export function observeDisks(
 /** The disks of a VM whose configuration declares none, or that is being imported. */
 export function takeOverDisks(live: LiveDisk[], labelOf: (disk: LiveDisk, index: number) => string): ObservedDisk[] {
   return live
-    .filter(({ firstClass, slot }) => !firstClass && unitNumberOf(slot) !== undefined)
+    .filter(({ firstClass }) => !firstClass)
     .map((disk, index) => ({
       label: labelOf(disk, index),
       attach: false,
@@ -41,12 +42,11 @@ function describeDisk(live: LiveDisk, stored?: Disk): ObservedDisk {
   return {
     ...formatFlags(live, stored),
     provisioning: live.format,
-    size: ownFile ? live.size : (stored.size ?? 0),
+    size: stored?.attach || stored?.rdm_lun ? (stored.size ?? 0) : live.size,
     path: ownFile ? live.path : stored.path,
     datastore_id: backing.datastore?.value ?? stored?.datastore_id ?? "",
-    controller_type: slot.kind,
-    unit_number: unitNumberOf(slot) ?? stored?.unit_number,
-    disk_mode: backing.diskMode ?? stored?.disk_mode,
+    ...describePosition(slot, stored),
+    disk_mode: stored && !takesDiskMode(stored) ? stored.disk_mode : (backing.diskMode ?? stored?.disk_mode),
     disk_sharing: backing.sharing || "sharingNone",
     write_through: backing.writeThrough ?? false,
     io_limit: allocation?.limit ?? -1,
@@ -61,7 +61,7 @@ function describeDisk(live: LiveDisk, stored?: Disk): ObservedDisk {
 
 /** The flags record what was asked for. An attached disk was asked for nothing, so there they are the truth. */
 function formatFlags(live: LiveDisk, stored: Disk | undefined): ObservedDisk {
-  if (!stored || stored.attach) return flagsOf(live.format);
+  if (!stored || stored.attach || stored.rdm_lun) return flagsOf(live.format);
   const flags = flagsOf(requestedFormat(stored, live.format));
   return {
     thin_provisioned: stored.thin_provisioned ?? flags.thin_provisioned,

@@ -11,6 +11,7 @@ export function planFormat(disk: DiskPlan, planning: Planning): "history" | unde
   const { config, planned, prior } = disk;
   const { thin_provisioned: thin, eagerly_scrub: eager } = config;
   if (config.attach === true) return planAttached(disk, planning);
+  if (config.rdm_lun) return undefined;
   if (!isKnown(thin) || !isKnown(eager) || !isKnown(config.attach)) {
     if (thin === null) planned.thin_provisioned = UNKNOWN;
     if (eager === null) planned.eagerly_scrub = UNKNOWN;
@@ -21,7 +22,7 @@ export function planFormat(disk: DiskPlan, planning: Planning): "history" | unde
   const flags = { thin_provisioned: thin, eagerly_scrub: eager };
   if (!prior) {
     // The disk may come from the source, or prove to be an existing one, and then keeps that format.
-    const identified = isWhollyKnown([config.label, config.controller_type, config.unit_number]);
+    const identified = isWhollyKnown([config.label, config.controller_type, config.unit_number, config.slot]);
     if (planning.prior ? identified : planning.origin === "blank")
       Object.assign(planned, flagsOf(requestedFormat(flags, "thin")));
     return undefined;

@@ -2,13 +2,15 @@ import { isDeepStrictEqual } from "node:util";
 import type { Report } from "../../../schema/diagnostics.ts";
 import { isKnown, isWhollyKnown, UNKNOWN } from "../../../schema/value.ts";
 import { countArgument } from "../devices/controllers.ts";
-import { addressOf, BUS_KINDS, slotOf } from "../devices/slots.ts";
+import { changesScsiBlocks } from "../devices/scsi-plan.ts";
+import { addressOf, BUS_KINDS } from "../devices/slots.ts";
 import { pick } from "../pairing.ts";
 import { chosenAnew, keepUnset, type Planning } from "../planning.ts";
 import { warnOfIdleCount } from "../shares.ts";
 import { keepsFile } from "./changes.ts";
 import { type Disk, type DiskDraft, diskFields, pairDisks } from "./fields.ts";
 import { planFormat } from "./plan-format.ts";
+import { slotArgument, slotOfDraft, staysOnSlot } from "./position.ts";
 
 /** One disk block during planning. */
 export interface DiskPlan {
@@ -94,15 +96,22 @@ function planOmittedDisks({ planned, prior, notes, report, name, origin }: Plann
   planned.disk = prior.disk.map((disk) => (followsHome(disk) ? { ...disk, ...moved } : disk));
 }
 
-function planEdit(
-  disk: DiskPlan,
-  prior: Disk,
-  { planned: vm, prior: storedVm, report, restarts, origin }: Planning,
-): void {
+function planEdit(disk: DiskPlan, prior: Disk, planning: Planning): void {
+  const { planned: vm, prior: storedVm, report, restarts, origin } = planning;
   const { config, planned, name, index } = disk;
   const at = (argument: keyof Disk): (string | number)[] => ["disk", index, argument];
-  if (origin === "import") keepUnset(diskFields, config, planned, prior, ["controller_type", "unit_number", "size"]);
-  restarts.addChanged(diskFields, planned, prior, ["disk", index]);
+  if (origin === "import")
+    keepUnset(diskFields, config, planned, prior, [
+      "controller_type",
+      "unit_number",
+      "slot",
+      "size",
+      "rdm_lun",
+      "rdm_mode",
+    ]);
+  const moves = !staysOnSlot(planned, prior);
+  const respelled = moves ? {} : { unit_number: prior.unit_number, slot: prior.slot };
+  restarts.addChanged(diskFields, { ...planned, ...respelled }, prior, ["disk", index]);
   if (isKnown(planned.label) && planned.label !== prior.label && !storedVm?.imported) {
     const detail = `It is on the slot of ${JSON.stringify(prior.label)}, so it is taken to be that disk, with its data.`;
     report.warn(`Renaming ${name}`, detail, at("label"));
@@ -111,7 +120,12 @@ function planEdit(
     const detail = `The ${name} is an attached file, and cannot become the VM's own. For a new disk, use another label.`;
     report.error(`Cannot change attach of ${name}`, detail, at("attach"));
   }
-  if (planned.attach === false && isKnown(planned.size) && (planned.size ?? 0) < (prior.size ?? 0)) {
+  if (prior.rdm_lun && !planned.rdm_lun) {
+    const detail = `It maps ${prior.rdm_lun}, and cannot become a virtual disk. For a new disk, use another label and slot.`;
+    report.error(`Cannot change rdm_lun of ${name}`, detail, at("rdm_lun"));
+  }
+  const sized = !planned.rdm_lun;
+  if (sized && planned.attach === false && isKnown(planned.size) && (planned.size ?? 0) < (prior.size ?? 0)) {
     const detail = `It has ${prior.size} GiB, and a disk cannot shrink to ${planned.size}. Set size to at least ${prior.size}, or change replace_trigger to rebuild the VM. To destroy it as it is, add -refresh=false.`;
     report.error(`Cannot shrink ${name}`, detail, at("size"));
   }
@@ -122,12 +136,12 @@ function planEdit(
   const migrates = planned.datastore_id !== prior.datastore_id && !prior.attach;
   if (!prior.attach && planned.attach !== true) planPath(disk, prior, migrates, report);
 
-  const moves = planned.controller_type !== prior.controller_type || planned.unit_number !== prior.unit_number;
   if (moves) planned.device_address = UNKNOWN;
-  if (moves || vm.scsi_type !== storedVm?.scsi_type) planned.key = UNKNOWN;
+  if (moves || vm.scsi_type !== storedVm?.scsi_type || changesScsiBlocks(planning)) planned.key = UNKNOWN;
   if (config.io_share_count === null && planned.io_share_level !== prior.io_share_level)
     planned.io_share_count = UNKNOWN;
-  if (planned.size !== prior.size && !prior.attach && !growsLive(prior)) restarts.add(at("size"), planned.size);
+  if (sized && planned.size !== prior.size && !prior.attach && !growsLive(prior))
+    restarts.add(at("size"), planned.size);
 }
 
 function growsLive({ controller_type: kind, disk_mode: mode, disk_sharing: sharing }: Disk): boolean {
@@ -152,23 +166,22 @@ function planPath(
 
 /** The provider chooses a drive's slot, so the configuration does not show that it is taken. */
 function refuseSlotOfDrive({ planned: disk, name, index }: DiskPlan, { planned, prior, report }: Planning): void {
-  if (!isKnown(disk.controller_type) || !isKnown(disk.unit_number) || !isKnown(planned.cdrom)) return;
-  const address = addressOf(slotOf(disk.controller_type, disk.unit_number));
+  const slot = slotOfDraft(disk);
+  if (!isKnown(slot) || !isKnown(planned.cdrom)) return;
+  const address = addressOf(slot);
   if (!prior?.cdrom.slice(0, planned.cdrom.length).some((drive) => drive.device_address === address)) return;
-  const detail = `A CD-ROM drive is at ${address}. Choose another unit_number.`;
-  report.error(`The slot of ${name} is taken`, detail, ["disk", index, "unit_number"]);
+  const detail = `A CD-ROM drive is at ${address}. Choose another ${slotArgument(disk)}.`;
+  report.error(`The slot of ${name} is taken`, detail, ["disk", index, slotArgument(disk)]);
 }
 
 /** A controller count that is left out grows with the disks. */
-function planControllerFor(
-  { controller_type: kind, unit_number: unitNumber }: DiskDraft,
-  { config, planned }: Planning,
-): void {
+function planControllerFor(disk: DiskDraft, { config, planned }: Planning): void {
+  const [kind, slot] = [disk.controller_type, slotOfDraft(disk)] as const;
   if (!isKnown(kind)) return;
   const argument = countArgument(kind);
   const count = planned[argument];
   if (config[argument] !== null || !isKnown(count)) return;
-  planned[argument] = isKnown(unitNumber) ? Math.max(count ?? 0, slotOf(kind, unitNumber).bus + 1) : UNKNOWN;
+  planned[argument] = isKnown(slot) ? Math.max(count ?? 0, slot.bus + 1) : UNKNOWN;
 }
 
 function planRemoval(disk: Disk, { config, releases, report, name, restarts }: Planning): void {
@@ -182,7 +195,12 @@ function planRemoval(disk: Disk, { config, releases, report, name, restarts }: P
     return;
   }
   if (disk.controller_type === "ide") restarts.add(["disk"], identified ? true : UNKNOWN);
-  if (!keepsFile(disk)) {
+  if (disk.rdm_lun && !keepsFile(disk)) {
+    report.warn(
+      `Unmapping ${subject}`,
+      `The mapping file ${disk.path} will be deleted. ${disk.rdm_lun} keeps its data.`,
+    );
+  } else if (!keepsFile(disk)) {
     const verb = identified ? "will be deleted" : "is deleted unless a block that is not known yet describes it";
     const detail = `${disk.path} (${disk.size} GiB) ${verb}, with its data. To keep the file, first apply keep_on_remove = true.`;
     report.warn(`Deleting ${subject}`, detail);

@@ -40,7 +40,7 @@ export async function recommendDatastore(
   return emptiestMember(vc, podId);
 }
 
-async function emptiestMember(vc: Client, podId: string): Promise<Datastore> {
+export async function emptiestMember(vc: Client, podId: string): Promise<Datastore> {
   const members = (await membersOfPod(vc, podId)) ?? [];
   const summaries = await Promise.all(members.map(({ value }) => vc.read("Datastore", value, ["summary"])));
   const [best] = summaries
@@ -111,6 +111,7 @@ export async function withRecommendations(vc: Client, job: Job, machine: Machine
   // Asking about anything but new disks fails. A disk on a controller that does not exist yet goes with the VM.
   const deviceChange = edits.changes
     .filter(({ fileOperation, device }) => fileOperation === "create" && device.controllerKey !== undefined)
+    .filter(({ device }) => isA(device.backing, "VirtualDiskFlatVer2BackingInfo"))
     .map((change) => ({
       ...change,
       device: { ...change.device, backing: { ...change.device.backing, fileName: "", datastore: undefined } },

@@ -3,6 +3,7 @@ import type * as vim from "../../../vsphere/generated/vim.ts";
 import { type Client, type MoRef, moRef } from "../../../vsphere/index.ts";
 import { findLibraryImages, type Image } from "../devices/library-iso.ts";
 import { findPciBackings, type PciBacking } from "../devices/pci.ts";
+import { findLuns, type Luns } from "../disks/raw.ts";
 import type { Vm } from "../fields.ts";
 import { type Network, networkById } from "../nics/networks.ts";
 import { findEvcMasks } from "../settings/evc.ts";
@@ -22,6 +23,7 @@ export interface Targets {
   networks: ReadonlyMap<string, Network>;
   /** The library images to mount, by item id. */
   images: ReadonlyMap<string, Image>;
+  luns: Luns;
   /** The host devices to add. */
   pci: PciBacking[];
   /** Set when the EVC mode changes. */
@@ -85,8 +87,10 @@ export async function findTargets(vc: Client, wanted: Vm, prior: Vm | null): Pro
   if (!members) throw missing(["datastore_cluster_id"], "datastore cluster", podId ?? "");
 
   const home = wanted.datastore_id === prior?.datastore_id ? undefined : datastores.get(wanted.datastore_id ?? "");
+  const luns = await findLuns(vc, wanted, prior, compute.pool, compute.host);
   return {
     ...compute,
+    luns,
     home,
     podMembers: new Set(members.map(({ value }) => value)),
     datastores,

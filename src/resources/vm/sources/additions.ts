@@ -3,7 +3,7 @@ import { isA } from "../../../vsphere/index.ts";
 import { controllerSwaps, editControllers } from "../devices/controllers.ts";
 import { DeviceEdits } from "../devices/edits.ts";
 import { editDisks } from "../disks/changes.ts";
-import { slotOfDisk } from "../disks/live.ts";
+import { slotOfDisk } from "../disks/position.ts";
 import type { Job } from "../job.ts";
 import type { Machine } from "../machine.ts";
 import { editNics } from "../nics/changes.ts";

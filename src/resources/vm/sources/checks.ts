@@ -66,7 +66,8 @@ export function checkGuestFamily(
 export function checkSourceDisks(source: LiveDisk[], wanted: Vm, planning: Planning): void {
   const { config, report, name } = planning;
   const placed =
-    isKnown(config.disk) && config.disk.every((it) => isWhollyKnown([it.controller_type, it.unit_number, it.attach]));
+    isKnown(config.disk) &&
+    config.disk.every((it) => isWhollyKnown([it.controller_type, it.unit_number, it.slot, it.rdm_lun, it.attach]));
   if (!placed || wanted.disk.length === 0) return;
   const linked = (["linked_clone", "instant_clone"] as const).find((kind) => wanted.clone[0]?.[kind]);
   const { bound } = bindDisks({ ...planning, wanted, prior: null }, source);

@@ -5,6 +5,7 @@ import { deployOvfItem, filterOvfItem, type OvfDeployment } from "../../content/
 import { readItemDescriptor } from "../../content/library-descriptor.ts";
 import type { Context } from "../../define.ts";
 import { requestedFormat } from "../disks/format.ts";
+import { inUnitOrder } from "../disks/position.ts";
 import type { Vm } from "../fields.ts";
 import { markedAnnotation } from "../mark.ts";
 import { patiently } from "../patience.ts";
@@ -98,7 +99,7 @@ export function libraryOvfSource(context: Context, itemId: string): Source {
 
 /** What is asked of the disks that the appliance brings. */
 function formatsOf({ disk }: Vm, appliance: Appliance | undefined): string[] {
-  const own = disk.filter(({ attach }) => !attach).toSorted((a, b) => a.unit_number - b.unit_number);
+  const own = inUnitOrder(disk.filter(({ attach, rdm_lun }) => !attach && !rdm_lun));
   return own.slice(0, appliance ? disksOf(appliance).length : 1).map((it) => requestedFormat(it, "thin"));
 }
 

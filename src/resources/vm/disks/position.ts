@@ -1,0 +1,71 @@
+import { isKnown, UNKNOWN, type Unknown } from "../../../schema/value.ts";
+import { addressOf, type BusKind, SCSI_CONTROLLER_UNIT, type Slot, slotOf, unitNumberOf } from "../devices/slots.ts";
+
+/** The arguments that say where a disk is plugged in. */
+export interface Position {
+  controller_type: BusKind;
+  unit_number: number;
+  slot: string | null;
+}
+type PositionDraft = { [K in keyof Position]: Position[K] | null | Unknown };
+
+/** The last unit of any SCSI controller but a paravirtual one. */
+export const LAST_NARROW_UNIT = 15;
+export const LAST_UNIT: Record<BusKind, number> = { scsi: 64, sata: 29, nvme: 63, ide: 1 };
+
+export function checkSlotSyntax(slot: string): string | undefined {
+  return /^[0-3]:(0|[1-9]\d?)$/.test(slot)
+    ? undefined
+    : `must be a bus from 0 to 3 and a unit, as in "1:20", not ${JSON.stringify(slot)}`;
+}
+
+export function parseSlot(kind: BusKind, slot: string): Slot {
+  const [bus = 0, unit = 0] = slot.split(":").map(Number);
+  return { kind, bus, unit };
+}
+
+export function formatSlot({ bus, unit }: Slot): string {
+  return `${bus}:${unit}`;
+}
+
+/** Says why no controller of its kind has this unit. */
+export function unitProblem({ kind, unit }: Slot): string | undefined {
+  if (kind === "scsi" && unit === SCSI_CONTROLLER_UNIT) return `a SCSI controller keeps unit ${unit} for itself`;
+  return unit > LAST_UNIT[kind] ? `the last unit of a ${kind} controller is ${LAST_UNIT[kind]}` : undefined;
+}
+
+export function slotOfDisk({ controller_type: kind, unit_number: unitNumber, slot }: Position): Slot {
+  return slot ? parseSlot(kind, slot) : slotOf(kind, unitNumber);
+}
+
+export function slotOfDraft({ controller_type: kind, unit_number: unitNumber, slot }: PositionDraft): Slot | Unknown {
+  if (!isKnown(kind) || !isKnown(unitNumber) || !isKnown(slot)) return UNKNOWN;
+  return slotOfDisk({ controller_type: kind ?? "scsi", unit_number: unitNumber ?? 0, slot });
+}
+
+/** Whether the two are known to name one slot, in either spelling. */
+export function staysOnSlot(disk: PositionDraft, stored: Position): boolean {
+  const slot = slotOfDraft(disk);
+  return isKnown(slot) && addressOf(slot) === addressOf(slotOfDisk(stored));
+}
+
+/** The argument to blame for a disk's slot. */
+export function slotArgument({ slot }: Pick<PositionDraft, "slot">): "slot" | "unit_number" {
+  return slot ? "slot" : "unit_number";
+}
+
+/** Keeps the stored spelling, as long as that can name the slot. */
+export function describePosition(slot: Slot, stored: Position | undefined): Position {
+  const flat = stored?.slot ? undefined : unitNumberOf(slot);
+  return { controller_type: slot.kind, unit_number: flat ?? 0, slot: flat === undefined ? formatSlot(slot) : null };
+}
+
+/** In the order of their unit numbers, which a `slot` has too. */
+export function inUnitOrder<D extends Position>(disks: D[]): D[] {
+  const rank = (disk: D): number => {
+    const slot = slotOfDisk(disk);
+    const pastTheLast = (slot.bus + 1) * LAST_NARROW_UNIT - 1 + slot.unit / 100;
+    return unitNumberOf(slot) ?? pastTheLast;
+  };
+  return disks.toSorted((a, b) => rank(a) - rank(b));
+}
