@@ -119,13 +119,16 @@ test("mistakes are refused by the plan", async () => {
   }
 });
 
-test("an attachment takes no disk or slot of the VM's", async () => {
+test("an attachment takes no disk or slot of the VM's, and a shared mapping must be of its LUN", async () => {
   const free = ["datastore_id = vsphere_virtual_disk.data[5].datastore_id", 'path = "volumes/5.vmdk"'];
   const home = "datastore_id = data.vsphere_datastore.ds.id";
   const before = (await inspect(sandbox, "db")).layout;
   const { errors } = await tf.tryApply(
     [
       config({ size: 4, count: 5 }),
+      vmBlock("peer", [
+        at("lun", "0:0", 'rdm_lun = "naa.2"', "attach = true", home, "path = vsphere_virtual_machine.db.disk[2].path"),
+      ]),
       attachment("taken", ...free, 'slot = "0:0"'),
       attachment("busless", ...free, 'slot = "3:0"'),
       attachment("own", home, "path = vsphere_virtual_machine.db.disk[0].path"),
@@ -135,6 +138,7 @@ test("an attachment takes no disk or slot of the VM's", async () => {
   for (const text of ["0:0 is taken", "Raise its scsi_controller_count", "already attached", "in the VM's directory"]) {
     expect(errors.join("\n")).toContain(text);
   }
+  expect(errors.join("\n")).toContain("does not map naa.2");
   expect((await inspect(sandbox, "db")).layout).toEqual(before);
 });
 
@@ -143,6 +147,8 @@ test("a disk that a snapshot holds is not detached, and the VM's destruction spa
   const { errors } = await tf.tryApply(config({ size: 4, count: 4 }));
   expect(errors).toEqual([expect.stringContaining("A snapshot holds the newest data")]);
   await sandbox.govc("snapshot.remove", "-vm", "db", "held");
+  expect(await sandbox.vm("peer")).toBeFalsy();
+  expect(await sandbox.files("LocalDS_0")).toContain(tf.state("vsphere_virtual_machine.db").disk[2].path);
 
   await tf.run("state", "rm", "vsphere_virtual_disk_attachment.data", "vsphere_virtual_disk.data");
   await tf.destroy();

@@ -6,6 +6,7 @@ import { writeLabels } from "../inventory/labels.ts";
 import { bindDisks } from "./disks/bind.ts";
 import { requestedFormat } from "./disks/format.ts";
 import { liveDisks } from "./disks/live.ts";
+import { assertMappings } from "./disks/raw.ts";
 import { customizationDigest } from "./guest/customization-plan.ts";
 import { boundToCards, findCustomization, newestCustomizationEvent } from "./guest/customize.ts";
 import type { Job, WriteContext } from "./job.ts";
@@ -61,6 +62,8 @@ export async function converge(prepared: Job, named: Named, found: Machine, cont
     });
 
   for (const stage of shapingStages(machine)) await run(stage);
+  // Only once it is attached does an existing mapping file tell which LUN it maps.
+  if (job.targets.luns.size > 0) assertMappings(bindDisks(job, liveDisks(machine.config)).bound, job.targets.luns);
   job = await recordShape(job, machine, context);
   for (const stage of finishingStages) await run(stage);
   if (wanted.disk.length > 0) context.checkpoint({ id: machine.config.uuid, disk: job.wanted.disk });
