@@ -2,6 +2,7 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { COMMAND_BUNDLE } from "../tools/bundle.ts";
+import { examplesOf } from "../tools/examples.ts";
 import { recentTerraform } from "../tools/programs.ts";
 import { start } from "./support/processes.ts";
 import { startSandbox } from "./support/sandbox.ts";
@@ -32,7 +33,7 @@ const namesIn = (tf) => Object.values(instancesOf(tf.stateFile())).flatMap(({ at
 
 test("terraform query turns the VMs of a folder, cluster and tag into configuration that plans empty", async () => {
   const tf = await workspace(sandbox, { cli: recentTerraform(), prelude: false, launch: true });
-  tf.file("main.tfquery.hcl", readFileSync("examples/lists/vsphere_virtual_machine.tfquery.hcl", "utf8"));
+  for (const { name, text } of examplesOf("lists")) tf.file(name, text);
   await sandbox.resetRequests();
   const query = await tf.run("query", "-generate-config-out=vms.tf");
   expect(query.code, query.output).toBe(0);

@@ -313,6 +313,7 @@ test("the examples survive lost replies, and leave alone what others add", async
   const examples = [
     ...types.map((type) => `resources/vsphere_${type}`),
     "data-sources/vsphere_distributed_virtual_switch",
+    "data-sources/vsphere_host",
   ];
   const hcl = `${examples.map(example).join("")}
     resource "vsphere_virtual_machine" "backup" {

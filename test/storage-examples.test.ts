@@ -39,7 +39,7 @@ test("the examples apply, though the replies to their creations are lost", async
   }
   await tf.apply(examples);
   await tf.expectSettled();
-  const [vApp, vm] = [await sandbox.object(idOf("vsphere_vapp_container.shop")), await sandbox.vm("shop-db")];
+  const [vApp, vm] = [await sandbox.object(idOf("vsphere_vapp_container.shop")), await sandbox.vm("orders-db")];
   expect(vm.parentVApp.value).toBe(vApp.self.value);
   expect(vm.snapshot.rootSnapshotList).toMatchObject([{ name: "before-upgrade" }]);
   expect(vm.snapshot.rootSnapshotList[0].childSnapshotList).toBeUndefined();
@@ -52,7 +52,7 @@ test("VMs move into and out of a vApp", async () => {
   const swapped = examples.replace(/(resource_pool_id += )(\S+)\.id/g, (line, argument, parent) =>
     [pool, vApp].includes(parent) ? `${argument}${parent === pool ? vApp : pool}.id` : line,
   );
-  const { moid } = tf.state("vsphere_virtual_machine.shop_db");
+  const { moid } = tf.state("vsphere_virtual_machine.orders_db");
   await tf.apply(swapped);
   await tf.expectSettled();
   expect((await sandbox.object(moid)).resourcePool.value).toBe(idOf(pool));

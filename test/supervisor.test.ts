@@ -138,7 +138,7 @@ describe.concurrent("Supervisors, namespaces, zones and VM classes", () => {
     const examples = [
       ...["zone", "virtual_machine_class", "supervisor_v2", "namespace"].map(example("resources")),
       ...["zone", "namespace"].map(example("data-sources")),
-      example("resources")("supervisor").replace("data.vsphere_compute_cluster.cluster.id", `"${second}"`),
+      example("resources")("supervisor").replace("vsphere_compute_cluster.production.id", `"${second}"`),
     ].join("");
     await sandbox.inject({ method: "enable_on_zones", action: { drop: "reply" } });
     await tf.apply(examples);

@@ -6,11 +6,12 @@ import { parseArgs } from "node:util";
 import { ID } from "../src/engine/resource.ts";
 import { createServer, domains } from "../src/provider.ts";
 import type { Fields } from "../src/schema/fields.ts";
-import { indexPage, type Kind, pagePath, type Subject, typePage } from "./reference-pages.ts";
+import { examplesOf, type Kind, PROVIDER_EXAMPLE, referencesOf } from "./examples.ts";
+import { indexPage, pagePath, providerPage, type Subject, typePage } from "./reference-pages.ts";
 import { testedAgainst } from "./tested-against.ts";
 
-const ROOT = fileURLToPath(new URL("..", import.meta.url));
-const REFERENCE = join(ROOT, "docs/reference");
+const REFERENCE = fileURLToPath(new URL("../docs/reference", import.meta.url));
+const EXAMPLES = examplesOf("resources", "data-sources", "lists", "actions");
 
 const { check } = parseArgs({ options: { check: { type: "boolean" } } }).values;
 const problems: string[] = [];
@@ -30,15 +31,14 @@ function subjectsOf(
   }[],
 ): Subject[] {
   const sorted = definitions.toSorted((a, b) => (a.type < b.type ? -1 : 1));
-  return sorted.flatMap(({ type, doc, fields, import: importing, identity }) => {
-    const examplePath = `examples/${kind}/${type}.${kind === "lists" ? "tfquery.hcl" : "tf"}`;
-    const [example, witness] = [contentOf(join(ROOT, examplePath)), testedAgainst[kind][type]];
-    if (!example) problems.push(`${examplePath} is missing.`);
-    if (!witness) problems.push(`tools/tested-against.ts lacks ${type} under ${kind}.`);
-    if (!example || !witness) return [];
+  return sorted.map(({ type, doc, fields, import: importing, identity }) => {
+    const own = EXAMPLES.filter((it) => it.kind === kind && it.type === type);
+    const examples = own.map((it) => ({ text: it.text, references: referencesOf(it, EXAMPLES) }));
+    const witness = testedAgainst(kind, type);
+    if (examples.length === 0) problems.push(`examples/${kind} has no example of ${type}.`);
     const hasId = kind === "resources" || kind === "data-sources";
     const all: Fields = !hasId ? fields : { ...fields, id: fields.id ?? { ...ID, mode: "computed" } };
-    return [{ kind, type, doc, fields: all, example, witness, importSyntax: importing?.syntax, identity }];
+    return { kind, type, doc, fields: all, examples, witness, importSyntax: importing?.syntax, identity };
   });
 }
 
@@ -61,7 +61,8 @@ const subjects = [
   ),
 ];
 const pages = new Map(subjects.map((subject) => [pagePath(subject), typePage(subject)]));
-pages.set("README.md", indexPage(createServer(() => {}).provider, subjects));
+pages.set("provider.md", providerPage(createServer(() => {}).provider, PROVIDER_EXAMPLE));
+pages.set("README.md", indexPage(subjects));
 
 const present = existsSync(REFERENCE) ? readdirSync(REFERENCE, { recursive: true, encoding: "utf8" }) : [];
 for (const name of new Set([...pages.keys(), ...present.filter((file) => file.endsWith(".md"))])) {

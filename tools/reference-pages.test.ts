@@ -1,12 +1,15 @@
 import { expect, test } from "vitest";
+import { domains } from "../src/provider.ts";
 import { block, int, objects, oneOf, string } from "../src/schema/attributes.ts";
-import { typePage } from "./reference-pages.ts";
+import type { Fields } from "../src/schema/fields.ts";
+import { PLANNED } from "./reference-changes.ts";
+import { type Subject, typePage } from "./reference-pages.ts";
 
-const subject = {
+const subject: Subject = {
   kind: "resources",
   type: "vsphere_thing",
   doc: "A thing.",
-  example: "# example\n",
+  examples: [{ text: "# example\n", references: [] }],
   witness: "vcsim",
   importSyntax: '{"name":"a"}',
   fields: {
@@ -39,4 +42,25 @@ test("a page states each argument's default, choices and cost, and each output",
 
 test("a data source's page has no cost of change", () => {
   expect(typePage({ ...subject, kind: "data-sources", importSyntax: undefined })).not.toMatch(/replaces|Import/);
+});
+
+const resources = domains.flatMap((domain) => domain.resources);
+
+test("each change that a plan decides names an argument that exists", () => {
+  const exists = (fields: Fields, [name = "", ...rest]: string[]): boolean => {
+    const field = fields[name];
+    return name === "*" || (field?.kind === "block" && rest.length > 0 ? exists(field.fields, rest) : Boolean(field));
+  };
+  const strays = Object.entries(PLANNED).flatMap(([type, changes]) => {
+    const fields = resources.find((it) => it.type === type)?.fields ?? {};
+    return Object.values(changes).flatMap((paths) => paths.filter((path) => !exists(fields, path.split("."))));
+  });
+  expect(strays).toEqual([]);
+});
+
+test("no argument is called live whose description says otherwise", () => {
+  const rows = resources.flatMap(({ type, fields }) => typePage({ ...subject, type, fields }).split("\n"));
+  const costly = /(change|one|That|block) (restarts|replaces|is refused)|matters only at creation/;
+  const steersOthers = /^\| `(on_\w+|extra_config_reboot_required)`/;
+  expect(rows.filter((row) => row.includes("| live |") && costly.test(row) && !steersOthers.test(row))).toEqual([]);
 });

@@ -1,8 +1,3 @@
-data "vsphere_host" "edge" {
-  name          = "DC0_C0_H0"
-  datacenter_id = data.vsphere_datacenter.dc.id
-}
-
 resource "vsphere_distributed_virtual_switch" "core" {
   name                        = "core"
   datacenter_id               = data.vsphere_datacenter.dc.id

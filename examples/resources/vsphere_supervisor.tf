@@ -3,7 +3,7 @@ data "vsphere_storage_policy" "supervisor" {
 }
 
 resource "vsphere_supervisor" "nsx" {
-  cluster         = data.vsphere_compute_cluster.cluster.id
+  cluster         = vsphere_compute_cluster.production.id
   sizing_hint     = "SMALL"
   storage_policy  = data.vsphere_storage_policy.supervisor.id
   content_library = "66666666-7777-8888-9999-000000000000"

@@ -1,5 +1,5 @@
-resource "vsphere_virtual_machine" "shop_db" {
-  name             = "shop-db"
+resource "vsphere_virtual_machine" "orders_db" {
+  name             = "orders-db"
   resource_pool_id = vsphere_vapp_container.shop.id
   datastore_id     = data.vsphere_datastore.ds.id
 
@@ -15,9 +15,9 @@ resource "vsphere_virtual_machine" "shop_db" {
   }
 }
 
-resource "vsphere_vapp_entity" "shop_db" {
+resource "vsphere_vapp_entity" "orders_db" {
   container_id   = vsphere_vapp_container.shop.id
-  target_id      = vsphere_virtual_machine.shop_db.moid
+  target_id      = vsphere_virtual_machine.orders_db.moid
   start_order    = 1
   wait_for_guest = true
   stop_action    = "guestShutdown"

@@ -1,0 +1,4 @@
+data "vsphere_network" "lan" {
+  name          = "VM Network"
+  datacenter_id = data.vsphere_datacenter.dc.id
+}

@@ -1,0 +1,13 @@
+export function code(text: string): string {
+  return `\`${text}\``;
+}
+
+export function hcl(text: string): string {
+  return `\`\`\`hcl\n${text.trim()}\n\`\`\``;
+}
+
+export function table(headings: string[], rows: string[][]): string {
+  const line = (cells: string[]): string =>
+    `| ${cells.map((cell) => cell.replaceAll("|", "\\|").replaceAll("\n", " ")).join(" | ")} |`;
+  return [line(headings), `|${"---|".repeat(headings.length)}`, ...rows.map(line)].join("\n");
+}
