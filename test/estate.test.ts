@@ -110,16 +110,17 @@ test("a batch that the server pages is followed to its end", async () => {
   expect(replies.map(({ state }) => state.moid)).toEqual(vms.map(({ attributes }) => attributes.moid));
 });
 
-/** Refreshes the first 31 VMs, which reads the next ones ahead, and then lets someone else change the 33rd. */
+/** Refreshes the first 31 VMs, which reads the next ones ahead, and then lets someone else change one of those. */
 async function withStaleReading(annotation) {
   const started = await provider();
   const requests = await requestsOf(async () => {
     await started.refreshAll(vms.slice(0, 30));
     await started.refresh(vms[30]);
   });
-  expect(requests.some(({ body }) => body?.includes(`>${vms[32].attributes.moid}<`))).toBe(true);
-  await reconfigure(vms[32], { annotation });
-  return started;
+  const stale = vms.slice(31).find((vm) => requests.some(({ body }) => body?.includes(`>${vm.attributes.moid}<`)));
+  expect(stale).toBeDefined();
+  await reconfigure(stale, { annotation });
+  return { ...started, stale };
 }
 
 const update = (server, { attributes, private: notes }, change) =>
@@ -131,21 +132,21 @@ const update = (server, { attributes, private: notes }, change) =>
   });
 
 test("a read after a write is never served from before it", async () => {
-  const { server, refresh } = await withStaleReading("before the write");
+  const { server, refresh, stale } = await withStaleReading("before the write");
   expect((await update(server, vms[0], { boot_delay: 1 })).diagnostics).toEqual([]);
-  expect((await refresh(vms[32])).state.annotation).toBe("before the write");
+  expect((await refresh(stale)).state.annotation).toBe("before the write");
 });
 
 test("an apply never uses what was read ahead", async () => {
-  const { server } = await withStaleReading("during the apply");
-  const requests = await requestsOf(() => update(server, vms[32], { annotation: "during the apply" }));
+  const { server, stale } = await withStaleReading("during the apply");
+  const requests = await requestsOf(() => update(server, stale, { annotation: "during the apply" }));
   expect(requests.filter(({ method }) => method === "ReconfigVM_Task")).toEqual([]);
 });
 
 test("what was read ahead expires", async () => {
-  const { refresh } = await withStaleReading("a minute ago");
+  const { refresh, stale } = await withStaleReading("a minute ago");
   vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 61_000 });
-  expect((await refresh(vms[32])).state.annotation).toBe("a minute ago");
+  expect((await refresh(stale)).state.annotation).toBe("a minute ago");
 });
 
 test("a deleted or forbidden VM does not fail its batch, nor is one taken for the other", async () => {

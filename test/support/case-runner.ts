@@ -5,15 +5,6 @@ import { startSandbox } from "./sandbox.ts";
 import { asIncumbentState, stateDifferences } from "./state-formats.ts";
 import { clis, instancesOf, workspace } from "./terraform.ts";
 
-/** The types in a case's configurations that `server` does not serve. */
-export function unservedTypes({ steps }, server) {
-  const blocks = steps.flatMap(({ hcl }) => [...hcl.matchAll(/^(resource|data) "(vsphere_\w+)"/gm)]);
-  const unserved = blocks.filter(
-    ([, mode, type]) => !(mode === "data" ? server.dataSources : server.resources).has(type),
-  );
-  return [...new Set(unserved.map(([, , type]) => type))];
-}
-
 /** Starts a sandbox and a workspace as the case needs them. The caller stops the sandbox. */
 export async function prepareCase({ esx, files, setup, steps }, { cli, ...sandboxOptions } = {}) {
   const sandbox = await startSandbox({ esx, ...sandboxOptions });
