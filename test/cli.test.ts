@@ -112,8 +112,8 @@ describe.concurrent("holdfast", () => {
 
     await holdfast("install", "--dir", "mirror");
     const files = readdirSync(cwd, { recursive: true }).filter((file) => /(\.cjs|_v2\.\d{3}\.\d+)$/.test(file));
-    expect(files).toHaveLength(4 * 4 * 3);
-    expect(new Set(files.map(read)).size).toBe(3);
+    expect(files).toHaveLength(4 * 4 * 4);
+    expect(new Set(files.map(read)).size).toBe(4);
 
     await holdfast("uninstall", "--dir", "mirror");
     expect(list("mirror")).toEqual(["registry.terraform.io"]);

@@ -8,11 +8,11 @@ import { scratchDirectory, start } from "./support/processes.ts";
 import { clis, workspace } from "./support/terraform.ts";
 
 const mirror = scratchDirectory();
-const bundle = join(mirror, "probe.cjs");
+const built = scratchDirectory();
 
 beforeAll(async () => {
-  await bundleProvider("test/support/probe-provider.ts", bundle);
-  fillMirror(mirror, bundle, manifest.version);
+  await bundleProvider(built, "./test/support/probe-provider.ts");
+  fillMirror(mirror, built, manifest.version);
 });
 
 async function probe({ cli, env } = {}) {
@@ -123,7 +123,7 @@ describe.concurrent("the plugin", () => {
   });
 
   test("says what it is when run by hand", async () => {
-    const { code, output } = await start(process.execPath, [bundle]).done;
+    const { code, output } = await start(process.execPath, [join(built, "plugin.cjs")]).done;
     expect(code).toBe(1);
     expect(output).toContain("This is the Holdfast plugin");
   });

@@ -13,7 +13,7 @@ import { connect as connectTls } from "node:tls";
 import { fillMirror, findPackages } from "../src/cli/mirror.ts";
 import { createIdentity } from "../src/plugin/certificate.ts";
 import { MAGIC_COOKIE } from "../src/plugin/handshake.ts";
-import { PROVIDER_BUNDLE } from "./bundle.ts";
+import { DIST } from "./bundle.ts";
 
 const RUNS = 21;
 const TARGET_RATIO = 6;
@@ -64,7 +64,7 @@ function median(times: number[]): number {
   return times.toSorted((a, b) => a - b)[times.length >> 1] ?? Number.NaN;
 }
 
-fillMirror(scratch, PROVIDER_BUNDLE, "2.0.0");
+fillMirror(scratch, DIST, "2.0.0");
 const launcher = join(findPackages(scratch)[0]?.directory ?? "", "terraform-provider-vsphere_v2.0.0");
 const bare: number[] = [];
 const provider: number[] = [];

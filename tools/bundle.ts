@@ -1,10 +1,13 @@
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type BuildOptions, build, type Plugin } from "esbuild";
+import { ENGINE_FILE, PLUGIN_FILE } from "../src/cli/launcher.ts";
+import { listCalls } from "../src/plugin/answers.ts";
 
 export const ROOT = fileURLToPath(new URL("..", import.meta.url));
-export const PROVIDER_BUNDLE = join(ROOT, "dist/provider.cjs");
-export const COMMAND_BUNDLE = join(ROOT, "dist/holdfast.js");
+export const DIST = join(ROOT, "dist");
+export const COMMAND_BUNDLE = join(DIST, "holdfast.js");
 
 const COMMON: BuildOptions = { absWorkingDir: ROOT, bundle: true, platform: "node", target: "node20.19" };
 
@@ -13,20 +16,45 @@ const leanUndici: Plugin = {
   setup: ({ onResolve }) => onResolve({ filter: /^undici$/ }, () => ({ path: join(ROOT, "tools/lean-undici.cjs") })),
 };
 
-/** Bundles a plugin into one file that needs nothing but Node. */
-export async function bundleProvider(entry = "src/main.ts", outfile = PROVIDER_BUNDLE): Promise<void> {
+/** Bundles a program, given as text whose imports start from the project's root, into a file that needs only Node. */
+export async function bundleProgram(contents: string, outfile: string): Promise<void> {
   await build({
     ...COMMON,
-    entryPoints: [entry],
+    stdin: { contents, resolveDir: ROOT },
     outfile,
     format: "cjs",
     minify: true,
     // Prefer the libraries' ES modules, from which unused code can be dropped.
     mainFields: ["module", "main"],
     plugins: [leanUndici],
-    // gRPC loads this only for its channelz and ORCA services, which we never start.
-    external: ["@grpc/proto-loader"],
+    // gRPC loads the first only for its channelz and ORCA services, which we never start.
+    external: ["@grpc/proto-loader", `./${ENGINE_FILE}`],
   });
+}
+
+/**
+ * Bundles the module that exports `createServer` as a plugin of two files. A run's first process is asked only for
+ * the schema, so the file that starts holds that ready-made, and loads the other when a call needs it.
+ */
+export async function bundleProvider(directory = DIST, provider = "./src/provider.ts"): Promise<void> {
+  const engine = join(directory, ENGINE_FILE);
+  await bundleProgram(
+    `import { answersOf } from "./src/plugin/answers.ts";
+     import { createServer } from "${provider}";
+     export const start = (log) => answersOf(createServer(log), log);`,
+    engine,
+  );
+  const { start } = createRequire(import.meta.url)(engine);
+  const calls = await listCalls(
+    start((_level: string, message: string) => {
+      throw new Error(message);
+    }),
+  );
+  await bundleProgram(
+    `import { serve } from "./src/plugin/serve.ts";
+     serve(${JSON.stringify(calls)}, (log) => require("./${ENGINE_FILE}").start(log));`,
+    join(directory, PLUGIN_FILE),
+  );
 }
 
 export async function bundleCommand(): Promise<void> {

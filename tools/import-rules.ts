@@ -9,7 +9,6 @@ const ALLOWED: Record<string, string[]> = {
   plugin: ["engine", "schema"],
   resources: ["engine", "schema", "vsphere", "ovf"],
   provider: ["resources", "engine", "schema", "vsphere"],
-  main: ["plugin", "provider"],
   cli: ["provider", "resources", "ovf", "vsphere", "package"],
 };
 

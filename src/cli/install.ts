@@ -2,7 +2,6 @@ import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import manifest from "../../package.json" with { type: "json" };
-import { BUNDLE_FILE } from "./launcher.ts";
 import { unlockVsphere } from "./lock-file.ts";
 import { fillMirror, PROJECT_MIRROR, projectPackages, removePackage } from "./mirror.ts";
 import { findObstacles, mirrorSettings } from "./obstacles.ts";
@@ -18,7 +17,7 @@ Options:
   -h, --help            Show this help`;
 
 /** The build puts the provider beside the command. */
-const BUNDLE = fileURLToPath(new URL(BUNDLE_FILE, import.meta.url));
+const BUILT = fileURLToPath(new URL(".", import.meta.url));
 
 export async function install(args: string[]): Promise<number> {
   const { values } = parseArgs({
@@ -41,7 +40,7 @@ export async function install(args: string[]): Promise<number> {
 }
 
 function installInProject(version: string): void {
-  fillMirror(PROJECT_MIRROR, BUNDLE, version);
+  fillMirror(PROJECT_MIRROR, BUILT, version);
   // `init` would prefer an earlier install that has a higher version.
   for (const found of projectPackages()) if (found.version !== version) removePackage(found);
   console.log(`Installed ${describe(version)} in ${PROJECT_MIRROR}.`);
@@ -53,7 +52,7 @@ function installInProject(version: string): void {
 }
 
 function installInMirror(mirror: string, version: string): void {
-  fillMirror(mirror, BUNDLE, version);
+  fillMirror(mirror, BUILT, version);
   console.log(`Installed ${describe(version)} in ${mirror}.
 
 To use it, put this in ~/.terraformrc or ~/.tofurc, and run \`terraform init -upgrade\` in each root module:

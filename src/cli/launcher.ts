@@ -2,7 +2,8 @@ import manifest from "../../package.json" with { type: "json" };
 
 /** The file by which an installed provider is recognised as ours. */
 export const LOADER_FILE = "holdfast.cjs";
-export const BUNDLE_FILE = "provider.cjs";
+export const PLUGIN_FILE = "plugin.cjs";
+export const ENGINE_FILE = "engine.cjs";
 
 const OLDEST_NODE = manifest.engines.node.replace(">=", "");
 const [MAJOR, MINOR] = OLDEST_NODE.split(".");
@@ -25,7 +26,7 @@ exec "$node" "\${0%/*}/${LOADER_FILE}"
 /** Stands apart from the bundle, in old syntax, because an old Node could not even parse the bundle. */
 export const LOADER = `var version = process.versions.node.split(".").map(Number);
 if (version[0] > ${MAJOR} || (version[0] === ${MAJOR} && version[1] >= ${MINOR})) {
-  require("./${BUNDLE_FILE}");
+  require("./${PLUGIN_FILE}");
 } else {
   console.log("${NEEDS_NODE}, but " + process.execPath + " is " + process.version + ". ${REMEDY}");
   process.exitCode = 1;

@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ADDRESSES } from "./addresses.ts";
-import { BUNDLE_FILE, LAUNCHER, LOADER, LOADER_FILE } from "./launcher.ts";
+import { ENGINE_FILE, LAUNCHER, LOADER, LOADER_FILE, PLUGIN_FILE } from "./launcher.ts";
 
 /** Where both CLIs look for providers without being told to. */
 export const PROJECT_MIRROR = join("terraform.d", "plugins");
@@ -36,20 +36,20 @@ export function projectPackages(): Package[] {
   return [join(dataDirectory(), "providers"), PROJECT_MIRROR].flatMap(findPackages).filter(({ ours }) => ours);
 }
 
-/** Installs the bundle under every address and platform. Another provider's files are never overwritten. */
-export function fillMirror(mirror: string, bundle: string, version: string): void {
+/** Installs the provider that was built in `built` under every address and platform. Another provider's files are never overwritten. */
+export function fillMirror(mirror: string, built: string, version: string): void {
   const foreign = findPackages(mirror).find((found) => found.version === version && !found.ours);
   if (foreign) {
     throw new Error(`${foreign.directory} holds another provider. Move it away, or choose another --as-version.`);
   }
-  const code = readFileSync(bundle);
+  const files = [PLUGIN_FILE, ENGINE_FILE].map((name) => ({ name, code: readFileSync(join(built, name)) }));
   for (const address of ADDRESSES) {
     for (const platform of PLATFORMS) {
       const directory = join(mirror, address, version, platform);
       const launcher = join(directory, `terraform-provider-vsphere_v${version}`);
       mkdirSync(directory, { recursive: true });
       writeFileSync(join(directory, LOADER_FILE), LOADER);
-      writeFileSync(join(directory, BUNDLE_FILE), code);
+      for (const { name, code } of files) writeFileSync(join(directory, name), code);
       writeFileSync(launcher, LAUNCHER);
       chmodSync(launcher, 0o755);
     }

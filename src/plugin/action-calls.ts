@@ -1,7 +1,7 @@
 import type { ProviderServer } from "../engine/server.ts";
+import type { Handlers } from "./answers.ts";
 import { diagnosticMessages } from "./diagnostics.ts";
 import { packerFor } from "./packing.ts";
-import type { Handlers } from "./service.ts";
 
 type Calls = "validateActionConfig" | "planAction" | "invokeAction";
 

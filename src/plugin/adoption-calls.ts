@@ -1,9 +1,9 @@
 import type { ProviderServer } from "../engine/server.ts";
+import type { Handlers } from "./answers.ts";
 import { textOf } from "./codec.ts";
 import { diagnosticMessages } from "./diagnostics.ts";
 import { packerFor, packIdentity } from "./packing.ts";
 import { identitySchemas } from "./schemas.ts";
-import type { Handlers } from "./service.ts";
 
 type Calls =
   | "getResourceIdentitySchemas"

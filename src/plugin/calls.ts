@@ -1,16 +1,15 @@
 import type { ProviderServer } from "../engine/server.ts";
 import { actionCalls } from "./action-calls.ts";
 import { adoptionCalls } from "./adoption-calls.ts";
+import type { Handlers } from "./answers.ts";
 import { dataSourceCalls } from "./data-source-calls.ts";
-import type { Lifetime } from "./lifetime.ts";
 import { providerCalls } from "./provider-calls.ts";
 import { resourceCalls } from "./resource-calls.ts";
-import type { Handlers } from "./service.ts";
 
-export function allCalls(server: ProviderServer, lifetime: Lifetime): Handlers {
+export function allCalls(server: ProviderServer): Handlers {
   return {
     ...providerCalls(server),
-    ...resourceCalls(server, lifetime),
+    ...resourceCalls(server),
     ...dataSourceCalls(server),
     ...adoptionCalls(server),
     ...actionCalls(server),

@@ -1,7 +1,8 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { MethodDefinition, Server, ServerWritableStream, sendUnaryData } from "@grpc/grpc-js";
-import type { Log, ProviderServer } from "../engine/server.ts";
+import type { Log } from "../engine/server.ts";
 import { describeError } from "./log.ts";
+import type { Answers } from "./service.ts";
 
 /** The CLI gives up on a handshake after a minute, so one that has not connected by then never will. */
 const CONNECT_TIMEOUT_MS = 90_000;
@@ -11,12 +12,12 @@ const HANG_UP_TIMEOUT_MS = 500;
 
 /** Keeps the process alive exactly as long as the CLI that started it needs it. */
 export class Lifetime {
-  readonly #provider: ProviderServer;
+  readonly #provider: Answers;
   readonly #log: Log;
   #changesUnderWay = 0;
   #closed: Promise<void> | undefined;
 
-  constructor(provider: ProviderServer, log: Log) {
+  constructor(provider: Answers, log: Log) {
     this.#provider = provider;
     this.#log = log;
   }

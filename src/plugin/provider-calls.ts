@@ -1,8 +1,8 @@
 import type { ProviderServer } from "../engine/server.ts";
+import type { Handlers } from "./answers.ts";
 import { diagnosticMessages } from "./diagnostics.ts";
 import { packerOf } from "./packing.ts";
 import { schemaReply } from "./schemas.ts";
-import type { Handlers } from "./service.ts";
 
 type Calls = "getProviderSchema" | "validateProviderConfig" | "configureProvider" | "stopProvider";
 

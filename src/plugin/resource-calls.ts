@@ -1,11 +1,10 @@
 import type { ProviderServer } from "../engine/server.ts";
 import { typeOf } from "../schema/fields.ts";
+import type { Handlers } from "./answers.ts";
 import { textOf } from "./codec.ts";
 import { diagnosticMessages, pathMessage } from "./diagnostics.ts";
 import { unflatten } from "./flatmap.ts";
-import type { Lifetime } from "./lifetime.ts";
 import { packerFor, packIdentity } from "./packing.ts";
-import type { Handlers } from "./service.ts";
 
 type Calls =
   | "validateResourceConfig"
@@ -15,7 +14,7 @@ type Calls =
   | "applyResourceChange"
   | "importResourceState";
 
-export function resourceCalls(server: ProviderServer, lifetime: Lifetime): Pick<Handlers, Calls> {
+export function resourceCalls(server: ProviderServer): Pick<Handlers, Calls> {
   return {
     async validateResourceConfig({ typeName, config, client }) {
       const { unpack } = packerFor(server.resources, typeName);
@@ -67,14 +66,12 @@ export function resourceCalls(server: ProviderServer, lifetime: Lifetime): Pick<
 
     async applyResourceChange(request) {
       const { pack, unpack } = packerFor(server.resources, request.typeName);
-      const reply = await lifetime.changing(() =>
-        server.apply(request.typeName, {
-          prior: unpack(request.prior),
-          planned: unpack(request.planned),
-          config: unpack(request.config),
-          private: request.private,
-        }),
-      );
+      const reply = await server.apply(request.typeName, {
+        prior: unpack(request.prior),
+        planned: unpack(request.planned),
+        config: unpack(request.config),
+        private: request.private,
+      });
       return {
         state: pack(reply.state),
         identity: packIdentity(server, request.typeName, reply.state),

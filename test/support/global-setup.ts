@@ -4,7 +4,7 @@ import { join } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
 import { fillMirror } from "../../src/cli/mirror.ts";
 import { buildSandbox } from "../../src/cli/sandbox-process.ts";
-import { bundleCommand, bundleProvider, PROVIDER_BUNDLE } from "../../tools/bundle.ts";
+import { bundleCommand, bundleProgram, bundleProvider, DIST } from "../../tools/bundle.ts";
 import { providePrograms } from "../../tools/programs.ts";
 
 /** Builds what the end-to-end tests share, in a scratch directory that goes away with everything they put in it. */
@@ -14,9 +14,9 @@ export default async function setup({ provide }) {
 
   const scratch = mkdtempSync(join(tmpdir(), "holdfast-test-"));
   const mirror = join(scratch, "mirror");
-  fillMirror(mirror, PROVIDER_BUNDLE, manifest.version);
+  fillMirror(mirror, DIST, manifest.version);
   const resident = join(scratch, "resident.cjs");
-  await bundleProvider("test/support/resident-provider.ts", resident);
+  await bundleProgram('import "./test/support/resident-provider.ts";', resident);
   provide("resident", resident);
   provide("scratch", scratch);
   provide("mirror", mirror);

@@ -2,7 +2,6 @@
 // given, misbehaves as `act` says, and notes what happens to the process in the file that PROBE_EVENTS names.
 import { appendFileSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
-import { serve } from "../../src/plugin/serve.ts";
 
 const attribute = (type) => ({ kind: "attribute", type, mode: "setting", doc: "" });
 const fields = {
@@ -16,7 +15,7 @@ const fields = {
 const note = (event) => appendFileSync(process.env.PROBE_EVENTS, `${event} ${process.pid}\n`);
 const fine = async () => ({ diagnostics: [] });
 
-serve((log) => {
+export function createServer(log) {
   let configured = false;
   let stop = () => {};
   const stopped = new Promise((resolve) => {
@@ -80,4 +79,4 @@ serve((log) => {
       note("closed");
     },
   };
-});
+}

@@ -1,7 +1,7 @@
 // The real provider in a process that outlives a CLI command. Each command gets a new engine and so a new login,
 // but is spared the three to five launches that otherwise make up most of its cost.
 import { Server, ServerCredentials } from "@grpc/grpc-js";
-import { allCalls } from "../../src/plugin/calls.ts";
+import { answersOf, listCalls } from "../../src/plugin/answers.ts";
 import { addProviderService } from "../../src/plugin/service.ts";
 import { createServer } from "../../src/provider.ts";
 
@@ -21,7 +21,7 @@ const provider = new Proxy(
 );
 const lifetime = { changing: (change) => change() };
 const server = new Server({ "grpc.max_receive_message_length": -1, "grpc.enable_channelz": 0 });
-addProviderService(server, allCalls(provider, lifetime), quiet);
+const answers = answersOf(provider, quiet);
 
 process.on("message", async (command) => {
   await engine.close();
@@ -34,4 +34,7 @@ process.on("message", async (command) => {
   process.send("ready");
 });
 process.on("disconnect", () => process.exit());
-server.bindAsync(`unix:${process.argv[2]}`, ServerCredentials.createInsecure(), () => process.send("ready"));
+listCalls(answers).then((calls) => {
+  addProviderService(server, calls, answers, lifetime);
+  server.bindAsync(`unix:${process.argv[2]}`, ServerCredentials.createInsecure(), () => process.send("ready"));
+});

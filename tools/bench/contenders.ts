@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { fillMirror } from "../../src/cli/mirror.ts";
 import type { SandboxProcess } from "../../src/cli/sandbox-process.ts";
-import { bundleProvider, PROVIDER_BUNDLE } from "../bundle.ts";
+import { bundleProvider, DIST } from "../bundle.ts";
 import { cleanEnvironment } from "../environment.ts";
 
 const PACKAGE = `registry.terraform.io/vmware/vsphere/2.100.0/linux_${process.arch === "x64" ? "amd64" : process.arch}`;
@@ -29,15 +29,15 @@ export interface Measurement {
 }
 
 export async function contenders(scratch: string): Promise<Contender[]> {
-  const floor = join(scratch, "floor", "provider.cjs");
-  await bundleProvider("tools/bench/floor-provider.ts", floor);
-  const installed = (name: Contender["name"], bundle: string): Contender => {
-    fillMirror(join(scratch, `${name}-mirror`), bundle, "2.100.0");
+  const floor = join(scratch, "floor");
+  await bundleProvider(floor, "./tools/bench/floor-provider.ts");
+  const installed = (name: Contender["name"], built: string): Contender => {
+    fillMirror(join(scratch, `${name}-mirror`), built, "2.100.0");
     return { name, executable: join(scratch, `${name}-mirror`, PACKAGE, EXECUTABLE) };
   };
   const { INCUMBENT } = process.env;
   const incumbent: Contender[] = INCUMBENT ? [{ name: "incumbent", executable: resolve(INCUMBENT) }] : [];
-  return [installed("holdfast", PROVIDER_BUNDLE), installed("floor", floor), ...incumbent];
+  return [installed("holdfast", DIST), installed("floor", floor), ...incumbent];
 }
 
 /** Runs one Terraform command in a directory, under GNU time, with each launch of the provider under it too. */

@@ -1,9 +1,8 @@
 // The fastest provider there can be: our schema and plugin layer, answering at once from state. It measures what the
 // CLI itself costs, and is never shipped.
 import { readFileSync } from "node:fs";
-import type { ProviderServer } from "../../src/engine/server.ts";
-import { serve } from "../../src/plugin/serve.ts";
-import { createServer } from "../../src/provider.ts";
+import type { Log, ProviderServer } from "../../src/engine/server.ts";
+import { createServer as createHoldfast } from "../../src/provider.ts";
 import type { ObjectValue } from "../../src/schema/value.ts";
 import type { StateFile } from "./estate.ts";
 
@@ -15,7 +14,7 @@ function storedLookup(type: string, name: unknown): ObjectValue | null {
   return instances.find(({ attributes }) => attributes.name === name)?.attributes ?? null;
 }
 
-serve((log): ProviderServer => {
+export function createServer(log: Log): ProviderServer {
   const fine = async (): Promise<{ diagnostics: [] }> => ({ diagnostics: [] });
   const instant: Partial<ProviderServer> = {
     configure: fine,
@@ -32,5 +31,5 @@ serve((log): ProviderServer => {
     }),
     readDataSource: async (type, { name }) => ({ diagnostics: [], state: storedLookup(type, name) }),
   };
-  return Object.assign(createServer(log), instant);
-});
+  return Object.assign(createHoldfast(log), instant);
+}

@@ -55,9 +55,9 @@ export class Lab {
     const { disks } = await this.#describe(await findOne(this.#vc, { ...search, types: ["VirtualMachine"] }));
     assert.equal(disks.length, 1, `HOLDFAST_LAB_TEMPLATE has ${disks.length} disks. Name a template that has one.`);
 
-    const [bundle, mirror] = [join(this.directory, "provider.cjs"), join(this.directory, "mirror")];
-    await bundleProvider(undefined, bundle);
-    fillMirror(mirror, bundle, manifest.version);
+    const [built, mirror] = [join(this.directory, "built"), join(this.directory, "mirror")];
+    await bundleProvider(built);
+    fillMirror(mirror, built, manifest.version);
     this.#write("cli.tfrc", `provider_installation {\n  filesystem_mirror { path = ${JSON.stringify(mirror)} }\n}\n`);
     copyFileSync(join(ROOT, "tools/lab/main.tf"), join(this.directory, "main.tf"));
     await this.run("init");
