@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { LABEL_NEEDS, NEEDS } from "../src/cli/doctor/needs.ts";
+import { domains } from "../src/provider.ts";
 import { changesServer } from "../src/vsphere/soap.ts";
 import { COMMAND_BUNDLE } from "../tools/bundle.ts";
 import { cleanEnvironment } from "../tools/environment.ts";
@@ -73,4 +74,14 @@ test("every privilege that it asks about is in vCenter's list", async () => {
   const known = (await sandbox.govc("role.ls", "Admin")).split("\n");
   const ids = [...Object.values(NEEDS), LABEL_NEEDS].flatMap((needs) => Object.values(needs).flat());
   expect(ids.filter((id) => !known.includes(id))).toEqual([]);
+});
+
+test("it knows every resource, apart from those that its page names", () => {
+  const types = domains.flatMap(({ resources }) => resources.map(({ type }) => type));
+  expect(types.filter((type) => !(type in NEEDS)).sort()).toEqual([
+    "vsphere_configuration_profile",
+    "vsphere_offline_software_depot",
+    "vsphere_sso_group",
+    "vsphere_sso_user",
+  ]);
 });

@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { OWN_ARGUMENTS } from "../src/cli/leaving-advice.ts";
+import { OTHER_ARGUMENTS, OWN_ARGUMENTS, OWN_TYPES } from "../src/cli/leaving-advice.ts";
 import { createServer } from "../src/provider.ts";
 import { incumbentSchema } from "./support/incumbent.ts";
 import { workspace } from "./support/terraform.ts";
@@ -74,4 +74,13 @@ test("`holdfast uninstall` knows every argument that the incumbent lacks", () =>
   expect(added((schema) => schema.resource_schemas.vsphere_virtual_machine).sort()).toEqual(
     OWN_ARGUMENTS.vm.toSorted(),
   );
+  for (const kind of ["resource_schemas", "data_source_schemas"]) {
+    for (const type of Object.keys(ours[kind])) {
+      if (!(type in incumbentSchema[kind])) expect(OWN_TYPES).toContain(type);
+      else if (kind === "data_source_schemas" || type !== "vsphere_virtual_machine") {
+        const own = added((schema) => schema[kind][type]).filter((path) => !/_wo(_version)?$/.test(path));
+        expect(own, type).toEqual(Object.keys((kind === "resource_schemas" && OTHER_ARGUMENTS[type]) || {}));
+      }
+    }
+  }
 });

@@ -3,6 +3,7 @@ import { parseSlot } from "../resources/vm/disks/position.ts";
 import type { StoredState } from "./stored-state.ts";
 
 type Attributes = Record<string, unknown>;
+type Resource = StoredState["resources"][number];
 
 /** Arguments that Holdfast inherits when unset, and the value that vmware/vsphere would force on the VM instead. */
 const INCUMBENT_DEFAULTS = {
@@ -64,16 +65,29 @@ export const OWN_ARGUMENTS = {
   ],
 };
 
+/** Of other resources, apart from write-only twins: each argument, and what to do about it. */
+export const OTHER_ARGUMENTS: Record<string, Record<string, string>> = {
+  vsphere_virtual_disk: { datastore_cluster_id: "Replace datastore_cluster_id with the datastore that state names" },
+  vsphere_guest_os_customization: { "spec.network_interface.ipv6_only": "Remove ipv6_only" },
+};
+
+/** The types that vmware/vsphere 2.16 does not have. */
+export const OWN_TYPES: string[] = [
+  "vsphere_sso_group",
+  "vsphere_sso_user",
+  "vsphere_tag_attachment",
+  "vsphere_virtual_disk_attachment",
+  "vsphere_virtual_machines",
+];
+
 /** The edits that a configuration needs so that vmware/vsphere accepts it and does its VMs no harm. */
 export function leavingAdvice(state: StoredState): string {
-  const vms = state.resources
-    .filter(({ mode, type }) => mode === "managed" && type === "vsphere_virtual_machine")
-    .flatMap(({ module, type, name, instances }) =>
-      instances.map(({ index_key: key, attributes = {} }) => ({
-        address: `${module ? `${module}.` : ""}${type}.${name}${key === undefined ? "" : `[${JSON.stringify(key)}]`}`,
-        edits: editsFor(attributes),
-      })),
-    );
+  const vms = state.resources.filter(isVm).flatMap(({ module, type, name, instances }) =>
+    instances.map(({ index_key: key, attributes = {} }) => ({
+      address: `${module ? `${module}.` : ""}${type}.${name}${key === undefined ? "" : `[${JSON.stringify(key)}]`}`,
+      edits: editsFor(attributes),
+    })),
+  );
   const sections = [
     ...vms.filter(({ edits }) => edits.length > 0).map(({ address, edits }) => [address, ...edits]),
     ['provider "vsphere"', `Remove, if set: ${OWN_ARGUMENTS.provider.join(", ")}`],
@@ -82,7 +96,8 @@ export function leavingAdvice(state: StoredState): string {
   if (secretive.length > 0) {
     sections.push(
       [
-        "vmware/vsphere has no write-only arguments. Turn each X_wo back into X, and apply that with Holdfast, in:",
+        "vmware/vsphere has no write-only arguments. Turn each X_wo back into X, remove X_wo_version and\n" +
+          "previous_password_wo, and apply that with Holdfast, in:",
         ...secretive.map(({ module, type, name }) => [module, type, name].filter(Boolean).join(".")),
       ].join("\n  "),
     );
@@ -90,7 +105,8 @@ export function leavingAdvice(state: StoredState): string {
   sections.push(...labelAndTypeAdvice(state));
   if (vms.length > 0) {
     sections.push(
-      "Remove power_state from each VM that sets it: vmware/vsphere only reports it.",
+      "Remove power_state from each VM that sets it: vmware/vsphere only reports it, and starts a VM at any edit.",
+      "Remove vSphere's action and list blocks, and references to a disk's provisioning or a card's ip_addresses.",
       "vmware/vsphere removes the disks, tags and custom attributes that others have added to a VM. If its plan\n" +
         "shows that, add disk, tags or custom_attributes to that VM's ignore_changes.",
     );
@@ -99,7 +115,7 @@ export function leavingAdvice(state: StoredState): string {
 }
 
 function labelAndTypeAdvice({ resources }: StoredState): string[] {
-  const section = (title: string, applies: (resource: StoredState["resources"][number]) => boolean): string[] => {
+  const section = (title: string, applies: (resource: Resource) => boolean): string[] => {
     const addresses = resources
       .filter(applies)
       .map(({ module, mode, type, name }) => [module, mode === "data" && mode, type, name].filter(Boolean).join("."));
@@ -109,7 +125,34 @@ function labelAndTypeAdvice({ resources }: StoredState): string[] {
     instances.some(({ attributes }) => Object.keys(attributes?.[name] ?? {}).some((key) => pattern.test(key)));
   return [
     ...section("vmware/vsphere 2.16 lacks these types. Remove their blocks, and `state rm` them:", ({ type }) =>
-      /^vsphere_(sso_\w+|\w+_attachment)$/.test(type),
+      OWN_TYPES.includes(type),
+    ),
+    ...Object.entries(OTHER_ARGUMENTS).flatMap(([type, edits]) =>
+      Object.entries(edits).flatMap(([path, edit]) =>
+        section(`${edit}, in:`, (it) => it.mode === "managed" && it.type === type && uses(it, path)),
+      ),
+    ),
+    ...section(
+      "vmware/vsphere cannot read a VM that has a raw device mapping. Remove the mapping, or `state rm`:",
+      (it) => isVm(it) && uses(it, "disk.rdm_lun"),
+    ),
+    ...section(
+      "vmware/vsphere does not manage templates. Apply template = false with Holdfast, or `state rm`:",
+      (it) => isVm(it) && it.instances.some(({ attributes }) => attributes?.template === true),
+    ),
+    ...section(
+      "Replace a cdrom's content_library_item_id with the file's datastore_id and path, or with client_device, in:",
+      (it) => isVm(it) && uses(it, "cdrom.content_library_item_id"),
+    ),
+    ...section(
+      "vmware/vsphere requires name, resource_pool_id and host_system_id in:",
+      (it) =>
+        it.type === "vsphere_ovf_vm_template" &&
+        !["name", "resource_pool_id", "host_system_id"].every((name) => uses(it, name)),
+    ),
+    ...section(
+      "vmware/vsphere requires type. Write it out, if not there yet, in:",
+      ({ mode, type }) => mode === "data" && type === "vsphere_content_library_item",
     ),
     ...section("Add the ids in default_tag_ids to tags, or vmware/vsphere detaches them, in:", ({ instances }) =>
       anyKey(instances, "default_tag_ids", /./),
@@ -128,6 +171,14 @@ function labelAndTypeAdvice({ resources }: StoredState): string[] {
   ];
 }
 
+function isVm({ mode, type }: Resource): boolean {
+  return mode === "managed" && type === "vsphere_virtual_machine";
+}
+
+function uses({ instances }: Resource, path: string): boolean {
+  return instances.some(({ attributes = {} }) => isSet(attributes, path.split(".")));
+}
+
 function editsFor(vm: Attributes): string[] {
   const section = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [title, ...lines.map((line) => `  ${line}`)] : [];
@@ -136,7 +187,10 @@ function editsFor(vm: Attributes): string[] {
   return [
     ...section("Write out, if not there yet:", [...inheritedValues(vm), ...diskFormats(vm), ...unitNumbers(vm)]),
     ...section("Add:", ignored.length > 0 ? [`lifecycle { ignore_changes = [${ignored.join(", ")}] }`] : []),
-    ...section("Remove:", own),
+    ...section(
+      "Remove:",
+      own.filter((path) => !own.some((block) => path.startsWith(`${block}.`))),
+    ),
   ];
 }
 
@@ -183,7 +237,7 @@ function changesToIgnore(vm: Attributes): string[] {
 function isSet(object: Attributes, [name = "", ...rest]: string[]): boolean {
   if (rest.length > 0) return blocks(object, name).some((block) => isSet(block, rest));
   const value = object[name];
-  return Array.isArray(value) ? value.length > 0 : value !== null && value !== undefined;
+  return Array.isArray(value) ? value.length > 0 : value !== null && value !== undefined && value !== "";
 }
 
 function blocks(object: Attributes, name: string): Attributes[] {

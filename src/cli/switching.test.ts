@@ -86,6 +86,41 @@ describe("advice on leaving", () => {
     expect(leavingAdvice({ resources })).toContain("`state rm` them:\n  data.vsphere_sso_user.jo");
   });
 
+  test("says what to do about the features that the incumbent has no words for", () => {
+    const advice = adviceFor({
+      template: true,
+      cloud_init: [{ user_data: "#cloud-config" }],
+      cdrom: [{ content_library_item_id: "item" }],
+      disk: [{ label: "lun", controller_type: "scsi", slot: "1:0", rdm_lun: "naa.1" }],
+    });
+    expect(advice).toContain('in disk "lun": unit_number = 15');
+    expect(advice).toMatch(/ {4}cloud_init\n {4}disk.slot\n/);
+    for (const subject of ["raw device mapping", "manage templates", "cdrom's content_library_item_id"]) {
+      expect(advice).toMatch(new RegExp(`${subject}.*\\n {2}module.m.vsphere_virtual_machine.db`));
+      expect(adviceFor({ template: false, disk: [{ rdm_lun: "" }] })).not.toContain(subject);
+    }
+  });
+
+  test("covers the other types' own arguments, and those that only the incumbent requires", () => {
+    const resource = (mode: string, type: string, name: string, attributes: Record<string, unknown>) => ({
+      ...{ mode, type, name },
+      instances: [{ attributes }],
+    });
+    const advice = leavingAdvice({
+      resources: [
+        resource("managed", "vsphere_virtual_disk", "placed", { datastore_cluster_id: "group-p1" }),
+        resource("managed", "vsphere_virtual_disk", "plain", { datastore_cluster_id: null }),
+        resource("data", "vsphere_ovf_vm_template", "bare", { name: "a", host_system_id: null }),
+        resource("data", "vsphere_virtual_machines", "all", {}),
+      ],
+    });
+    expect(advice.match(/(?<=^ {2})\S*vsphere_.*/gm)).toEqual([
+      "data.vsphere_virtual_machines.all",
+      "vsphere_virtual_disk.placed",
+      "data.vsphere_ovf_vm_template.bare",
+    ]);
+  });
+
   test("lists what the incumbent would change, replace or refuse", () => {
     const advice = adviceFor({
       firmware: "efi",

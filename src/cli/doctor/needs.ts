@@ -43,6 +43,10 @@ const VIRTUAL_MACHINE: Needs = {
   storage_policy_id: ["StorageProfile.View"],
   datastore_cluster_id: ["Resource.ApplyRecommendation"],
   template: of("VirtualMachine.Provisioning", "MarkAsTemplate MarkAsVM"),
+  power_state: ["VirtualMachine.Interact.Suspend"],
+  connected: ["VirtualMachine.Interact.DeviceConnection"],
+  rdm_lun: ["VirtualMachine.Config.RawDevice"],
+  content_library_item_id: ["ContentLibrary.ReadStorage"],
 };
 
 export const NEEDS: Record<string, Needs> = {
@@ -105,11 +109,14 @@ export const NEEDS: Record<string, Needs> = {
   vsphere_vapp_container: { always: of("VApp", "Create ResourceConfig Rename Delete") },
   vsphere_vapp_entity: { always: ["VApp.ApplicationConfig"] },
   vsphere_virtual_disk: { always: of("Datastore", "Browse FileManagement AllocateSpace") },
+  vsphere_virtual_disk_attachment: { always: of("VirtualMachine.Config", "AddExistingDisk RemoveDisk") },
   vsphere_virtual_machine: VIRTUAL_MACHINE,
+  vsphere_virtual_machine_class: { always: ["VirtualMachineClasses.Manage"] },
   vsphere_virtual_machine_snapshot: { always: of("VirtualMachine.State", "CreateSnapshot RemoveSnapshot") },
   vsphere_vm_storage_policy: { always: of("StorageProfile", "View Update") },
   vsphere_vmfs_datastore: DATASTORE,
   vsphere_vnic: HOST_NETWORK,
+  vsphere_zone: { always: ["Zone.Manage"] },
 };
 
 /** On any type. */
