@@ -6,6 +6,7 @@ import { instancesOf, workspace } from "./support/terraform.ts";
 
 const EXAMPLE = readFileSync("examples/secrets/main.tf", "utf8");
 const KEY = "HUSH1-BBBBB-CCCCC-DDDDD-EEEEE";
+const WINDOWS_SECRETS = ["admin_password", "domain_admin_password", "product_key"];
 
 const settingsOf = (vm) =>
   Object.fromEntries(
@@ -109,6 +110,43 @@ test("plain secrets become write-only in place and are then rotated, under OpenT
         ? `${name}_wo = ${JSON.stringify(value)}\n${name}_wo_version = ${version}`
         : `${name} = ${JSON.stringify(value)}`;
     const suffix = version || 1;
+    const linux = (owner: string): string => `linux_options {
+      host_name = "a"
+      domain    = "example.test"
+      ${secret("script_text", `echo hush-${owner}-script${suffix}`)}
+    }`;
+    const windows = (owner: string): string => `windows_options {
+      computer_name     = "a"
+      join_domain       = "example.test"
+      domain_admin_user = "joiner"
+      ${WINDOWS_SECRETS.map((name) => secret(name, `hush-${owner}-${name}${suffix}`)).join("\n")}
+    }`;
+    const sysprep = (owner: string): string => secret("windows_sysprep_text", `<a>hush-${owner}-sysprep${suffix}</a>`);
+    const guests = Object.entries({ linux, windows, sysprep }).map(
+      ([name, identity]) => `
+      resource "vsphere_guest_os_customization" "${name}" {
+        name = "${name}"
+        type = "${name === "linux" ? "Linux" : "Windows"}"
+        spec {
+          ${identity("spec")}
+        }
+      }
+      resource "vsphere_virtual_machine" "${name}" {
+        name                = "${name}"
+        resource_pool_id    = data.vsphere_compute_cluster.cluster.resource_pool_id
+        datastore_id        = data.vsphere_datastore.ds.id
+        guest_id            = "${name === "linux" ? "ubuntu64Guest" : "windows2019srv_64Guest"}"
+        on_customize_change = "${name === "sysprep" ? "replace" : "recustomize"}"
+        ${secret("extra_config", { "guestinfo.token": `hush${suffix}` })}
+        network_interface { network_id = data.vsphere_network.net[0].id }
+        clone {
+          template_uuid = data.vsphere_virtual_machine.template.id
+          customize {
+            ${identity("vm")}
+          }
+        }
+      }`,
+    );
     return `
       resource "vsphere_license" "it" {
         ${secret("license_key", key)}
@@ -127,17 +165,6 @@ test("plain secrets become write-only in place and are then rotated, under OpenT
         ${secret("password", `hush-host${suffix}`)}
         ${secret("license", KEY.replace("1", suffix + 6))}
       }
-      resource "vsphere_guest_os_customization" "it" {
-        name = "linux"
-        type = "Linux"
-        spec {
-          linux_options {
-            host_name = "a"
-            domain    = "example.test"
-            ${secret("script_text", `echo hush${suffix}`)}
-          }
-        }
-      }
       resource "vsphere_content_library" "it" {
         name            = "images"
         storage_backing = [data.vsphere_datastore.ds.id]
@@ -148,42 +175,44 @@ test("plain secrets become write-only in place and are then rotated, under OpenT
           ${version === 2 ? 'previous_password_wo = "hush-library1"' : ""}
         }
       }
-      resource "vsphere_virtual_machine" "it" {
-        name                = "it"
-        resource_pool_id    = data.vsphere_compute_cluster.cluster.resource_pool_id
-        datastore_id        = data.vsphere_datastore.ds.id
-        guest_id            = "windows2019srv_64Guest"
-        on_customize_change = "replace"
-        ${secret("extra_config", { "guestinfo.token": `hush${suffix}` })}
-        network_interface { network_id = data.vsphere_network.net[0].id }
-        clone {
-          template_uuid = data.vsphere_virtual_machine.template.id
-          customize {
-            ${secret("windows_sysprep_text", `<unattend>hush${suffix}</unattend>`)}
-          }
+      resource "vsphere_content_library" "copy" {
+        name            = "copy"
+        storage_backing = [data.vsphere_datastore.ds.id]
+        subscription {
+          subscription_url      = vsphere_content_library.it.publication[0].publish_url
+          authentication_method = "BASIC"
+          username              = "vcsp"
+          ${secret("password", `hush-library${suffix}`)}
         }
-      }`;
+      }
+      ${guests.join("")}`;
   };
   const licenses = async () => JSON.stringify((await sandbox.object("LicenseManager")).licenses);
-  const notes = () => JSON.parse(atob(instancesOf(tf.stateFile())["vsphere_virtual_machine.it"].private)).holdfast;
+  const notes = () => JSON.parse(atob(instancesOf(tf.stateFile())["vsphere_virtual_machine.sysprep"].private)).holdfast;
 
   await tf.apply(hcl(0, KEY));
-  const [{ id }, { customized }] = [tf.state("vsphere_virtual_machine.it"), notes()];
+  const [{ id }, { customized }] = [tf.state("vsphere_virtual_machine.sysprep"), notes()];
   await tf.apply(hcl(1, KEY));
   expectNoSecret(tf);
   expect(notes().customized).not.toBe(customized);
   expect([...(await sent("RemoveLicense")), ...(await sent("ReconnectHost_Task"))]).toEqual([]);
-  expect(settingsOf(await sandbox.vm("it"))["guestinfo.token"]).toBe("hush1");
+  expect(settingsOf(await sandbox.vm("sysprep"))["guestinfo.token"]).toBe("hush1");
 
   const rotated = await tf.apply(hcl(2, KEY.replace("1", "2")));
   expectNoSecret(tf, rotated.output);
   expect(await licenses()).toContain("HUSH2");
   expect(await licenses()).not.toContain("HUSH1");
-  expect((await sent("OverwriteCustomizationSpec")).at(-1)).toContain("echo hush2");
+  for (const name of ["script", ...WINDOWS_SECRETS]) {
+    expect((await sent("OverwriteCustomizationSpec")).join()).toContain(`hush-spec-${name}2`);
+    expect((await sent("CustomizeVM_Task")).join()).toContain(`hush-vm-${name}2`);
+  }
+  expect((await sent("OverwriteCustomizationSpec")).join()).toContain("hush-spec-sysprep2");
   expect(await sent("ReconnectHost_Task")).toEqual([expect.stringContaining("hush-host2")]);
   expect((await sent("UpdateAssignedLicense")).at(-1)).toContain("HUSH8");
-  expect((await sent("PATCH")).at(-1)).toContain("hush-library2");
-  expect(settingsOf(await sandbox.vm("it"))["guestinfo.token"]).toBe("hush2");
-  expect(tf.state("vsphere_virtual_machine.it").id).toBe(id);
+  for (const kind of ["local", "subscribed"]) {
+    expect((await sent(`PATCH /rest/com/vmware/content/${kind}-library`)).at(-1)).toContain("hush-library2");
+  }
+  expect(settingsOf(await sandbox.vm("sysprep"))["guestinfo.token"]).toBe("hush2");
+  expect(tf.state("vsphere_virtual_machine.sysprep").id).toBe(id);
   await tf.expectSettled();
 });
