@@ -8,7 +8,7 @@ import { leavingAdvice } from "../src/cli/leaving-advice.ts";
 import { writeOva } from "./support/appliance.ts";
 import { prepareCase } from "./support/case-runner.ts";
 import { cases } from "./support/incumbent.ts";
-import { block, clone, disk, inspect, nic, vmBlock } from "./support/machines.ts";
+import { block, clone, disk, fillPod, inspect, nic, vmBlock } from "./support/machines.ts";
 import { scratchDirectory } from "./support/processes.ts";
 import { startSandbox } from "./support/sandbox.ts";
 import { clis, instancesOf, PLATFORM, workspace } from "./support/terraform.ts";
@@ -122,12 +122,18 @@ const STATES = join(import.meta.dirname, "states");
 test.concurrent.for(readdirSync(STATES))(
   "a configuration and state of format %s keep working",
   async (format, context) => {
-    const { tf } = await setUp(context);
+    const { sandbox, tf } = await setUp(context);
     const read = (name) => readFileSync(join(STATES, format, name), "utf8");
     await writeOva(tf.dir);
+    await sandbox.addHostDevices();
+    await sandbox.control("addSharedDisk", "naa.1");
+    await fillPod(sandbox);
+    await sandbox.govc("tags.category.create", "environment");
+    const tag = (await sandbox.govc("tags.create", "-c", "environment", "prod")).trim();
     // The sandbox hands out the same ids in every run, so this makes the very objects that the stored state names.
     await tf.apply(read("main.tf"), "-parallelism=1");
-    const stored = JSON.parse(read("state.json"));
+    // Only a tag's id is random.
+    const stored = JSON.parse(read("state.json").replace(/urn:vmomi:InventoryServiceTag:[\w-]+:GLOBAL/g, tag));
     tf.file("terraform.tfstate", JSON.stringify(stored));
 
     await tf.expectSettled();
