@@ -33,6 +33,7 @@ export const PLANNED: Record<string, PlannedChanges> = {
     "may replace": ["type"],
     recorded: ["adapter_type", "create_directories", "datastore_cluster_id"],
   },
+  vsphere_vmfs_datastore: { "may replace": ["host_system_id"], "add only": ["disks"] },
   vsphere_virtual_machine: {
     restarts: ["serial_port.*", "video_card.*", "vapp.properties", "vapp.enabled"],
     "may restart": [

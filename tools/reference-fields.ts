@@ -104,9 +104,9 @@ function description(field: Field): string {
   return sentences.filter(Boolean).join(" ");
 }
 
-function allowedText({ choices, type, check }: Attribute): string | undefined {
+function allowedText({ choices, type, check, doc }: Attribute): string | undefined {
   if (choices) return `One of ${choices.map((choice) => code(JSON.stringify(choice))).join(", ")}.`;
-  if (type !== "number") return undefined;
+  if (type !== "number" || /from \d+ to \d+/.test(doc)) return undefined;
   // A number's bounds live in its check, which names the one that is crossed.
   const bound = (extreme: number): string | undefined => /at (?:least|most) (-?\d+)/.exec(check?.(extreme) ?? "")?.[1];
   const [min, max] = [bound(Number.MIN_SAFE_INTEGER), bound(Number.MAX_SAFE_INTEGER)];
