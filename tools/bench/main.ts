@@ -12,10 +12,12 @@ interface Row {
   vms: number;
   latencyMs: number;
   parallelism?: number;
+  /** How many VMs the server holds, when that is more than are planned. */
+  among?: number;
   runs: number;
 }
 
-/** Creations come first, and the largest plan last, so that no row pays for another's inventory. */
+/** Creations come first, and the largest estate last, so that no row pays for another's inventory. */
 const ROWS: Row[] = [
   { work: "create", vms: 20, latencyMs: 20, parallelism: 1, runs: 1 },
   { work: "create", vms: 50, latencyMs: 20, runs: 1 },
@@ -24,10 +26,12 @@ const ROWS: Row[] = [
   { work: "plan", vms: 200, latencyMs: 0, runs: 1 },
   { work: "plan", vms: 200, latencyMs: 100, runs: 1 },
   { work: "plan", vms: 2000, latencyMs: 20, runs: 1 },
+  { work: "plan", vms: 5, among: 5000, latencyMs: 20, runs: 1 },
+  { work: "plan", vms: 200, among: 5000, latencyMs: 20, runs: 1 },
 ];
 
-const titleOf = ({ work, vms, latencyMs, parallelism }: Row): string =>
-  `${work} ${vms} at ${latencyMs} ms${parallelism ? `, parallelism ${parallelism}` : ""}`;
+const titleOf = ({ work, vms, among, latencyMs, parallelism }: Row): string =>
+  `${work} ${vms}${among ? ` of ${among}` : ""} at ${latencyMs} ms${parallelism ? `, parallelism ${parallelism}` : ""}`;
 
 if (!existsSync("/usr/bin/time") || process.platform !== "linux") {
   throw new Error("This benchmark needs Linux, and GNU time at /usr/bin/time (Debian's package `time`).");
@@ -40,15 +44,15 @@ const vc = clientOf(sandbox);
 const tag = await createTag(vc).finally(() => vc.close());
 let estate: StateFile | undefined;
 
-async function estateOf(count: number): Promise<StateFile> {
+async function estateOf({ vms, among = vms }: Row): Promise<StateFile> {
   await sandbox.control("setLatency", 0);
   if (!estate) {
     const directory = newDirectory(scratch, configuration("estate", 1, tag));
     await measure(all[0] as Contender, directory, sandbox, ["apply", "-auto-approve"]);
     estate = JSON.parse(readFileSync(join(directory, "terraform.tfstate"), "utf8")) as StateFile;
   }
-  estate = await grow(estate, count, sandbox);
-  return withVms(estate, vmsIn(estate).slice(0, count));
+  estate = await grow(estate, among, sandbox);
+  return withVms(estate, vmsIn(estate).slice(0, vms));
 }
 
 /** A plan that is not empty exits with 2, and fails the benchmark. */
@@ -58,7 +62,7 @@ async function run(row: Row, contender: Contender): Promise<Measurement> {
   const directory = newDirectory(
     scratch,
     configuration(name, row.vms, tag),
-    planning ? await estateOf(row.vms) : undefined,
+    planning ? await estateOf(row) : undefined,
   );
   // The incumbent's concurrent creations hang on vcsim.
   const parallelism = contender.name === "incumbent" ? 1 : (row.parallelism ?? 10);

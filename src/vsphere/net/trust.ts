@@ -42,7 +42,7 @@ function ownAuthorities(setting: string): string[] {
 export function secureContextFor({ caCertificate }: Trust): SecureContext {
   const { SSL_CERT_FILE, NODE_EXTRA_CA_CERTS } = process.env;
   const system = SYSTEM_BUNDLES.find(existsSync);
-  const bundles = [system, SSL_CERT_FILE, NODE_EXTRA_CA_CERTS]
+  const bundles = [...new Set([system, SSL_CERT_FILE, NODE_EXTRA_CA_CERTS])]
     .filter((path): path is string => path !== undefined && existsSync(path))
     .map((path) => readFileSync(path, "utf8"));
   // Parsing a store is slow, and Node's own adds little to the system's.
