@@ -1,4 +1,8 @@
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { connect } from "node:net";
+import { pipeline } from "node:stream";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { quoted } from "./support/lifecycle.ts";
 import { type Sandbox, startSandbox } from "./support/sandbox.ts";
@@ -56,6 +60,22 @@ test("an untrusted certificate is refused before the password is sent, unless al
   expect(await sandbox.requests()).toEqual([]);
   await (await bare({ ...login(), VSPHERE_ALLOW_UNVERIFIED_SSL: "1" })).apply(LOOKUP);
   expect((await sandbox.requests()).map(({ method }) => method)).toContain("Login");
+});
+
+test("the installed provider goes through HTTPS_PROXY", async ({ onTestFinished }) => {
+  const asked = new Set();
+  // Whatever host it is asked for, this proxy leads to the sandbox.
+  const proxy = createServer().on("connect", (request, socket) => {
+    asked.add(request.url);
+    socket.write("HTTP/1.1 200 OK\r\n\r\n");
+    pipeline(socket, connect(Number(sandbox.server.split(":")[1]), "127.0.0.1"), socket, () => {});
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => proxy.close());
+  const HTTPS_PROXY = `http://127.0.0.1:${proxy.address().port}`;
+  const tf = await bare({ ...login(), VSPHERE_SERVER: "vcenter.test", VSPHERE_ALLOW_UNVERIFIED_SSL: "1", HTTPS_PROXY });
+  await tf.apply(LOOKUP);
+  expect([tf.state("data.vsphere_datacenter.dc").id, ...asked]).toEqual(["datacenter-1", "vcenter.test:443"]);
 });
 
 test("a wrong password is tried once and never shown", async () => {
