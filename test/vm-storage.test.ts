@@ -65,7 +65,7 @@ stories(
       {
         it: "announces the restart when its count takes in someone's controller of another type",
         before: (sandbox) => sandbox.govc("device.scsi.add", "-vm", "taken_in", "-type", "lsilogic-sas"),
-        vm: [boot, "scsi_controller_count = 2"],
+        vm: [boot, "scsi_controller_count = 2", 'scsi_type = "pvscsi"'],
         restarts: /scsi_type/,
         check: has(`0 ${PV} noSharing`, `1 ${PV} noSharing`),
       },

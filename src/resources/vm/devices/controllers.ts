@@ -200,7 +200,7 @@ export function editControllers(
     const sharedBus = toApply("sharing", controller, wanted, prior);
     if (sharedBus) edits.edit({ ...controller, sharedBus });
   }
-  const usualType = describeScsi(edits.devices, null, wanted.scsi_controller).type;
+  const usualType = describeScsi(edits.devices, prior?.scsi_controller_count || null, wanted.scsi_controller).type;
   const needed = [...busesInUse, ...wanted.scsi_controller.map((it) => ({ kind: "scsi", bus: it.bus_number }))];
   for (const kind of ["scsi", "sata", "nvme"] as const) {
     const count = wanted[countArgument(kind)] ?? 0;

@@ -18,11 +18,13 @@ export function planDevices(planning: Planning): void {
   if (!prior) return;
 
   const hadScsi = prior.scsi_controller_count !== 0;
-  if (!hadScsi && config.scsi_type === null && planned.scsi_controller_count !== prior.scsi_controller_count)
-    planned.scsi_type = UNKNOWN;
-  const perBus = usesScsiBlocks(planning);
-  if (perBus || takesOverScsi(planning, prior)) planScsiRestarts(planning, prior);
-  if (!perBus && hadScsi) restarts.addChanged(controllerFields, planned, prior);
+  const takesOver = takesOverScsi(planning, prior);
+  const gainsFirst = !hadScsi && planned.scsi_controller_count !== prior.scsi_controller_count;
+  // An inherited type is no request, so it replaces no controller of someone else's.
+  if (config.scsi_type === null && (gainsFirst || takesOver)) planned.scsi_type = UNKNOWN;
+  const perBus = takesOver || usesScsiBlocks(planning);
+  if (perBus) planScsiRestarts(planning, prior);
+  else if (hadScsi) restarts.addChanged(controllerFields, planned, prior);
   for (const kind of BUS_KINDS) {
     const argument = countArgument(kind);
     const [count, stored] = [planned[argument], prior[argument] ?? 0] as const;

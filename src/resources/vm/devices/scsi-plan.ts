@@ -64,7 +64,7 @@ function plannedSettings({ config, planned }: Planning): ScsiSettings | undefine
 export function takesOverScsi({ planned, notes }: Planning, prior: Vm): boolean {
   const count = planned.scsi_controller_count;
   const isNew = (bus: number): boolean =>
-    isKnown(count) && bus < (count ?? 0) && bus >= (prior.scsi_controller_count ?? 0);
+    bus >= (prior.scsi_controller_count ?? 0) && (!isKnown(count) || bus < (count ?? 0));
   return (notes.scsi ?? []).some(({ bus }) => isNew(bus));
 }
 
