@@ -50,6 +50,16 @@ func (e *edit) setProfile(key int32, specs []types.BaseVirtualMachineProfileSpec
 	}
 }
 
+// refuseEncryptingCopy: a disk that is to be encrypted as it is copied needs a key (terraform-provider-vsphere#2241).
+func refuseEncryptingCopy(locator types.VirtualMachineRelocateSpecDiskLocator) {
+	for _, spec := range locator.Profile {
+		defined, ok := spec.(*types.VirtualMachineDefinedProfileSpec)
+		if ok && defined.ProfileId == pbmsim.DefaultEncryptionProfileID && value(locator.Backing).Crypto == nil {
+			refuseArgument("spec.disk.backing.crypto")
+		}
+	}
+}
+
 func (s *Server) hasPolicy(id string) bool {
 	manager := s.context().For(pbm.Path).Map.AllReference("PbmProfileProfileManager")[0].(*pbmsim.ProfileManager)
 	return manager.PbmRetrieveContent(&pbmtypes.PbmRetrieveContent{ProfileIds: []pbmtypes.PbmProfileId{{UniqueId: id}}}).Fault() == nil

@@ -141,7 +141,9 @@ func (e *edit) copyDevices(spec *types.VirtualMachineCloneSpec) {
 	disks := devicesOf[*types.VirtualDisk](e.devices())
 	locators := locatorFor(&spec.Location, disks)
 	for _, disk := range disks {
+		copyMapping(disk)
 		backing, locator := backingOf(disk), locators[disk.Key]
+		refuseEncryptingCopy(locator)
 		datastore, wanted := e.destination(&spec.Location, locator, backing)
 		var parent *flatBacking
 		if cmp.Or(locator.DiskMoveType, spec.Location.DiskMoveType) == "createNewChildDiskBacking" {

@@ -66,6 +66,14 @@ func (s *Server) stageCustomization(vm *VM, spec *types.CustomizationSpec) {
 	vm.Guest.CustomizationInfo = &types.GuestInfoCustomizationInfo{CustomizationStatus: "TOOLSDEPLOYPKG_PENDING"}
 }
 
+// withdrawCustomization: emptying the key that names the package is how administrators cancel one (PowerCLI's Set-AdvancedSetting).
+func (e *edit) withdrawCustomization(option *types.OptionValue) {
+	if strings.EqualFold(option.Key, pendingPackageKey) && cmp.Or[any](option.Value, "") == "" {
+		e.config.Tools.PendingCustomization = ""
+		e.effects = append(e.effects, func() { e.machine(e.vm.Self).pending = nil })
+	}
+}
+
 func setPendingPackage(vm *VM, name string) {
 	vm.Config.Tools.PendingCustomization = name
 	setExtraConfig(vm.Config, pendingPackageKey, name)

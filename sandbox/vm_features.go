@@ -31,9 +31,20 @@ func vmFeatureDomain(s *Server) {
 		if place.Host != nil || len(place.Disk) > 0 || place.DiskMoveType != "" {
 			refuseArgument("spec.location")
 		}
+		for _, change := range place.DeviceChange {
+			change := change.GetVirtualDeviceConfigSpec()
+			if _, disk := change.Device.(*types.VirtualDisk); disk || change.Operation != types.VirtualDeviceConfigSpecOperationEdit {
+				refuseArgument("spec.location.deviceChange")
+			}
+		}
 		spec := &types.VirtualMachineCloneSpec{Location: place, Config: &types.VirtualMachineConfigSpec{ExtraConfig: req.Spec.Config}}
 		vm := s.cloneVM(source, *cmp.Or(place.Folder, source.Parent), req.Spec.Name, spec, nil)
 		s.setPower(vm, types.VirtualMachinePowerStatePoweredOn)
+		// The override is used up by the clone (VirtualDeviceConnectInfo.migrateConnect).
+		for _, card := range cardsOf(vm) {
+			card.Connectable.Connected = card.Connectable.Connected && card.Connectable.MigrateConnect != "disconnect"
+			card.Connectable.MigrateConnect = ""
+		}
 		return vm.Self
 	})
 	// A host with the GPU of addHostDevices offers two of its profiles.

@@ -25,9 +25,19 @@ func oddityDomain(s *Server) {
 		vm.Runtime.ConnectionState = types.VirtualMachineConnectionStateDisconnected
 		return nil
 	})
+	// vcsim's search reads the config of every VM.
+	handle(s, "", func(c *Call, _ *types.FindAllByUuid) any {
+		for ref, config := range withheld {
+			vm := get[*VM](s, ref)
+			vm.Config = config
+			defer func() { vm.Config = nil }()
+		}
+		return c.Next()
+	})
 	control(s, "reconnectVm", func(name string) any {
 		vm := s.requireVM(name)
 		vm.Config = withheld[vm.Self]
+		delete(withheld, vm.Self)
 		vm.Runtime.ConnectionState = types.VirtualMachineConnectionStateConnected
 		return nil
 	})

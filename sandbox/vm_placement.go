@@ -97,6 +97,9 @@ func (s *Server) summarise(vm *VM) {
 	vm.Datastore = []Ref{s.locate(config.Files.VmPathName).datastore.Self}
 	disks := devicesOf[*types.VirtualDisk](config.Hardware.Device)
 	for _, disk := range disks {
+		if raw, mapped := disk.Backing.(*rawBacking); mapped {
+			addRef(&vm.Datastore, *raw.Datastore)
+		}
 		for backing, _ := disk.Backing.(*flatBacking); backing != nil; backing = backing.Parent {
 			addRef(&vm.Datastore, s.locate(backing.FileName).datastore.Self)
 		}

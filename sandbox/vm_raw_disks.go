@@ -90,6 +90,17 @@ func (e *edit) lunNamed(change deviceChange, deviceName string) *types.HostScsiD
 	return nil
 }
 
+// copyMapping gives a clone a virtual disk for a mapping in virtual mode, and refuses one in physical mode
+// (vSphere Virtual Machine Administration, "Add an RDM Disk to a Virtual Machine").
+func copyMapping(disk *types.VirtualDisk) {
+	if raw, mapped := disk.Backing.(*rawBacking); mapped {
+		if raw.CompatibilityMode == "physicalMode" {
+			refuse(&types.RawDiskNotSupported{}, "A mapping in physical mode cannot be cloned.")
+		}
+		disk.Backing = flatView(raw)
+	}
+}
+
 // moveMapping moves only the mapping file, as a migration that keeps the disk's format does (VMware KB 1005241).
 func (e *edit) moveMapping(disk *types.VirtualDisk, raw *rawBacking, datastore *simulator.Datastore) {
 	if from := e.locate(raw.FileName); from.datastore != datastore {

@@ -40,6 +40,7 @@ func (e *edit) applySettings(spec *types.VirtualMachineConfigSpec, sent *element
 	for _, option := range spec.ExtraConfig {
 		if option := option.GetOptionValue(); !slices.Contains(shadowedKeys, strings.ToLower(option.Key)) {
 			setExtraConfig(e.config, option.Key, fmt.Sprint(cmp.Or[any](option.Value, "")))
+			e.withdrawCustomization(option)
 		}
 	}
 	if value(e.config.MemoryReservationLockedToMax) {

@@ -54,7 +54,12 @@ async function setup(sandbox) {
 
 stories(
   "power, first boot, devices and clones",
-  { setup, server: { apiVersion: "9.1.0.0" }, destroyed: () => rmSync(directory, { recursive: true }) },
+  {
+    setup,
+    shared: readFileSync("examples/vm/clones.tf", "utf8"),
+    server: { apiVersion: "9.1.0.0" },
+    destroyed: () => rmSync(directory, { recursive: true }),
+  },
   {
     parked: [
       { it: "is made without a start", vm: [STATIC, nic(0), power("off")], power: [], check: is("poweredOff") },
@@ -86,6 +91,7 @@ stories(
         vm: [power("suspended"), "memory = 2048"],
         restarts: /memory/,
         power: ["shutdown", "powerOn", "suspend"],
+        warns: [/will be suspended/],
       },
       { it: "is turned off", vm: [power("off")], power: ["powerOff"], warns: [/memory holds is lost/] },
     ],
@@ -325,6 +331,19 @@ stories(
         check({ runtime, sent, state }) {
           expect([runtime.powerState, state.default_ip_address]).toEqual(["poweredOn", expect.stringMatching(/^198/)]);
           expect(sent("InstantClone_Task")).toEqual([expect.stringContaining("guestinfo.name")]);
+        },
+      },
+      {
+        it: "stands beside the VMs of the example",
+        observe: (sandbox) => Promise.all(["baseline", "replica", "workstation"].map((name) => inspect(sandbox, name))),
+        check({ observed: [baseline, replica, workstation], output }) {
+          expect([baseline.config.hardware.numCPU, baseline.guest.net[0].ipAddress]).toEqual([2, ["2001:db8::10"]]);
+          expect([replica.runtime.powerState, connections(replica)]).toEqual(["poweredOn", [[false, false]]]);
+          expect([vgpus(workstation), workstation.drives]).toEqual([
+            ["grid_t4-4q"],
+            [expect.stringMatching(/red\.iso$/)],
+          ]);
+          expect(output).not.toMatch(/(baseline|replica|workstation): (Modifying|Creating)/);
         },
       },
     ],

@@ -3,11 +3,12 @@ import { ArgumentError } from "../../schema/diagnostics.ts";
 import type { Values } from "../../schema/fields.ts";
 import { isKnown } from "../../schema/value.ts";
 import type * as vim from "../../vsphere/generated/vim.ts";
-import { type Client, onePer } from "../../vsphere/index.ts";
+import { type Client, isA, onePer } from "../../vsphere/index.ts";
 import { type Context, resource } from "../define.ts";
 import { jsonImport } from "../shared/import-id.ts";
 import {
   addressOf,
+  type BusKind,
   controllerAt,
   controllersOf,
   occupantOf,
@@ -18,8 +19,9 @@ import {
 import { diskFields } from "../vm/disks/fields.ts";
 import { type LiveDisk, liveDisks, splitDatastorePath } from "../vm/disks/live.ts";
 import { checkSlotSyntax, formatSlot, parseSlot, unitProblem } from "../vm/disks/position.ts";
+import { markAsVm, stowAgain } from "../vm/lifecycle/template.ts";
 import { findByUuid } from "../vm/locate.ts";
-import { type Machine, readMachine } from "../vm/machine.ts";
+import { type Machine, NoConfigurationError, readMachine } from "../vm/machine.ts";
 import { datastoreById } from "../vm/placement/lookups.ts";
 import { untilSettled } from "../vm/settle.ts";
 import { plainPath } from "./datastore-files.ts";
@@ -45,7 +47,7 @@ const fields = {
     change: "replace",
   }),
   slot: string({
-    doc: "Bus and unit, such as `1:0`. Left out, the first free slot.",
+    doc: "Bus and unit, such as `1:0`. Left out, the first free slot after `0:0` on a bus that is not shared.",
     inherited: true,
     change: "replace",
     check: checkSlotSyntax,
@@ -65,13 +67,28 @@ export const diskAttachment = resource({
     const problem = isKnown(kind) && isKnown(slot) && slot && unitProblem(parseSlot(kind ?? "scsi", slot));
     if (problem) report.error("Invalid slot", `slot is ${slot}, but ${problem}. Choose another unit.`, ["slot"]);
   },
-  async read(it, { vc, report }) {
-    const machine = await findByUuid(vc, it.virtual_machine_uuid);
+  plan({ prior, replace }, { notes, report }) {
+    if (!prior || replace.length === 0 || !notes.movedTo) return;
+    // A vsphere_virtual_disk whose file has left is made anew, empty, and this would swap the two.
+    const detail = `Its data is now in ${notes.movedTo}, and replacing the attachment would detach that. Move the file back, or remove the attachment and its disk from state, and import them from there. To destroy it as it is, add -refresh=false.`;
+    report.error(`${prior.path} was moved`, detail, replace[0]);
+  },
+  async read(it, context) {
+    const { report, notes } = context;
+    let machine: Machine | undefined;
+    try {
+      machine = await findVm(it.virtual_machine_uuid, context);
+    } catch (error) {
+      if (!(error instanceof NoConfigurationError)) throw error;
+      report.warn(`The attachment of ${it.path} cannot be read`, `${error.message} Its state is kept.`);
+      return {};
+    }
     const disk = machine && findDisk(it, machine);
     if (!disk) return undefined;
     const { backing, slot } = disk;
     // Reporting the new place would plan to detach the disk, and then to attach a file that is gone.
-    if (!isFile(it, disk)) report.warn(`${it.path} was moved`, `It is still attached, as ${backing.fileName}.`);
+    notes.movedTo = isFile(it, disk) ? undefined : backing.fileName;
+    if (notes.movedTo) report.warn(`${it.path} was moved`, `It is still attached, as ${backing.fileName}.`);
     return {
       controller_type: slot.kind,
       slot: formatSlot(slot),
@@ -110,8 +127,12 @@ export const diskAttachment = resource({
   delete: (it, context) =>
     changeDevice(it, context, (machine) => {
       const disk = findDisk(it, machine);
-      if (disk?.backing.parent && machine.snapshot) {
-        throw new Error(`A snapshot holds the newest data of ${it.path}. Delete the VM's snapshots, then detach it.`);
+      // A backup, or an instant clone of the VM, can leave a delta with no snapshot.
+      if (disk?.backing.parent) {
+        const [holder, remedy] = machine.snapshot
+          ? ["A snapshot", "Delete the VM's snapshots"]
+          : [disk.backing.fileName, "Consolidate the VM's disks"];
+        throw new Error(`${holder} holds the newest data of ${it.path}. ${remedy}, then detach it.`);
       }
       return disk && { operation: "remove", device: disk.device };
     }),
@@ -132,6 +153,14 @@ export const diskAttachment = resource({
 
 function idOf(it: Pick<Attachment, "virtual_machine_uuid" | "datastore_id" | "path">): string {
   return `${it.virtual_machine_uuid}:${it.datastore_id}:${plainPath(it.path)}`;
+}
+
+/** The id that was noted still names the VM while its host is lost, or once a copy has its UUID. */
+async function findVm(uuid: string, { vc, notes }: Context): Promise<Machine | undefined> {
+  const known = typeof notes.moid === "string" ? await readMachine(vc, notes.moid) : undefined;
+  const machine = known?.config.uuid === uuid.toLowerCase() ? known : await findByUuid(vc, uuid);
+  notes.moid = machine?.ref.value;
+  return machine;
 }
 
 function isFile(it: Attachment, { basePath, backing }: LiveDisk): boolean {
@@ -162,13 +191,18 @@ function refuseOwnDirectory({ path }: Attachment, { config }: Machine): void {
   );
 }
 
+/** Firmware would boot from a disk at 0:0, and a shared bus is for the disks of a cluster. */
+function ordinarySlots(kind: BusKind, devices: Machine["devices"]): Slot[] {
+  // An NVMe controller has 15 units before hardware version 21.
+  const length = UNITS_PER_BUS[kind === "nvme" ? "scsi" : kind];
+  return controllersOf(devices, kind)
+    .filter((controller) => !isA(controller, "VirtualSCSIController") || controller.sharedBus === "noSharing")
+    .flatMap(({ busNumber: bus }) => Array.from({ length }, (_, n) => ({ ...slotOf(kind, n), bus })))
+    .filter(({ bus, unit }) => bus > 0 || unit > 0);
+}
+
 function chooseSlot({ controller_type: kind, slot: asked }: Attachment, { devices }: Machine): Slot {
-  const candidates = asked
-    ? [parseSlot(kind, asked)]
-    : controllersOf(devices, kind).flatMap(({ busNumber: bus }) =>
-        // An NVMe controller has 15 units before hardware version 21.
-        Array.from({ length: UNITS_PER_BUS[kind === "nvme" ? "scsi" : kind] }, (_, n) => ({ ...slotOf(kind, n), bus })),
-      );
+  const candidates = asked ? [parseSlot(kind, asked)] : ordinarySlots(kind, devices);
   const existing = candidates.filter((slot) => controllerAt(devices, slot));
   const free = existing.find((slot) => !occupantOf(devices, controllerAt(devices, slot)?.key, slot.unit));
   if (free) return free;
@@ -184,20 +218,23 @@ const turns = onePer((_: Client) => new Map<string, Promise<unknown>>());
 /** Makes the change that is still needed, if any. Gives false if the VM does not exist. */
 function changeDevice(
   { virtual_machine_uuid: uuid }: Attachment,
-  { vc, signal }: Context,
+  context: Context,
   changeFor: (machine: Machine, again: boolean) => vim.VirtualDeviceConfigSpec | undefined,
 ): Promise<boolean> {
+  const { vc, signal } = context;
   const run = async (): Promise<boolean> => {
-    const found = await findByUuid(vc, uuid);
+    const found = await findVm(uuid, context);
     if (!found) return false;
-    return untilSettled(vc, found.ref, async (again) => {
+    const changing = untilSettled(vc, found.ref, async (again) => {
       const machine = again ? await readMachine(vc, found.ref.value) : found;
       if (!machine) return false;
       const change = changeFor(machine, again);
-      const spec = change && { deviceChange: [change], changeVersion: machine.config.changeVersion };
-      if (spec) await vc.task("ReconfigVM_Task", machine.ref, { spec }, { signal });
+      if (!change) return true;
+      const { changeVersion } = (machine.config.template ? await markAsVm(vc, machine) : machine).config;
+      await vc.task("ReconfigVM_Task", machine.ref, { spec: { deviceChange: [change], changeVersion } }, { signal });
       return true;
     });
+    return found.config.template ? changing.finally(() => stowAgain(found.ref, found.config.name, context)) : changing;
   };
   const turn = (turns(vc).get(uuid) ?? Promise.resolve()).then(run, run);
   turns(vc).set(uuid, turn);

@@ -35,7 +35,10 @@ function chainOf(backing: Backing | undefined): string[] {
 }
 
 /** The VMs that use the disk. */
-export async function attachmentsOf(vc: Client, file: DatastoreFile): Promise<Attachment[]> {
+export async function attachmentsOf(
+  vc: Client,
+  file: Pick<DatastoreFile, "datastore" | "root" | "path">,
+): Promise<Attachment[]> {
   const isFile = (name: string): boolean => name.startsWith(file.root) && plainPath(name) === file.path;
   const { vm: vms = [] } = await propertiesOf(vc, "Datastore", file.datastore.value, ["vm"]);
   const attachments = vms.map(async (vm) => {

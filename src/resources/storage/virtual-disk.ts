@@ -66,7 +66,7 @@ export const virtualDisk = resource({
     if (isKnown(cluster) && cluster && cluster !== prior.datastore_cluster_id && !offline)
       await refuseOutsider(vc, cluster, await fileOf(vc, prior));
     if (isKnown(planned.size) && planned.size < prior.size) {
-      const detail = `size is ${planned.size}, and the disk has ${prior.size} GiB. Set it to ${prior.size} or more.`;
+      const detail = `size is ${planned.size}, and the disk has ${prior.size} GiB. Set it to ${prior.size} or more. For an empty, smaller disk, taint it, since -replace is refused too. To destroy it as it is, add -refresh=false.`;
       report.error("A disk cannot shrink", detail, ["size"]);
     }
     const unchanged = (name: string, why: string): void =>

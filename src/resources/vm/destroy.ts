@@ -4,9 +4,10 @@ import { countArgument } from "./devices/controllers.ts";
 import { keepsFile } from "./disks/changes.ts";
 import type { Disk } from "./disks/fields.ts";
 import { findDisks, type LiveDisk, liveDisks, looksNative } from "./disks/live.ts";
+import { withSharedKept } from "./disks/shared.ts";
 import type { Vm, VmState } from "./fields.ts";
 import { requireUnprotected } from "./lifecycle/protection.ts";
-import { markAsVm } from "./lifecycle/template.ts";
+import { markAsVm, stowAgain } from "./lifecycle/template.ts";
 import { locate } from "./locate.ts";
 import { type Machine, readMachine } from "./machine.ts";
 import { notesOf, type VmNotes } from "./notes.ts";
@@ -41,7 +42,7 @@ function isStray(disk: LiveDisk, { config }: Machine): boolean {
 export async function destroyVm(stored: VmState, context: Context): Promise<void> {
   requireUnprotected(stored);
   const machine = await locate(stored, context);
-  if (machine) await destroyMachine(machine, stored, context);
+  if (machine) await destroyMachine(machine, await withSharedKept(stored, stored.disk, machine, context), context);
 }
 
 export async function destroyMachine(machine: Machine, stored: Vm, context: Context): Promise<void> {
@@ -76,6 +77,7 @@ export async function destroyMachine(machine: Machine, stored: Vm, context: Cont
     // The task of a killed run may have got there first.
     if (faultOf(error, "ManagedObjectNotFound")?.obj?.value !== ref.value) {
       await restore(machine, [...detached.values()], stored, context);
+      if (machine.config.template) await stowAgain(ref, stored.name, context);
       throw error;
     }
   }

@@ -1,6 +1,8 @@
 import type { Write } from "../../schema/definition.ts";
+import { ArgumentError } from "../../schema/diagnostics.ts";
 import type { About } from "../../vsphere/index.ts";
 import type { Context, Env } from "../define.ts";
+import { findLunConflict } from "./disks/shared.ts";
 import type { Vm, VmFields } from "./fields.ts";
 import { notesOf, type Origin, type Releases, releasesOf, type VmNotes } from "./notes.ts";
 import { findTargets, type Targets } from "./placement/targets.ts";
@@ -28,6 +30,8 @@ export interface Job extends Intent {
 export async function prepareJob(wanted: Vm, prior: Vm | null, origin: Origin, context: Context): Promise<Job> {
   const { vc, vmPolicy } = context;
   const [server, targets] = await Promise.all([vc.about(), findTargets(vc, wanted, prior)]);
+  const conflict = await findLunConflict(vc, wanted, prior, targets);
+  if (conflict) throw new ArgumentError(conflict.path, conflict.problem);
   const notes = notesOf(context);
   return {
     wanted,

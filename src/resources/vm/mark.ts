@@ -11,6 +11,9 @@ export const MARK_KEY = "holdfast.unfinished";
 /** On a VM that we shut down and have yet to start again. */
 export const RESTART_MARK = "restart";
 
+/** On a VM that is off, from before a new customization is staged until state has recorded it. */
+export const CUSTOMIZATION_MARK = "customization";
+
 export function birthMark(folder: MoRef, name: string, source: string): string {
   return createHash("sha256")
     .update(JSON.stringify([folder.value, name, source]))

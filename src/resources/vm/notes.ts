@@ -17,6 +17,8 @@ export interface VmNotes {
   customized?: string | undefined;
   /** A write-only secret of the customization was rotated since then. */
   rotated?: true | undefined;
+  /** A killed apply may have staged a customization that state knows nothing of. */
+  staged?: true | undefined;
   /** A staged customization has yet to report, in an event newer than this key. */
   awaitedAfterEvent?: number | undefined;
   /** The disks' format flags are what was asked for, not what the server had. */

@@ -12,10 +12,11 @@ import { observeDisks } from "./disks/observe.ts";
 import type { ObservedVm, Vm, VmState } from "./fields.ts";
 import { observeAddresses } from "./guest/addresses.ts";
 import { observeCloudInit } from "./guest/cloud-init.ts";
+import { hasPendingCustomization } from "./guest/customize.ts";
 import { takeOver } from "./import.ts";
 import { locate } from "./locate.ts";
 import { type Machine, NoConfigurationError } from "./machine.ts";
-import { markOf, RESTART_MARK } from "./mark.ts";
+import { CUSTOMIZATION_MARK, markOf, RESTART_MARK } from "./mark.ts";
 import { observeNics } from "./nics/observe.ts";
 import { notesOf } from "./notes.ts";
 import { datastoreById } from "./placement/lookups.ts";
@@ -57,7 +58,10 @@ function takeNotes(machine: Machine, context: Context): void {
   notes.instanceUuid = instanceUuid;
   notes.scsi = liveScsi(machine.devices, null);
   notes.hotAdd = memoryHotAddEnabled && limit ? { limit, step: step || 1 } : undefined;
-  if (markOf(machine) === RESTART_MARK) notes.unfinished ??= "start";
+  const mark = markOf(machine);
+  const awaitsBoot = mark === RESTART_MARK && machine.power === "off" && hasPendingCustomization(machine);
+  notes.staged = mark === CUSTOMIZATION_MARK || awaitsBoot || undefined;
+  if (mark === RESTART_MARK) notes.unfinished ??= "start";
 }
 
 /** What the server says about the things that `stored` manages, and nothing else. */

@@ -137,6 +137,15 @@ describe("power", () => {
     [/cannot be shut down/, { power_state: "off", force_power_off: false }, NO_TOOLS],
     [/A template cannot run/, { template: true, power_state: "on" }],
     [/stays a template/, {}, { stored: { template: true, power_state: "off" } }],
+    [
+      /A template cannot run/,
+      { power_state: "on" },
+      { stored: { template: true, power_state: "off", imported: true } },
+    ],
+    [/cannot map a LUN physically/, { template: true, disk: [boot, { label: "l", slot: "0:1", rdm_lun: "naa.1" }] }],
+    [/will be suspended/, { power_state: "suspended" }],
+    [/may be shut down: That depends on power_state/, { power_state: UNKNOWN }],
+    [/may be shut down: That depends on template/, { template: UNKNOWN }],
   ])("says %s", async (pattern, edit, options) => {
     expect((await plan(edit, options)).said).toEqual([expect.stringMatching(pattern)]);
   });
@@ -149,10 +158,17 @@ test.each([
   ],
   [/Another port has unit_number 0/, { serial_port: [{ service_uri: "tcp://:1" }, { service_uri: "tcp://:2" }] }],
   [/A vGPU needs reserved memory/, { vgpu_profiles: ["grid_t4-4q"] }],
+  [/A vGPU needs reserved memory/, { vgpu_profiles: ["grid_t4-4q"], memory_reservation: 2048 }],
   [/cannot take "disk"/, { boot_order: ["disk", "disk"] }],
   [/directory within the datastore/, { datastore_path: "a/../../b" }],
 ])("refuses: %s", async (pattern, edit) => {
-  expect((await plan(edit)).said).toEqual([expect.stringMatching(pattern)]);
+  const { said } = await plan(edit);
+  expect(said.filter((text) => text.startsWith("error"))).toEqual([expect.stringMatching(pattern)]);
+});
+
+test("cards that are not known yet leave the addresses open, also on a VM that has none", async () => {
+  const { state } = await plan({ network_interface: UNKNOWN }, { stored: { network_interface: [] } });
+  expect(state.default_ip_address).toBe(UNKNOWN);
 });
 
 describe("restarts", () => {
@@ -329,6 +345,7 @@ test.each([
   [/from eager to thin in place/, { disk: [{ ...boot, enforce_format: true }] }, withDisk({ provisioning: "eager" })],
   [/both thin and eager/, { disk: [{ ...boot, thin_provisioned: true, eagerly_scrub: true }] }],
   [/label of another disk/, { disk: [boot, { ...boot, unit_number: 1 }] }],
+  [/Cannot shrink.*replace_trigger, or taint.*-refresh=false/, { disk: [{ ...boot, size: 1 }] }],
   [/needs a size/, { disk: [{ label: "boot" }] }],
   [/Set scsi_controller_count to 2/, { scsi_controller_count: 1, disk: [{ ...boot, unit_number: 15 }] }],
   [/as in "1:20"/, { disk: [{ ...boot, slot: "scsi:0:1" }] }],

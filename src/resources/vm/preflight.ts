@@ -8,6 +8,7 @@ import { bindDisks } from "./disks/bind.ts";
 import { requestedFormat } from "./disks/format.ts";
 import { liveDisks } from "./disks/live.ts";
 import { assertMappings, type Luns } from "./disks/raw.ts";
+import { findLunConflict } from "./disks/shared.ts";
 import { checkFeatures } from "./features.ts";
 import { type Vm, type VmState, vmFields } from "./fields.ts";
 import { locate } from "./locate.ts";
@@ -30,6 +31,11 @@ export async function checkWithServer(planning: Planning, source: Source | undef
   const targets = await findTargets(context.vc, wanted, prior);
   const { pool, luns } = targets;
   await checkVgpus(context.vc, wanted, prior, targets);
+  const conflict = await findLunConflict(context.vc, wanted, prior, targets);
+  if (conflict) {
+    const detail = `${conflict.problem} Unless this run first removes that mapping, the apply fails.`;
+    report.warn(`A LUN of ${planning.name} is in use`, detail, conflict.path);
+  }
   if (pool?.ref.type === "VirtualApp" && wanted.template)
     throw new ArgumentError("template", "a member of a vApp cannot be a template. Give it a resource pool.");
   if (pool?.ref.type === "VirtualApp" && wanted.folder && wanted.folder !== prior?.folder) {
@@ -67,7 +73,10 @@ async function checkDisks(wanted: Vm, prior: VmState, luns: Luns, planning: Plan
     if (disk.rdm_lun) continue;
     const format = requestedFormat(disk, live.format);
     const converts = format !== live.format && (disk.enforce_format || format !== requestedFormat(stored, live.format));
-    if (live.backing.parent && (converts || disk.size !== stored.size)) {
+    if (live.raw && (converts || disk.size !== stored.size)) {
+      const detail = `It maps ${live.raw.deviceName}, whose size and format its storage array decides. Undo the edit, or put rdm_lun in place of size.`;
+      report.error(`Cannot change ${subject}`, detail, ["disk", index]);
+    } else if (live.backing.parent && (converts || disk.size !== stored.size)) {
       const detail =
         "A disk of a linked clone, or with a snapshot, cannot grow or change format. Delete the VM's snapshots first.";
       report.error(`Cannot change ${subject}`, detail, ["disk", index]);

@@ -2,8 +2,8 @@ import { resource } from "../define.ts";
 import { createVm } from "./create.ts";
 import { destroyVm } from "./destroy.ts";
 import { validateCdroms } from "./devices/cdrom.ts";
-import { validatePeripherals } from "./devices/peripherals.ts";
 import { validateScsiControllers } from "./devices/scsi-plan.ts";
+import { validateSerialPorts } from "./devices/serial.ts";
 import { validateDisks } from "./disks/validate.ts";
 import { trimGeneratedVm } from "./estate.ts";
 import { vmFields } from "./fields.ts";
@@ -36,7 +36,7 @@ export const virtualMachine = resource({
       validateVapp,
       validatePower,
       validateCloudInit,
-      validatePeripherals,
+      validateSerialPorts,
     ])
       validate(config, report);
   },

@@ -1,4 +1,4 @@
-import { blaming } from "../../schema/diagnostics.ts";
+import { ArgumentError, blaming } from "../../schema/diagnostics.ts";
 import type * as vim from "../../vsphere/generated/vim.ts";
 import { isFault, type MoRef } from "../../vsphere/index.ts";
 import { findFolder, normaliseFolderPath } from "../inventory/folders.ts";
@@ -8,13 +8,14 @@ import { requestedFormat } from "./disks/format.ts";
 import { liveDisks } from "./disks/live.ts";
 import { assertMappings } from "./disks/raw.ts";
 import { customizationDigest } from "./guest/customization-plan.ts";
-import { boundToCards, findCustomization, newestCustomizationEvent } from "./guest/customize.ts";
+import { boundToCards, findCustomization, newestCustomizationEvent, withdrawCustomization } from "./guest/customize.ts";
 import type { Job, WriteContext } from "./job.ts";
 import { goalOf, prepareForChanges, startOrStow, suspendIfAsked } from "./lifecycle/apply.ts";
 import { markAsVm, needsVm } from "./lifecycle/template.ts";
 import { type Machine, rereadMachine } from "./machine.ts";
+import { CUSTOMIZATION_MARK } from "./mark.ts";
 import { notesOf } from "./notes.ts";
-import { perform } from "./perform.ts";
+import { perform, setMark } from "./perform.ts";
 import { withRecommendations } from "./placement/storage-drs.ts";
 import { recordShape } from "./record.ts";
 import { untilSettled } from "./settle.ts";
@@ -32,8 +33,8 @@ export async function findNamed(job: Job, context: WriteContext): Promise<Named>
   const path = normaliseFolderPath(wanted.folder ?? "");
   const moves =
     !prior || path !== normaliseFolderPath(prior.folder ?? "") || wanted.resource_pool_id !== prior.resource_pool_id;
-  const { customized, rotated } = notesOf(context);
-  const outdated = customizationDigest(wanted) !== customized || rotated;
+  const { customized, rotated, staged } = notesOf(context);
+  const outdated = customizationDigest(wanted) !== customized || rotated || staged;
   const customizes = outdated && (!prior || (customized !== undefined && policy.on_customize_change === "recustomize"));
   const [folder, customization] = await Promise.all([
     moves && targets.pool ? blaming("folder", findFolder(vc, targets.pool.datacenter, "vm", path)) : undefined,
@@ -102,10 +103,15 @@ async function customize(
   if (customization && (prior || machine.power === "off")) {
     const spec = boundToCards(customization, wanted, machine);
     notes.awaitedAfterEvent = prior ? await newestCustomizationEvent(vc, ref) : 0;
+    if (!notes.unfinished) await setMark(vc, ref, CUSTOMIZATION_MARK);
+    await withdrawCustomization(vc, machine);
     await untilSettled(vc, ref, (again) =>
       vc.task("CustomizeVM_Task", ref, { spec }, { signal }).catch((error: unknown) => {
-        // What is pending is our own only if an earlier try, or an earlier apply, was cut short.
-        if (!isFault(error, "CustomizationPending") || !(again || resumed)) throw error;
+        if (!isFault(error, "CustomizationPending")) throw error;
+        // What is still pending is our own only if an earlier try, or an earlier apply, was cut short.
+        if (again || resumed) return;
+        const problem = "an earlier customization still waits for the VM's next boot, and could not be withdrawn.";
+        throw new ArgumentError(["clone", 0], `${problem} Start the VM, let it finish, and apply again.`);
       }),
     );
   } else if (customization) notes.awaitedAfterEvent = 0;

@@ -4,9 +4,10 @@ import { clearMark } from "./create.ts";
 import { bindDisks } from "./disks/bind.ts";
 import { liveDisks } from "./disks/live.ts";
 import { assertMappings } from "./disks/raw.ts";
+import { withSharedKept } from "./disks/shared.ts";
 import { type ObservedVm, type VmState, vmFields } from "./fields.ts";
 import { prepareJob, type WriteContext } from "./job.ts";
-import { markAsTemplate } from "./lifecycle/template.ts";
+import { stowAgain } from "./lifecycle/template.ts";
 import { locate } from "./locate.ts";
 import { markOf } from "./mark.ts";
 import { notesOf } from "./notes.ts";
@@ -21,7 +22,10 @@ export async function updateVm(wanted: VmState, stored: VmState, context: WriteC
   const job = await prepareJob(wanted, prior, notes.origin ?? "template", context);
   const named = await findNamed(job, context);
   // Whatever would stop the disks' changes must do so before the VM is shut down.
-  assertMappings(bindDisks(job, liveDisks(machine.config)).bound, job.targets.luns);
+  const { bound, dropped } = bindDisks(job, liveDisks(machine.config));
+  assertMappings(bound, job.targets.luns);
+  const leaving = dropped.map((disk) => disk.prior);
+  job.prior &&= await withSharedKept(job.prior, leaving, machine, context);
 
   try {
     await converge(job, named, machine, context);
@@ -30,14 +34,14 @@ export async function updateVm(wanted: VmState, stored: VmState, context: WriteC
       const detail = "Its guest was asked to. If it does, the VM is off until the next apply starts it.";
       context.report.warn(`VM ${JSON.stringify(wanted.name)} may still shut down`, detail);
     } else if (machine.power === "on" && notes.unfinished === "start") await startAgain(machine.ref, wanted, context);
-    if (machine.config.template && wanted.template !== false) await stowAgain(machine.ref, wanted, context);
+    if (machine.config.template && wanted.template !== false) await stowAgain(machine.ref, wanted.name, context);
     if (!isFault(error, "InvalidPowerState") || wanted.reboot_required) throw error;
     const changed = changedArguments(vmFields, wanted, stored).join(", ");
     const message = `The server cannot change ${changed} while the VM runs, and the plan showed no restart. Plan again, or power the VM off first.`;
     throw new Error(`${message} ${(error as Error).message}`, { cause: error });
   } finally {
     // The mark stays while the VM still waits to be started.
-    const marked = markOf(machine) || wanted.reboot_required;
+    const marked = markOf(machine) || wanted.reboot_required || named.customization;
     if (marked && !notes.unfinished && !wanted.template) context.lastly(() => finish(machine.ref, context));
   }
 }
@@ -55,16 +59,9 @@ async function startAgain(vm: MoRef, wanted: VmState, context: WriteContext): Pr
   }
 }
 
-/** Nor must it leave a template as a VM. */
-async function stowAgain(vm: MoRef, { name }: VmState, { vc, report }: WriteContext): Promise<void> {
-  await markAsTemplate(vc, vm).catch((error: unknown) =>
-    report.warn(`Template ${JSON.stringify(name)} may be left as a VM`, `It could not be converted back. ${error}`),
-  );
-}
-
 /** The read that follows a write still sees the mark, so the note is dropped only with it. */
 async function finish(vm: MoRef, context: WriteContext): Promise<ObservedVm> {
   const outputs = await clearMark(context.vc, vm);
-  notesOf(context).unfinished = undefined;
+  Object.assign(notesOf(context), { unfinished: undefined, staged: undefined });
   return outputs;
 }

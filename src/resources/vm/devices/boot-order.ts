@@ -2,12 +2,12 @@ import { stringList } from "../../../schema/attributes.ts";
 import { ArgumentError, quoteAll } from "../../../schema/diagnostics.ts";
 import { isKnown } from "../../../schema/value.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
-import { liveDisks } from "../disks/live.ts";
+import { findDisks, liveDisks } from "../disks/live.ts";
+import type { Vm } from "../fields.ts";
 import type { Job } from "../job.ts";
 import type { Machine } from "../machine.ts";
-import { liveCards } from "../nics/live.ts";
+import { findCards, liveCards } from "../nics/live.ts";
 import type { Planning } from "../planning.ts";
-import { compareSlots } from "./slots.ts";
 
 const TYPES = {
   disk: "VirtualMachineBootOptionsBootableDiskDevice",
@@ -20,7 +20,7 @@ type Entry = NonNullable<vim.VirtualMachineBootOptions["bootOrder"]>[number];
 
 export const bootOrderFields = {
   boot_order: stringList({
-    doc: "What to boot from, in order: `disk` (the first disk), `cdrom`, `network` (the first card) or `floppy`. It acts at the next boot.",
+    doc: "What to boot from, in order: `disk` (the one on the lowest bus and unit), `cdrom`, `network` (the first card) or `floppy`. It acts at the next boot.",
     check: (kinds) => {
       const bad = kinds.find((kind, index) => !Object.hasOwn(TYPES, kind) || kinds.indexOf(kind) < index);
       if (bad === undefined) return undefined;
@@ -47,18 +47,37 @@ export function observeBootOrder(config: vim.VirtualMachineConfigInfo, stored: s
   return entries.flatMap((entry) => Object.entries(TYPES).find(([, type]) => type === entry._type)?.[0] ?? []);
 }
 
-function entryOf(kind: Kind, { config, devices }: Machine): Entry {
+/** The keys of the managed devices of a kind, the one to boot from first. A new VM's inherited ones are not listed yet. */
+function candidateKeys(kind: "disk" | "network", wanted: Vm, { config, devices }: Machine): number[] {
+  if (kind === "network") {
+    const cards = liveCards(devices);
+    const managed = wanted.network_interface.length > 0 ? findCards(wanted.network_interface, cards) : cards;
+    return managed.flatMap((card) => card?.key ?? []);
+  }
+  const disks = liveDisks(config);
+  const managed = wanted.disk.length > 0 ? findDisks(wanted.disk, disks) : disks;
+  return managed
+    .filter((disk) => disk !== undefined)
+    .sort((a, b) => a.slot.bus - b.slot.bus || a.slot.unit - b.slot.unit)
+    .map(({ device }) => device.key);
+}
+
+/** While the order lists a kind, its device stays: a disk that is added later never takes the boot disk's place. */
+function entryOf(kind: Kind, { wanted, prior }: Job, machine: Machine): Entry {
   if (kind === "cdrom" || kind === "floppy") return { _type: TYPES[kind] };
-  const disks = liveDisks(config).toSorted((a, b) => compareSlots(a.slot, b.slot));
-  const deviceKey = kind === "disk" ? disks[0]?.device.key : liveCards(devices)[0]?.key;
+  const keys = candidateKeys(kind, wanted, machine);
+  const isNamed = (key: number): boolean | undefined =>
+    machine.config.bootOptions?.bootOrder?.some((entry) => "deviceKey" in entry && entry.deviceKey === key);
+  const deviceKey = (prior?.boot_order?.includes(kind) ? keys.find(isNamed) : undefined) ?? keys[0];
   if (deviceKey === undefined) throw new ArgumentError("boot_order", `the VM has no ${kind}. Add one, or remove it.`);
   return { _type: TYPES[kind], deviceKey };
 }
 
-/** The order names devices by key, so it is set once they exist, and again when the first of a kind is another. */
-export function bootOrderChange({ wanted, prior }: Job, machine: Machine): vim.VirtualMachineConfigSpec {
+/** The order names devices by key, so it is set once they exist, and again when one of them is gone. */
+export function bootOrderChange(job: Job, machine: Machine): vim.VirtualMachineConfigSpec {
+  const { wanted, prior } = job;
   if (!wanted.boot_order?.length && !prior?.boot_order?.length) return {};
-  const bootOrder = (wanted.boot_order ?? []).map((kind) => entryOf(kind as Kind, machine));
+  const bootOrder = (wanted.boot_order ?? []).map((kind) => entryOf(kind as Kind, job, machine));
   const summary = (entries: Entry[]): string =>
     entries.map((entry) => `${entry._type}:${"deviceKey" in entry ? entry.deviceKey : ""}`).join();
   if (summary(bootOrder) === summary(machine.config.bootOptions?.bootOrder ?? [])) return {};

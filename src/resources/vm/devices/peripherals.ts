@@ -1,21 +1,15 @@
-import type { Report } from "../../../schema/diagnostics.ts";
-import type { ObservedVm, Vm, VmDraft } from "../fields.ts";
+import type { ObservedVm, Vm } from "../fields.ts";
 import type { Job } from "../job.ts";
 import type { Machine } from "../machine.ts";
 import type { Planning } from "../planning.ts";
 import { bootOrderFields, observeBootOrder } from "./boot-order.ts";
 import type { DeviceEdits } from "./edits.ts";
-import { editSerialPorts, observeSerialPorts, planSerialPorts, serialBlock, validateSerialPorts } from "./serial.ts";
+import { editSerialPorts, observeSerialPorts, planSerialPorts, serialBlock } from "./serial.ts";
 import { editUsb, observeUsb, planUsb, usbFields } from "./usb.ts";
-import { editVgpus, observeVgpus, planVgpus, validateVgpus, vgpuFields } from "./vgpu.ts";
+import { editVgpus, observeVgpus, planVgpus, vgpuFields } from "./vgpu.ts";
 
 /** What enters state only by being declared, so that an import or a source brings none of it. */
 export const peripheralFields = { ...usbFields, ...vgpuFields, ...bootOrderFields, serial_port: serialBlock };
-
-export function validatePeripherals(config: VmDraft, report: Report): void {
-  validateSerialPorts(config, report);
-  validateVgpus(config, report);
-}
 
 export function planPeripherals(planning: Planning): void {
   planSerialPorts(planning);

@@ -1,10 +1,10 @@
 import { stringList } from "../../../schema/attributes.ts";
 import { changedArguments } from "../../../schema/compare.ts";
-import { ArgumentError, quoteAll, type Report } from "../../../schema/diagnostics.ts";
+import { ArgumentError, quoteAll } from "../../../schema/diagnostics.ts";
 import { isEmpty, isKnown } from "../../../schema/value.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
 import { type Client, isA } from "../../../vsphere/index.ts";
-import type { Vm, VmDraft } from "../fields.ts";
+import type { Vm } from "../fields.ts";
 import type { Job } from "../job.ts";
 import { partnersOf } from "../pairing.ts";
 import { computeResourceOf } from "../placement/lookups.ts";
@@ -20,14 +20,14 @@ export const vgpuFields = {
   }),
 };
 
-export function validateVgpus(vm: VmDraft, report: Report): void {
-  if (!isKnown(vm.vgpu_profiles) || isEmpty(vm.vgpu_profiles)) return;
-  if (vm.memory_reservation_locked_to_max || vm.memory_reservation) return;
-  report.error("A vGPU needs reserved memory", "Set memory_reservation_locked_to_max = true.", ["vgpu_profiles"]);
-}
-
-export function planVgpus({ planned, prior, restarts }: Planning): void {
+export function planVgpus({ planned, prior, restarts, report }: Planning): void {
   if (prior) restarts.addChanged(vgpuFields, planned, prior);
+  const { vgpu_profiles: profiles, memory, memory_reservation: reserved } = planned;
+  if (!isKnown(profiles) || isEmpty(profiles) || planned.memory_reservation_locked_to_max || !isKnown(reserved)) return;
+  // The server takes a smaller reservation, and then cannot start the VM.
+  if (reserved && (!isKnown(memory) || reserved >= (memory ?? 0))) return;
+  const detail = "The VM starts only with all of its memory reserved. Set memory_reservation_locked_to_max = true.";
+  report.error("A vGPU needs reserved memory", detail, ["vgpu_profiles"]);
 }
 
 /** Refuses a new profile that the VM's host, or its cluster, does not offer. */

@@ -8,7 +8,7 @@ import type { LiveDisk } from "./live.ts";
 
 /** The format that this apply is to give a disk, if that is not the one that it has. */
 export function formatToApply({ wanted, prior, live }: BoundDisk): Format | undefined {
-  if (!live || wanted.attach || wanted.rdm_lun || live.backing.parent) return undefined;
+  if (!live || wanted.attach || wanted.rdm_lun || live.raw || live.backing.parent) return undefined;
   const format = requestedFormat(wanted, live.format);
   const asked = !prior || wanted.enforce_format || format !== requestedFormat(prior, live.format);
   // Growing an eager-zeroed disk leaves the new part lazy.
@@ -62,9 +62,10 @@ export function diskLocators(
   });
 }
 
-/** A full clone copies a snapshot chain into one file. */
+/** A full clone copies a snapshot chain, or a mapped LUN, into one file. */
 function flattened(disk: BoundDisk): BoundDisk {
-  return { ...disk, live: disk.live && { ...disk.live, backing: { ...disk.live.backing, parent: undefined } } };
+  const { live } = disk;
+  return { ...disk, live: live && { ...live, raw: undefined, backing: { ...live.backing, parent: undefined } } };
 }
 
 /** The disks to make eager-zeroed in place, which needs the VM to be off. */

@@ -126,7 +126,7 @@ function planEdit(disk: DiskPlan, prior: Disk, planning: Planning): void {
   }
   const sized = !planned.rdm_lun;
   if (sized && planned.attach === false && isKnown(planned.size) && (planned.size ?? 0) < (prior.size ?? 0)) {
-    const detail = `It has ${prior.size} GiB, and a disk cannot shrink to ${planned.size}. Set size to at least ${prior.size}, or change replace_trigger to rebuild the VM. To destroy it as it is, add -refresh=false.`;
+    const detail = `It has ${prior.size} GiB, and a disk cannot shrink to ${planned.size}. Set size to at least ${prior.size}, or rebuild the VM: change replace_trigger, or taint it, since -replace is refused too. To destroy it as it is, add -refresh=false.`;
     report.error(`Cannot shrink ${name}`, detail, at("size"));
   }
 

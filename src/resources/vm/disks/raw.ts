@@ -55,6 +55,10 @@ export async function findLuns(vc: Client, wanted: Vm, prior: Vm | null, pool?: 
   return luns;
 }
 
+export function mapsLun(raw: vim.VirtualDiskRawDiskMappingVer1BackingInfo, lun: vim.HostScsiDisk): boolean {
+  return raw.lunUuid?.replace(/^vml\./, "") === lun.uuid || raw.deviceName === lun.deviceName;
+}
+
 /** A mapping cannot be edited, so a disk that exists must already be the one that its block describes. */
 export function assertMappings(bound: BoundDisk[], luns: Luns): void {
   for (const { wanted, live, index } of bound) {
@@ -62,7 +66,7 @@ export function assertMappings(bound: BoundDisk[], luns: Luns): void {
     if (!lun || !live) continue;
     const { raw, backing } = live;
     const remedy = "Remove its block and apply, then add the new one; or add that with another label and slot.";
-    if (!raw || (raw.lunUuid?.replace(/^vml\./, "") !== lun.uuid && raw.deviceName !== lun.deviceName)) {
+    if (!raw || !mapsLun(raw, lun)) {
       const problem = `${backing.fileName} does not map ${wanted.rdm_lun}, and cannot be made to.`;
       throw new ArgumentError(["disk", index, "rdm_lun"], `${problem} ${remedy}`);
     }

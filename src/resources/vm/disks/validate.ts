@@ -21,7 +21,7 @@ export function validateDisks(config: VmDraft, report: Report): void {
     labels.add(disk.label);
     validateFile(disk, refuse);
 
-    if (disk.rdm_lun) validateMapping(disk, refuse);
+    if (isKnown(disk.rdm_lun) && disk.rdm_lun) validateMapping(disk, refuse);
     if (typeof disk.rdm_lun === "string" && luns.has(disk.rdm_lun))
       refuse("rdm_lun", "maps the LUN of another disk. Map each LUN once.");
     if (disk.rdm_lun) luns.add(disk.rdm_lun);

@@ -27,6 +27,9 @@ export const cloudInitBlock = block({
 });
 
 const DOCUMENTS = ["userdata", "vendordata", "metadata"] as const;
+type Document = (typeof DOCUMENTS)[number];
+/** What the guest leaves in place of a document that its metadata tells it to `redact`. */
+const REDACTED = "---";
 const keysOf = (name: string): string[] => [`guestinfo.${name}`, `guestinfo.${name}.encoding`];
 
 const base64 = (text: string): string => Buffer.from(text).toString("base64");
@@ -38,11 +41,19 @@ function metadataOf({ metadata, network_config: network }: CloudInit): string {
   return entries.length > 0 ? JSON.stringify(Object.fromEntries(entries)) : "";
 }
 
-/** Every key, with an empty value where it is to be absent, so that nothing of a source's data is left. */
-function cloudInitOptions(data: CloudInit): { key: string; value: string }[] {
-  const texts = { userdata: data.user_data, vendordata: data.vendor_data, metadata: metadataOf(data) };
-  return DOCUMENTS.flatMap((name) => [
-    { key: `guestinfo.${name}`, value: base64(texts[name] ?? "") },
+function textsOf([data]: CloudInit[]): Record<Document, string> {
+  return {
+    userdata: data?.user_data ?? "",
+    vendordata: data?.vendor_data ?? "",
+    metadata: data ? metadataOf(data) : "",
+  };
+}
+
+/** An empty value removes a key. A new VM keeps none of its source's documents; an old one keeps other people's. */
+function cloudInitOptions({ wanted, prior }: Intent): { key: string; value: string }[] {
+  const [texts, stored] = [textsOf(wanted.cloud_init), prior && textsOf(prior.cloud_init)];
+  return DOCUMENTS.filter((name) => !stored || texts[name] || stored[name]).flatMap((name) => [
+    { key: `guestinfo.${name}`, value: base64(texts[name]) },
     { key: `guestinfo.${name}.encoding`, value: texts[name] ? "base64" : "" },
   ]);
 }
@@ -75,16 +86,15 @@ export function planCloudInit({ planned: { cloud_init: blocks }, prior, report, 
 /** Adds the keys that are not yet as planned. They may be passing from or to `extra_config`. */
 export function withCloudInit(
   spec: vim.VirtualMachineConfigSpec,
-  { wanted, prior }: Intent,
+  intent: Intent,
   config: vim.VirtualMachineConfigInfo,
 ): vim.VirtualMachineConfigSpec {
+  const { wanted, prior } = intent;
   if (sameField(cloudInitBlock, wanted.cloud_init, prior?.cloud_init ?? [])) return spec;
   const declared = [...Object.keys(wanted.extra_config ?? {}), ...(wanted.extra_config_wo_keys ?? [])].map((key) =>
     key.toLowerCase(),
   );
-  const [data] = wanted.cloud_init;
-  const all = data ? cloudInitOptions(data) : DOCUMENTS.flatMap(keysOf).map((key) => ({ key, value: "" }));
-  const own = all.filter(({ key }) => !declared.includes(key));
+  const own = cloudInitOptions(intent).filter(({ key }) => !declared.includes(key));
   const others = (spec.extraConfig ?? []).filter(({ key }) => !own.some((it) => it.key === key.toLowerCase()));
   const unmet = own.filter(({ key, value }) => value !== (extraConfigValue(config, key) ?? ""));
   return { ...spec, extraConfig: [...others, ...unmet] };
@@ -92,8 +102,9 @@ export function withCloudInit(
 
 /** Only the documents that the block gives are read: another may be a write-only secret. */
 export function observeCloudInit(config: vim.VirtualMachineConfigInfo, stored: CloudInit[]): Observed<typeof fields>[] {
-  const textOf = (name: (typeof DOCUMENTS)[number]): string => {
+  const textOf = (name: Document): string => {
     const value = extraConfigValue(config, `guestinfo.${name}`) ?? "";
+    if (value === REDACTED) return textsOf(stored)[name];
     const encoded = extraConfigValue(config, `guestinfo.${name}.encoding`) === "base64";
     return encoded ? Buffer.from(value, "base64").toString() : value;
   };

@@ -93,7 +93,8 @@ export function planCustomization(planning: Planning): void {
   notes.customized ??= stored;
   if (wanted === "") return;
   planRotation(planning, prior, customizationDigest);
-  if (wanted === notes.customized) return;
+  const restages = notes.staged && policy.on_customize_change === "recustomize";
+  if (wanted === notes.customized && !restages) return;
 
   if (policy.on_customize_change === "replace") {
     // Core replaces only over a value that changes in this plan.

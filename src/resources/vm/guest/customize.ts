@@ -1,9 +1,11 @@
 import { blaming } from "../../../schema/diagnostics.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
-import { type Client, isA, type MoRef } from "../../../vsphere/index.ts";
+import { type Client, isA, isFault, type MoRef } from "../../../vsphere/index.ts";
 import type { Vm } from "../fields.ts";
 import type { Machine } from "../machine.ts";
 import { findCards, liveCards } from "../nics/live.ts";
+import { extraConfigValue } from "../settings/extra-config.ts";
+import { untilSettled } from "../settle.ts";
 import { customizationSpec, DHCP } from "./customization-spec.ts";
 
 const OUTCOMES = [
@@ -52,6 +54,22 @@ export function boundToCards(spec: vim.CustomizationSpec, wanted: Vm, machine: M
       adapter: entries[declared.indexOf(card)]?.adapter ?? DHCP,
     }));
   return { ...spec, nicSettingMap };
+}
+
+const PACKAGE_KEY = "tools.deployPkg.fileName";
+
+export function hasPendingCustomization({ config }: Machine): boolean {
+  return Boolean(config.tools?.pendingCustomization || extraConfigValue(config, PACKAGE_KEY));
+}
+
+/** A VM takes no customization while another waits for its next boot. This needs the privilege for advanced settings. */
+export async function withdrawCustomization(vc: Client, machine: Machine): Promise<void> {
+  if (!hasPendingCustomization(machine)) return;
+  const { ref } = machine;
+  const spec = { extraConfig: [{ key: PACKAGE_KEY, value: "" }] };
+  await untilSettled(vc, ref, () => vc.task("ReconfigVM_Task", ref, { spec })).catch((error: unknown) => {
+    if (!isFault(error, "NoPermission")) throw error;
+  });
 }
 
 async function eventQuery(vc: Client, vm: MoRef): Promise<{ manager: MoRef; filter: vim.EventFilterSpec }> {

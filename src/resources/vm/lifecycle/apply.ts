@@ -24,12 +24,22 @@ export function goalOf({ config }: WriteContext, found: Machine): Goal {
 export async function prepareForChanges(goal: Goal, job: Job, found: Machine, context: WriteContext): Promise<Machine> {
   const { vc, signal } = context;
   const notes = notesOf(context);
+  refuseUnplannedStop(goal, job, found);
   if (goal.power === "off" && notes.unfinished === "start") notes.unfinished = undefined;
   if (found.config.template) return goal.template ? found : markAsVm(vc, found, job.targets);
   if (goal.power === "off" && found.power !== "off") await shutDown(vc, found, job.wanted, signal);
   else if (goal.power === "on" && found.power === "suspended") await start(job, found, context);
   else return found;
   return rereadMachine(vc, found.ref);
+}
+
+/** A plan that found the VM stopped has announced no stop. */
+function refuseUnplannedStop({ power, template }: Goal, { prior }: Job, found: Machine): void {
+  if (!prior || power === "on" || power !== prior.power_state || found.power === power || found.power === "off") return;
+  throw new ArgumentError(
+    template ? "template" : "power_state",
+    `the plan took the VM to be ${power}, and it is ${found.power} now. Nothing was changed. Plan again.`,
+  );
 }
 
 /** Starts the VM if it is to run, or makes it a template. Returns whether it booted. */

@@ -4,9 +4,19 @@ import type { VmDraft, VmState } from "../fields.ts";
 import { customizationDigest } from "../guest/customization-plan.ts";
 import type { Planning } from "../planning.ts";
 
-export function validatePower({ template, power_state: power }: VmDraft, report: Report): void {
-  if (template === true && (power === "on" || power === "suspended"))
+function refuseRunningTemplate(power: VmDraft["power_state"], report: Report): void {
+  if (power === "on" || power === "suspended")
     report.error("A template cannot run", "Remove power_state, or set template = false.", ["power_state"]);
+}
+
+export function validatePower({ template, power_state: power, disk: disks }: VmDraft, report: Report): void {
+  if (template !== true) return;
+  refuseRunningTemplate(power, report);
+  for (const [index, { rdm_lun: lun, rdm_mode: mode }] of (isKnown(disks) ? disks : []).entries()) {
+    if (!isKnown(lun) || !lun || !isKnown(mode) || mode === "virtual") continue;
+    const detail = "vSphere cannot copy a LUN that is mapped in physical mode. Remove that disk, or template.";
+    report.error("A template cannot map a LUN physically", detail, ["disk", index, "rdm_lun"]);
+  }
 }
 
 export function planTemplate(planning: Planning): void {
@@ -15,8 +25,10 @@ export function planTemplate(planning: Planning): void {
   if (template && config.power_state === null) planned.power_state = isKnown(template) ? "off" : UNKNOWN;
   // Elsewhere false means the same as unset.
   if (prior && template === false && prior.template === null) planning.touch();
-  if (prior?.template && template === null && !prior.imported)
-    report.warn(`${name} stays a template`, "Set template = false to make it a VM again.");
+  if (prior?.template && template === null) {
+    refuseRunningTemplate(config.power_state, report);
+    if (!prior.imported) report.warn(`${name} stays a template`, "Set template = false to make it a VM again.");
+  }
 
   const customizes = prior
     ? restarts.certain.some(([block]) => block === "clone")
@@ -43,6 +55,12 @@ export function planPower(planning: Planning, prior: VmState): boolean {
   Object.assign(planned, { vmware_tools_status: UNKNOWN, guest_ip_addresses: UNKNOWN });
   if (goal === "off") announceShutdown(planning, prior);
   else if (goal !== "suspended" || prior.power_state === "off") planning.readdress();
+  if (goal === "suspended" && prior.power_state === "on")
+    report.warn(`${name} will be suspended`, "power_state asks for that. Its guest stops running.", ["power_state"]);
+  if (!isKnown(goal) && prior.power_state !== "off") {
+    const argument = isKnown(config.power_state) ? "template" : "power_state";
+    report.warn(`${name} may be shut down`, `That depends on ${argument}, which is not known yet.`, [argument]);
+  }
   if (!isKnown(goal) && restarts.certain.length > 0) {
     restarts.certain.length = 0;
     restarts.add(["power_state"], UNKNOWN);

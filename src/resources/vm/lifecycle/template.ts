@@ -1,5 +1,6 @@
 import { ArgumentError } from "../../../schema/diagnostics.ts";
 import type { Client, MoRef } from "../../../vsphere/index.ts";
+import type { Context } from "../../define.ts";
 import { type Machine, rereadMachine } from "../machine.ts";
 import { markOf } from "../mark.ts";
 import { setMark } from "../perform.ts";
@@ -32,6 +33,13 @@ export async function markAsVm(vc: Client, machine: Machine, targets?: Targets):
       await vc.call("MarkAsVirtualMachine", ref, { pool, host });
   });
   return rereadMachine(vc, ref);
+}
+
+/** Nothing that fails may leave a template as a VM. */
+export async function stowAgain(ref: MoRef, name: string, { vc, report }: Context): Promise<void> {
+  await markAsTemplate(vc, ref).catch((error: unknown) =>
+    report.warn(`Template ${JSON.stringify(name)} may be left as a VM`, `It could not be converted back. ${error}`),
+  );
 }
 
 export async function markAsTemplate(vc: Client, ref: MoRef): Promise<void> {

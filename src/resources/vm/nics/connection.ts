@@ -41,9 +41,10 @@ export function observeConnection({ connectable }: Card, { power }: Machine, sto
 }
 
 export function planConnections({ planned: { network_interface: nics }, prior, readdress }: Planning): void {
-  if (!prior || !isKnown(nics)) return;
+  if (!prior) return;
   // Compared strictly, since false is a request and null is none.
   const changes = (flag: "connected" | "start_connected"): boolean =>
+    !isKnown(nics) ||
     nics.some((nic, index) => nic[flag] !== null && nic[flag] !== prior.network_interface[index]?.[flag]);
   if (changes("connected") || changes("start_connected")) readdress();
 }

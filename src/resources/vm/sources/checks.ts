@@ -32,6 +32,11 @@ export function checkAgainstTemplate(template: Machine, wanted: Vm, planning: Pl
       map,
     ]);
   }
+  const physical = liveDisks(config).find(({ raw }) => raw?.compatibilityMode === "physicalMode");
+  if (physical) {
+    const detail = `Its disk ${physical.backing.fileName} maps a LUN in physical mode, which vSphere cannot copy. Use a source without one.`;
+    report.error(`Cannot clone the source of ${name}`, detail, ["clone", 0, "template_uuid"]);
+  }
   checkGuestFamily(wanted, config.guestId, planning);
   checkSourceProperties(liveProperties(config), wanted, planning);
   checkSourceDisks(liveDisks(config), wanted, planning);
@@ -74,7 +79,10 @@ export function checkSourceDisks(source: LiveDisk[], wanted: Vm, planning: Plann
   for (const { wanted: disk, live, index } of bound) {
     if (!live || disk.attach) continue;
     const subject = `disk ${JSON.stringify(disk.label)} of ${name}`;
-    if (disk.size && disk.size < live.size) {
+    if (disk.rdm_lun) {
+      const detail = `The source's mapping on that slot is cloned as a virtual disk of ${live.size} GiB. Put that size in place of rdm_lun, or choose another slot.`;
+      report.error(`Cannot map ${subject}`, detail, ["disk", index, "rdm_lun"]);
+    } else if (disk.size && disk.size < live.size) {
       const detail = `The source's disk has ${live.size} GiB, and a disk cannot shrink to ${disk.size}. Set size to at least ${live.size}.`;
       report.error(`Cannot shrink ${subject}`, detail, ["disk", index, "size"]);
     } else if (linked && ((disk.size ?? 0) > live.size || requestedFormat(disk, live.format) !== live.format)) {

@@ -1,45 +1,34 @@
-import { changedArguments } from "../../../schema/compare.ts";
 import { ArgumentError } from "../../../schema/diagnostics.ts";
-import { isEmpty } from "../../../schema/value.ts";
-import type { About, MoRef } from "../../../vsphere/index.ts";
+import type * as vim from "../../../vsphere/generated/vim.ts";
+import type { MoRef } from "../../../vsphere/index.ts";
 import { escapeName } from "../../../vsphere/inventory.ts";
 import type { Context } from "../../define.ts";
-import { liveDrives } from "../devices/cdrom.ts";
-import { controllerFields, observeControllers } from "../devices/controllers.ts";
-import type { Vm } from "../fields.ts";
 import { withCloudInit } from "../guest/cloud-init.ts";
+import type { Job } from "../job.ts";
 import type { Machine } from "../machine.ts";
 import { markOption } from "../mark.ts";
 import { networkChanges } from "../nics/changes.ts";
+import { bindNics, type Card, liveCards } from "../nics/live.ts";
 import { patiently } from "../patience.ts";
 import { extraConfigChanges } from "../settings/extra-config.ts";
-import { observeSettings, settingFields } from "../settings/index.ts";
 import { checkAgainstTemplate } from "./checks.ts";
+import { coldDifferences } from "./instant-limits.ts";
 import type { Source } from "./source.ts";
 
 export const INSTANT_CLONE = ["clone", 0, "instant_clone"];
 
-const COLD = [
-  "datastore_cluster_id",
-  "vapp",
-  "vtpm",
-  "video_card",
-  "pci_device_id",
-  "serial_port",
-  "vgpu_profiles",
-] as const;
-
-/** The arguments that a VM can be given only while it is off, where they differ from the source. */
-function coldDifferences(wanted: Vm, { config, devices }: Machine, server: About): string[] {
-  const settings = changedArguments(settingFields, wanted, observeSettings(config, wanted, server)).filter(
-    (name) => settingFields[name].change === "restart" || name === "num_cpus" || name === "memory",
-  );
-  return [
-    ...settings,
-    ...changedArguments(controllerFields, wanted, observeControllers(devices, wanted)),
-    ...COLD.filter((name) => !isEmpty(wanted[name])),
-    ...(wanted.cdrom.length > liveDrives(devices).length ? ["cdrom"] : []),
-  ];
+/** The copy resumes with its source's addresses, so a card that is to be disconnected or removed must be born so. */
+function cardChanges(job: Job, { devices }: Machine): vim.VirtualDeviceConfigSpec[] {
+  const { bound, dropped } = bindNics(job, liveCards(devices), job.targets.networks);
+  const unplugged = bound.filter(({ wanted }) => (wanted.connected ?? wanted.start_connected) === false);
+  const moved = networkChanges(job, devices);
+  return liveCards(devices).flatMap((card): vim.VirtualDeviceConfigSpec[] => {
+    const move = moved.find(({ device }) => device.key === card.key);
+    if (!dropped.includes(card) && !unplugged.some((nic) => nic.card === card)) return move ? [move] : [];
+    const device = (move?.device as Card | undefined) ?? { ...card, addressType: "generated", macAddress: undefined };
+    const connectable = card.connectable && { ...card.connectable, migrateConnect: "disconnect" };
+    return [{ operation: "edit", device: { ...device, connectable } }];
+  });
 }
 
 /** A copy of a running VM, memory included. It is the one source whose VM is born running. */
@@ -49,7 +38,7 @@ export function instantSource(context: Context, parent: Machine): Source {
     origin: "template",
     identity: parent.config.uuid,
     async check(wanted, planning): Promise<void> {
-      const cold = coldDifferences(wanted, parent, await vc.about());
+      const cold = coldDifferences(wanted, parent, await vc.about(), planning);
       const { report, name } = planning;
       if (cold.length > 0) {
         const detail = `An instant clone runs from the start, so these must be as on its source, or left out: ${cold.join(", ")}. A later apply can change them.`;
@@ -74,7 +63,7 @@ export function instantSource(context: Context, parent: Machine): Source {
           folder,
           pool: targets.pool?.ref,
           datastore: targets.home?.ref,
-          deviceChange: networkChanges(job, parent.devices),
+          deviceChange: cardChanges(job, parent),
         },
         config: withCloudInit({ extraConfig }, job, parent.config).extraConfig,
       };

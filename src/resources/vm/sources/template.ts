@@ -1,6 +1,6 @@
 import { ArgumentError } from "../../../schema/diagnostics.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
-import type { MoRef } from "../../../vsphere/index.ts";
+import { faultOf, type MoRef } from "../../../vsphere/index.ts";
 import { escapeName } from "../../../vsphere/inventory.ts";
 import type { Context } from "../../define.ts";
 import { diskLocators } from "../disks/convert.ts";
@@ -39,7 +39,15 @@ export function templateSource(context: Context, template: Machine): Source {
         home = await recommendDatastore(vc, wanted.datastore_cluster_id, request);
       }
       const spec = cloneSpecOf({ ...job, targets: { ...targets, home } }, template, mark);
-      const cloning = vc.task("CloneVM_Task", template.ref, { folder, name, spec }, { signal });
+      const copy = (spec: vim.VirtualMachineCloneSpec): Promise<MoRef> =>
+        vc.task("CloneVM_Task", template.ref, { folder, name, spec }, { signal });
+      const cloning = copy(spec).catch((error: unknown) => {
+        // A policy that encrypts cannot be given to a disk as it is copied. The reconfiguration that follows gives it.
+        const encrypts = faultOf(error, "InvalidArgument")?.invalidProperty?.endsWith("backing.crypto");
+        if (!encrypts || !spec.location.disk?.some(({ profile }) => profile)) throw error;
+        const disk = spec.location.disk.map((locator) => ({ ...locator, profile: undefined }));
+        return copy({ ...spec, location: { ...spec.location, disk } });
+      });
       return patiently(cloning, ["clone", 0, "timeout"], wanted.clone[0]?.timeout ?? 0, wanted.name, context);
     },
   };
