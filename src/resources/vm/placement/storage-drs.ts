@@ -34,7 +34,8 @@ export async function recommendDatastore(
   const chosen = action && (await datastoreById(vc, action.destination.value));
   if (chosen) return chosen;
   const faults = (result.drsFault?.faultsByVm ?? []).flatMap(({ fault }) => fault.flatMap(explain));
-  if (faults.length > 0)
+  // Its fault for an empty cluster would blame the free space.
+  if (faults.length > 0 && (await membersOfPod(vc, podId))?.length)
     throw new ArgumentError("datastore_cluster_id", `Storage DRS finds no datastore. ${faults.join(" ")}`);
   // It has nothing to say about a VM without disks of its own, such as a linked clone.
   return emptiestMember(vc, podId);
