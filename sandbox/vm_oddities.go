@@ -17,6 +17,12 @@ func oddityDomain(s *Server) {
 		return nil
 	})
 
+	// A snapshot that is deleted while its disks are locked leaves their deltas (VirtualMachineRuntimeInfo.consolidationNeeded).
+	control(s, "loseSnapshots", func(name string) any {
+		s.requireVM(name).Snapshot = nil
+		return nil
+	})
+
 	// The config of a VM whose host is lost can be unset (VirtualMachine.config).
 	withheld := map[Ref]*types.VirtualMachineConfigInfo{}
 	control(s, "disconnectVm", func(name string) any {

@@ -266,6 +266,14 @@ describe("an attachment", () => {
     expect(state.slot).toBe("0:1");
   });
 
+  test("is not detached while a delta that belongs to no snapshot holds its newest data", async () => {
+    const attachment = await attached("backed-up");
+    await sandbox.govc("snapshot.create", "-vm", "backed-up", "backup");
+    await sandbox.control("loseSnapshots", "backed-up");
+    expect(said(await detach(attachment))).toEqual(saying(/Consolidate the VM's disks/));
+    expect((await lab.inspect("backed-up")).disks).toHaveLength(2);
+  });
+
   test("keeps its state while the VM's host is lost", async () => {
     const attachment = await attached("lost");
     await sandbox.control("disconnectVm", "lost");

@@ -11,7 +11,6 @@ const eagerOnNfs = (...lines) => ["datastore_id = local.nfs", disk("boot", 0, 1,
 const REFUSED = {
   pool: [null, ['resource_pool_id = "resgroup-9999"'], /resource_pool_id: no resource pool has the id "resgroup-9999"/],
   datastore: [null, ['datastore_id = "datastore-9999"'], /datastore_id: no datastore has the id/],
-  empty_pod: [null, ["datastore_cluster_id = local.pod"], /datastore_cluster_id: .* has no datastores/],
   host: [null, ['host_system_id = "host-9999"'], /host_system_id: .*Its hosts are "host-/],
   template: [
     null,
@@ -44,6 +43,7 @@ const REFUSED = {
 
 /** Mistakes that only the apply can find. */
 const FAILING = {
+  empty_pod: [null, ["datastore_cluster_id = local.pod"], /datastore_cluster_id: .* has no datastore/],
   guest_id: [null, [boot, 'guest_id = "ubuntu"'], /guestId/],
   no_file: [
     null,
@@ -111,8 +111,10 @@ test("two disks on one slot are refused before the server is asked", async () =>
 });
 
 // Otherwise the CLI first asks for an ordinary plan, which a provider cannot tell from any other.
-test("a destroy with -refresh=false gets past a refused edit", async () => {
-  tf.write(vmBlock("shrunk", REFUSED.shrunk[1]));
+test("a taint, or a destroy with -refresh=false, gets past a refused edit", async () => {
+  await tf.run("taint", "vsphere_virtual_machine.shrunk");
+  expect((await tf.plan(vmBlock("shrunk", REFUSED.shrunk[1]))).errors).toEqual([]);
+  await tf.run("untaint", "vsphere_virtual_machine.shrunk");
   await tf.destroy("-refresh=false");
   expect(await sandbox.vms()).not.toContain("shrunk");
 });

@@ -171,6 +171,13 @@ test("cards that are not known yet leave the addresses open, also on a VM that h
   expect(state.default_ip_address).toBe(UNKNOWN);
 });
 
+test("a slot that is not known yet may reach someone else's controller, which leaves scsi_type open", async () => {
+  const scsi = ["pvscsi", "lsilogic"].map((type, bus) => ({ bus, type, sharing: "noSharing" }));
+  const planFor = (slot) => plan({ disk: [boot, { label: "data", size: 1, slot }] }, { notes: { scsi } });
+  const [open, final] = await Promise.all([UNKNOWN, "1:0"].map(planFor));
+  expect([open.state.scsi_type, final.state.scsi_type, final.said]).toEqual([UNKNOWN, UNKNOWN, []]);
+});
+
 describe("restarts", () => {
   test.each([
     ["guest_id", { guest_id: "rhel9_64Guest" }],
@@ -319,6 +326,13 @@ describe("devices", () => {
       const { state } = await plan({ disk: [boot, attached] }, { stored });
       expect(state.disk[1]).toMatchObject({ thin_provisioned: UNKNOWN, eagerly_scrub: UNKNOWN, provisioning: UNKNOWN });
     }
+  });
+
+  test("an attached disk whose path is not known yet may be detached", async () => {
+    const attached = { label: "data", unit_number: 1, attach: true, path: "data.vmdk", datastore_id: "datastore-1" };
+    const stored = { disk: [storedDisk(), attached] };
+    const { said } = await plan({ disk: [boot, { ...attached, path: UNKNOWN }] }, { stored });
+    expect(said).toEqual([expect.stringContaining('The disk "data" of VM "web" may be detached')]);
   });
 
   test("a format that changed outside is a warning and no change", async () => {

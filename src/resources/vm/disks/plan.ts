@@ -204,5 +204,8 @@ function planRemoval(disk: Disk, { config, releases, report, name, restarts }: P
     const verb = identified ? "will be deleted" : "is deleted unless a block that is not known yet describes it";
     const detail = `${disk.path} (${disk.size} GiB) ${verb}, with its data. To keep the file, first apply keep_on_remove = true.`;
     report.warn(`Deleting ${subject}`, detail);
+  } else if (!identified) {
+    const detail = `${disk.path} is detached, and kept, unless a block that is not known yet describes it.`;
+    report.warn(`The ${subject} may be detached`, detail);
   }
 }
