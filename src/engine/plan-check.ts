@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { formatPath, type Path } from "../schema/diagnostics.ts";
 import { type Block, type Fields, flagsOf } from "../schema/fields.ts";
+import { entriesOf } from "../schema/records.ts";
 import { isEmpty, type ObjectValue, UNKNOWN, type Value } from "../schema/value.ts";
 
 function keeps(block: Block, configured: Value, planned: Value): boolean {
@@ -9,7 +10,7 @@ function keeps(block: Block, configured: Value, planned: Value): boolean {
 
 /** Whether the plan holds blocks that the configuration omits. Core then checks nothing of that plan. */
 export function keepsOmittedBlocks(fields: Fields, config: ObjectValue, planned: ObjectValue): boolean {
-  return Object.entries(fields).some(([name, field]) => {
+  return entriesOf(fields).some(([name, field]) => {
     if (field.kind !== "block") return false;
     const [configured, value] = [config[name] ?? null, planned[name] ?? null] as const;
     if (keeps(field, configured, value)) return true;
@@ -28,7 +29,7 @@ export function assertPlanValid(
   prior: ObjectValue | undefined,
   at: Path = [],
 ): void {
-  for (const [name, field] of Object.entries(fields)) {
+  for (const [name, field] of entriesOf(fields)) {
     const [configured, value, stored] = [config[name] ?? null, planned[name] ?? null, prior?.[name] ?? null] as const;
     const invalid = (): never => {
       throw new TypeError(`The planned ${formatPath([...at, name])} disagrees with the configuration.`);

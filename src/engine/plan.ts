@@ -1,6 +1,7 @@
 import { isLeftToServer, isOutput, sameField } from "../schema/compare.ts";
 import type { Path } from "../schema/diagnostics.ts";
 import { type Attribute, type Block, type Field, type Fields, mapFields } from "../schema/fields.ts";
+import { entriesOf } from "../schema/records.ts";
 import { isEmpty, type ObjectValue, UNKNOWN, type Value } from "../schema/value.ts";
 import { planTwins } from "./write-only.ts";
 
@@ -77,7 +78,7 @@ function pairElements(block: Block, configured: ObjectValue[], stored: ObjectVal
  * replaces only if the block itself is marked.
  */
 export function replacementPaths(fields: Fields, planned: ObjectValue, prior: ObjectValue, at: Path = []): Path[] {
-  return Object.entries(fields).flatMap(([name, field]): Path[] => {
+  return entriesOf(fields).flatMap(([name, field]): Path[] => {
     if (!canReplace(field)) return [];
     const [after, before] = [planned[name] ?? null, prior[name] ?? null] as const;
     if (sameField(field, after, before)) return [];

@@ -1,10 +1,11 @@
 import { formatPath, type Path, type Report } from "../schema/diagnostics.ts";
 import type { Attribute, Field, Fields } from "../schema/fields.ts";
+import { entriesOf } from "../schema/records.ts";
 import { isEmpty, isWhollyKnown, type ObjectValue, UNKNOWN, type Value, withoutNulls } from "../schema/value.ts";
 
 /** Checks each argument alone and against its siblings. Unknown values pass: core asks again once it knows them. */
 export function validateFields(fields: Fields, config: ObjectValue, report: Report, at: Path = []): void {
-  for (const [name, field] of Object.entries(fields)) {
+  for (const [name, field] of entriesOf(fields)) {
     const value = config[name] ?? null;
     const path = [...at, name];
     if (field.kind === "attribute") validateAttribute(field, value, report, path);

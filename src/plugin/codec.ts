@@ -1,4 +1,5 @@
 import { Decoder, Encoder, ExtData } from "@msgpack/msgpack";
+import { mapRecord } from "../schema/records.ts";
 import { type Type, UNKNOWN, type Value } from "../schema/value.ts";
 
 const PACKED_UNKNOWN = new ExtData(0, new Uint8Array(1));
@@ -42,7 +43,8 @@ function fromWire(type: Type, wire: unknown): Value {
   // A number comes as an integer, as a float if that is exact, and otherwise as decimal text.
   if (type === "number") return Number(wire instanceof Uint8Array ? textOf(wire) : wire);
   if (type === "bool") return wire as boolean;
-  if (type[0] === "object") return mapObject(type[1], wire as Record<string, unknown>, fromWire);
+  if (type[0] === "object")
+    return mapRecord(type[1], (field, name) => fromWire(field, (wire as Record<string, unknown>)[name]));
   const element = type[1];
   if (type[0] !== "map") return (wire as unknown[]).map((item) => fromWire(element, item));
   return Object.fromEntries(
@@ -55,7 +57,8 @@ function toWire(type: Type, value: Value | undefined): unknown {
   if (value === UNKNOWN) return PACKED_UNKNOWN;
   if (type === "number") return numberToWire(value as number);
   if (typeof type === "string") return value;
-  if (type[0] === "object") return mapObject(type[1], value as Record<string, Value>, toWire);
+  if (type[0] === "object")
+    return mapRecord(type[1], (field, name) => toWire(field, (value as Record<string, Value>)[name]));
   const element = type[1];
   if (type[0] !== "map") return (value as Value[]).map((item) => toWire(element, item));
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, toWire(element, item)]));
@@ -65,14 +68,4 @@ function toWire(type: Type, value: Value | undefined): unknown {
 function numberToWire(value: number): number | string | null {
   if (Number.isNaN(value)) return null;
   return Number.isSafeInteger(value) || !Number.isFinite(value) ? value : String(value);
-}
-
-function mapObject<From, To>(
-  types: Record<string, Type>,
-  object: Record<string, From>,
-  convert: (type: Type, value: From | undefined) => To,
-): Record<string, To> {
-  const converted: Record<string, To> = {};
-  for (const name in types) converted[name] = convert(types[name] as Type, object[name]);
-  return converted;
 }

@@ -1,4 +1,5 @@
 import type { Draft, Field, Fields, Observed, Values } from "./fields.ts";
+import { entriesOf } from "./records.ts";
 import { isWhollyKnown, type ObjectValue, sameElements, sameValue, UNKNOWN, type Value } from "./value.ts";
 
 /** Whether two values of a field mean the same. Outputs inside blocks do not count. */
@@ -14,7 +15,7 @@ export function sameField(field: Field, a: Value, b: Value): boolean {
 }
 
 export function sameArguments(fields: Fields, a: ObjectValue, b: ObjectValue): boolean {
-  return Object.entries(fields).every(
+  return entriesOf(fields).every(
     ([name, field]) => isOutput(field) || sameField(field, a[name] ?? null, b[name] ?? null),
   );
 }

@@ -1,3 +1,4 @@
+import { mapRecord } from "./records.ts";
 import type { ObjectValue, Type, Unknown } from "./value.ts";
 
 /**
@@ -131,7 +132,5 @@ export function flagsOf({ mode, twinned }: Attribute): { required: boolean; opti
 
 /** Builds an object with one value for each field. */
 export function mapFields(fields: Fields, compute: (field: Field, name: string) => ObjectValue[string]): ObjectValue {
-  const object: ObjectValue = {};
-  for (const name in fields) object[name] = compute(fields[name] as Field, name);
-  return object;
+  return mapRecord(fields, compute);
 }

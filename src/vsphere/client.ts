@@ -156,6 +156,10 @@ export class Client {
     return this.#layout.get(key, load);
   }
 
+  isShared(key: string): boolean {
+    return this.#shared.has(key);
+  }
+
   forget(key: string): void {
     this.#shared.forget(key);
   }

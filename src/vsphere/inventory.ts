@@ -59,11 +59,20 @@ export async function findByPath(vc: Client, absolutePath: string): Promise<MoRe
   return vc.call("FindByInventoryPath", searchIndex, { inventoryPath });
 }
 
+function namesKey(type: string, container: MoRef): string {
+  return `names of ${type} in ${container.value}`;
+}
+
 /** The names in one place, shared by every search of it. */
-async function namesIn(vc: Client, container: MoRef, types: Search["types"], afresh: boolean): Promise<Ancestor[]> {
+export async function namesIn(
+  vc: Client,
+  container: MoRef,
+  types: Search["types"],
+  afresh = false,
+): Promise<Ancestor[]> {
   const tables = await Promise.all(
     types.map((type) => {
-      const key = `names of ${type} in ${container.value}`;
+      const key = namesKey(type, container);
       if (afresh) vc.forget(key);
       return vc.shared(key, () => vc.list(container, type as "ManagedEntity", ["name"], { tolerateForbidden: true }));
     }),
@@ -122,7 +131,8 @@ async function findVmDirectly(
   { types, name, datacenterId, filter }: Search,
 ): Promise<MoRef | undefined> {
   if (String(types) !== "VirtualMachine" || hasWildcard(name)) return undefined;
-  if (!name.includes("/")) return filter ? undefined : findVmByName(vc, container, name);
+  if (!name.includes("/"))
+    return filter || vc.isShared(namesKey("VirtualMachine", container)) ? undefined : findVmByName(vc, container, name);
   const isRelative = !name.startsWith("/") && datacenterId;
   const start = isRelative ? `${await pathOf(vc, moRef("Datacenter", datacenterId))}/vm` : "";
   const ref = await findByPath(vc, [start, ...stepsOf(name)].join("/"));
@@ -157,7 +167,7 @@ export async function findOne(vc: Client, search: Search): Promise<MoRef> {
   const direct = await findVmDirectly(vc, container, search).catch(explainScope);
   if (direct) return direct;
 
-  let objects = await namesIn(vc, container, types, false).catch(explainScope);
+  let objects = await namesIn(vc, container, types).catch(explainScope);
   let found = await match(vc, objects, search);
   if (found.length === 0) {
     // Something else, such as NSX, may have made it since the names were listed.

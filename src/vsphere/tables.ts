@@ -5,9 +5,12 @@ const MAX_AGE_MS = 60_000;
 export class Tables {
   readonly #entries = new Map<string, { loading: Promise<unknown>; at: number }>();
 
+  has(key: string): boolean {
+    return Date.now() - (this.#entries.get(key)?.at ?? Number.NEGATIVE_INFINITY) < MAX_AGE_MS;
+  }
+
   get<Value>(key: string, load: () => Promise<Value>): Promise<Value> {
-    const known = this.#entries.get(key);
-    if (known && Date.now() - known.at < MAX_AGE_MS) return known.loading as Promise<Value>;
+    if (this.has(key)) return this.#entries.get(key)?.loading as Promise<Value>;
     const loading = load();
     this.#entries.set(key, { loading, at: Date.now() });
     loading.catch(() => this.#entries.get(key)?.loading === loading && this.forget(key));

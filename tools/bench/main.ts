@@ -21,8 +21,8 @@ interface Row {
 const ROWS: Row[] = [
   { work: "create", vms: 20, latencyMs: 20, parallelism: 1, runs: 1 },
   { work: "create", vms: 50, latencyMs: 20, runs: 1 },
-  { work: "plan", vms: 1, latencyMs: 20, runs: 5 },
-  { work: "plan", vms: 200, latencyMs: 20, runs: 3 },
+  { work: "plan", vms: 1, latencyMs: 20, runs: 15 },
+  { work: "plan", vms: 200, latencyMs: 20, runs: 7 },
   { work: "plan", vms: 200, latencyMs: 0, runs: 1 },
   { work: "plan", vms: 200, latencyMs: 100, runs: 1 },
   { work: "plan", vms: 2000, latencyMs: 20, runs: 1 },

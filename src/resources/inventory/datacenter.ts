@@ -3,7 +3,7 @@ import { blaming } from "../../schema/diagnostics.ts";
 import type { Values } from "../../schema/fields.ts";
 import { isKnown } from "../../schema/value.ts";
 import { type Client, type MoRef, moRef } from "../../vsphere/index.ts";
-import { findByPath, unescapeName } from "../../vsphere/inventory.ts";
+import { findByPath, namesIn, unescapeName } from "../../vsphere/inventory.ts";
 import { dataSource, resource } from "../define.ts";
 import { notBlank } from "../shared/checks.ts";
 import { createOnce } from "../shared/creation.ts";
@@ -120,8 +120,8 @@ export const datacenterLookup = dataSource({
   },
   async read({ name }, { vc }) {
     const ref = await findDatacenter(vc, name);
-    const vms = await vc.list(ref, "VirtualMachine", ["name"], { tolerateForbidden: true });
-    return { id: ref.value, virtual_machines: [...new Set(vms.flatMap((vm) => vm.name ?? []))] };
+    const vms = await namesIn(vc, ref, ["VirtualMachine"]);
+    return { id: ref.value, virtual_machines: [...new Set(vms.flatMap((vm) => vm.name || []))] };
   },
 });
 

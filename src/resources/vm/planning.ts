@@ -1,6 +1,7 @@
 import type { Plan } from "../../schema/definition.ts";
 import { formatPath, type Path, type Report } from "../../schema/diagnostics.ts";
 import type { Draft, Fields, Values } from "../../schema/fields.ts";
+import { entriesOf } from "../../schema/records.ts";
 import { UNKNOWN, type Unknown } from "../../schema/value.ts";
 import type { VmFields } from "./fields.ts";
 import type { Origin, Releases, VmNotes } from "./notes.ts";
@@ -31,7 +32,7 @@ export function keepUnset<F extends Fields>(
   prior: NoInfer<Values<F>>,
   except: (keyof F)[] = [],
 ): void {
-  for (const [name, field] of Object.entries(fields)) {
+  for (const [name, field] of entriesOf(fields)) {
     const resets = field.kind === "attribute" && (field.mode === "default" || field.mode === "optional");
     if (resets && config[name] === null && !except.includes(name)) Object.assign(planned, { [name]: prior[name] });
   }

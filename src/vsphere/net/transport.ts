@@ -1,8 +1,8 @@
 /** HTTP to one origin, over reused connections. It tells "never sent" apart from "never answered". */
 import type { Readable } from "node:stream";
 import type { TLSSocket } from "node:tls";
-import { promisify } from "node:util";
-import { gunzip } from "node:zlib";
+import { setFlagsFromString } from "node:v8";
+import { gunzipSync } from "node:zlib";
 import type { buildConnector, Dispatcher, Pool } from "undici";
 import { CertificateError, messageOf, NoAnswerError, UnreachableError } from "../errors.ts";
 import { proxyFor } from "./proxy.ts";
@@ -68,7 +68,7 @@ export class Transport {
     try {
       const bytes = Buffer.concat(await reply.body.toArray());
       const isZipped = reply.headers["content-encoding"] === "gzip" && bytes.length > 0;
-      return { ...reply, body: (isZipped ? await promisify(gunzip)(bytes) : bytes).toString() };
+      return { ...reply, body: (isZipped ? gunzipSync(bytes) : bytes).toString() };
     } catch (error) {
       throw this.#classify(error, request);
     }
@@ -107,6 +107,8 @@ function unreachable(url: URL, proxy: URL | undefined, cause: Error): Unreachabl
 async function openDispatcher(url: URL, trust: Trust): Promise<Dispatcher> {
   // Loading undici takes longer than the rest of start-up, and many runs never connect.
   const undici = await import("undici");
+  // Its HTTP parser is WebAssembly, and optimizing that costs more CPU and memory than a whole run spends parsing.
+  setFlagsFromString("--no-wasm-tier-up --no-wasm-dynamic-tiering");
   const proxy = proxyFor(url);
   const needsAuthorities = (url.protocol === "https:" && !trust.unverified) || proxy?.protocol === "https:";
   const common = { timeout: CONNECT_TIMEOUT_MS, secureContext: needsAuthorities ? secureContextFor(trust) : undefined };
