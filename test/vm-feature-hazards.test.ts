@@ -26,6 +26,16 @@ const planNew = (name, more) => new InProcessDriver(sandbox, provider).plan(smal
 const saying = (...patterns) => patterns.map((pattern) => expect.stringMatching(pattern));
 const mapping = (unit, lun, more) => disk(unit, null, { rdm_lun: lun, ...more });
 
+test("a unit that the inherited hardware lacks is refused on the slot, and no VM is left", async () => {
+  const far = [disk(0, 1), { label: "far", size: 1, slot: "0:20" }];
+  const refusal = /disk\[1\]\.slot: .*this VM gets 13\. Set hardware_version/;
+  expect((await planNew("narrow", { disk: far })).errors).toEqual(saying(refusal));
+  const blank = smallClone(lab, "narrow", { clone: [], disk: far });
+  await expect(converge(new InProcessDriver(sandbox, provider), blank)).rejects.toThrow(refusal);
+  expect(await lab.inspect("narrow")).toBeUndefined();
+  expect((await made("wide", { disk: far, hardware_version: 19 })).found.layout).toContain("scsi:0:20 1 thin");
+});
+
 describe("power", () => {
   test.each(["off", "suspended"])("a VM planned as %s, and started since, is not stopped", async (power_state) => {
     const name = `woken-${power_state}`;

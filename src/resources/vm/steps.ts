@@ -11,7 +11,7 @@ import { editVideo } from "./devices/video.ts";
 import { editDisks } from "./disks/changes.ts";
 import { diskLocators, disksToZero } from "./disks/convert.ts";
 import { type LiveDisk, liveDisks } from "./disks/live.ts";
-import { slotOfDisk } from "./disks/position.ts";
+import { assertSlotsFit, slotOfDisk } from "./disks/position.ts";
 import { withCloudInit } from "./guest/cloud-init.ts";
 import type { Job } from "./job.ts";
 import type { Machine } from "./machine.ts";
@@ -88,6 +88,7 @@ const swapControllers: Stage = ({ wanted, prior }, machine) =>
 
 const reconfigure: Stage = (job, machine) => {
   const { wanted, prior, server } = job;
+  assertSlotsFit(wanted.disk, hardwareVersionOf(machine.config));
   const edits = new DeviceEdits(machine.devices);
   editControllers(edits, wanted, prior, wanted.disk.map(slotOfDisk));
   editDisks(edits, job, machine);

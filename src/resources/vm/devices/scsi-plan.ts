@@ -1,12 +1,10 @@
 import { sameField } from "../../../schema/compare.ts";
 import type { Report } from "../../../schema/diagnostics.ts";
 import { isKnown, isWhollyKnown, UNKNOWN } from "../../../schema/value.ts";
-import { LAST_NARROW_UNIT, slotOfDraft } from "../disks/position.ts";
+import { LAST_NARROW_UNIT, slotOfDraft, WIDE_HARDWARE_VERSION } from "../disks/position.ts";
 import type { Vm, VmDraft } from "../fields.ts";
 import type { Planning } from "../planning.ts";
 import { SCSI_ARGUMENTS, type ScsiSettings, scsiControllerBlock, scsiSetupAt } from "./controllers.ts";
-
-const WIDE_HARDWARE_VERSION = 14;
 
 export function validateScsiControllers(config: VmDraft, report: Report): void {
   const { scsi_controller: blocks, scsi_controller_count: count } = config;
@@ -93,7 +91,7 @@ export function planScsiRestarts(planning: Planning, prior: Vm): void {
   }
 }
 
-/** Units past 15 need a paravirtual controller and recent hardware. A source's own are left for the server to judge. */
+/** Units past 15 need a paravirtual controller and recent hardware. An inherited version is checked once known. */
 export function refuseWideSlots(planning: Planning): void {
   const { planned, notes, report, name } = planning;
   const wanted = plannedSettings(planning);

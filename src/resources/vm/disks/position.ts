@@ -1,3 +1,4 @@
+import { ArgumentError } from "../../../schema/diagnostics.ts";
 import { isKnown, UNKNOWN, type Unknown } from "../../../schema/value.ts";
 import { addressOf, type BusKind, SCSI_CONTROLLER_UNIT, type Slot, slotOf, unitNumberOf } from "../devices/slots.ts";
 
@@ -11,6 +12,7 @@ type PositionDraft = { [K in keyof Position]: Position[K] | null | Unknown };
 
 /** The last unit of any SCSI controller but a paravirtual one. */
 export const LAST_NARROW_UNIT = 15;
+export const WIDE_HARDWARE_VERSION = 14;
 export const LAST_UNIT: Record<BusKind, number> = { scsi: 64, sata: 29, nvme: 63, ide: 1 };
 
 export function checkSlotSyntax(slot: string): string | undefined {
@@ -36,6 +38,15 @@ export function unitProblem({ kind, unit }: Slot): string | undefined {
 
 export function slotOfDisk({ controller_type: kind, unit_number: unitNumber, slot }: Position): Slot {
   return slot ? parseSlot(kind, slot) : slotOf(kind, unitNumber);
+}
+
+export function assertSlotsFit(disks: Position[], hardwareVersion: number): void {
+  const wide = disks.map(slotOfDisk).findIndex(({ kind, unit }) => kind === "scsi" && unit > LAST_NARROW_UNIT);
+  if (wide < 0 || hardwareVersion >= WIDE_HARDWARE_VERSION) return;
+  throw new ArgumentError(
+    ["disk", wide, "slot"],
+    `units past ${LAST_NARROW_UNIT} need hardware version ${WIDE_HARDWARE_VERSION}, and this VM gets ${hardwareVersion}. Set hardware_version, or lower the unit.`,
+  );
 }
 
 export function slotOfDraft({ controller_type: kind, unit_number: unitNumber, slot }: PositionDraft): Slot | Unknown {

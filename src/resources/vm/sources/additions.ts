@@ -7,6 +7,7 @@ import { slotOfDisk } from "../disks/position.ts";
 import type { Job } from "../job.ts";
 import type { Machine } from "../machine.ts";
 import { editNics } from "../nics/changes.ts";
+import { hardwareVersionOf } from "../settings/general.ts";
 
 /**
  * The controllers, disks and cards for the clone call itself to add, which spares a reconfiguration. It gets none
@@ -16,7 +17,9 @@ export function additionsToClone(job: Job, template: Machine): vim.VirtualDevice
   const { wanted } = job;
   const home = job.targets.home ?? template.home;
   const elsewhere = wanted.disk.some(({ path, datastore_id: id }) => path || (id && id !== home.ref.value));
-  if (elsewhere || controllerSwaps(template.devices, wanted, null).length > 0) return [];
+  // The copy is upgraded afterwards, and a device may need that.
+  const upgrades = (wanted.hardware_version ?? 0) > hardwareVersionOf(template.config);
+  if (elsewhere || upgrades || controllerSwaps(template.devices, wanted, null).length > 0) return [];
 
   const edits = new DeviceEdits(template.devices);
   editControllers(edits, wanted, null, wanted.disk.map(slotOfDisk));

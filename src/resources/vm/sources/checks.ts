@@ -2,6 +2,7 @@ import { isKnown, isWhollyKnown } from "../../../schema/value.ts";
 import { bindDisks } from "../disks/bind.ts";
 import { requestedFormat } from "../disks/format.ts";
 import { type LiveDisk, liveDisks } from "../disks/live.ts";
+import { assertSlotsFit } from "../disks/position.ts";
 import type { Vm } from "../fields.ts";
 import type { Machine } from "../machine.ts";
 import type { Planning } from "../planning.ts";
@@ -21,6 +22,7 @@ export function checkAgainstTemplate(template: Machine, wanted: Vm, planning: Pl
     const detail = `The source has version ${hardwareVersionOf(config)}, and a hardware version cannot be lowered.`;
     report.error(`Cannot lower the hardware version of ${name}`, detail, ["hardware_version"]);
   }
+  if (planning.config.hardware_version === null) assertSlotsFit(wanted.disk, hardwareVersionOf(config));
   if (wanted.vtpm.length > 0 && planning.config.firmware === null && config.firmware !== "efi") {
     report.error("A vTPM needs EFI firmware", "The source boots with BIOS. Use an EFI source.", ["vtpm"]);
   }
