@@ -97,7 +97,15 @@ test("every VM gets its own answer, whether it was read ahead or not", async () 
 
 test("the cost follows the configuration, not the inventory", async () => {
   expect(vmsRead(await requestsOf(async () => (await provider()).refreshAll(vms.slice(100, 105))))).toBe(5);
-  expect(vmsRead(await requestsOf(async () => (await provider()).refreshAll(vms.slice(0, 40))))).toBeLessThan(40 + 25);
+  // Guesses cover the 11 VMs that were made between the first two, and 12 on either side.
+  const read = vmsRead(await requestsOf(async () => (await provider()).refreshAll(vms.slice(0, 40))));
+  expect(read).toBeLessThanOrEqual(40 + 11 + 2 * 12);
+});
+
+test("VMs that are scattered among others cost a bounded number of guesses", async () => {
+  const scattered = vms.filter((_, index) => index % 10 === 0);
+  const read = vmsRead(await requestsOf(async () => (await provider()).refreshAll(scattered)));
+  expect(read).toBeLessThanOrEqual(48 + 3 * scattered.length);
 });
 
 test("a batch that the server pages is followed to its end", async () => {

@@ -2,15 +2,19 @@ import type { Client, MoRef } from "../../vsphere/index.ts";
 
 /**
  * The CLI refreshes ten VMs at a time and never says which come next. One configuration's VMs tend to share folders
- * and to have been made together, so the neighbours of each are read along with it. Guessing goes on only as far as
- * it pays, which keeps the cost in step with the configuration and not with the inventory.
+ * and to have been made together, so the neighbours of each are read along with it. Guesses are rationed by what has
+ * been asked, which keeps the cost in step with the configuration and not with the inventory.
  */
 
 /** A configuration this small gains nothing. */
 const FEW = 12;
-const NEIGHBOURS = 24;
-/** How many guesses are free, and how many more each right one earns. */
+/** One page of the server's reply. */
+const MOST_AT_ONCE = 100;
+/** How far guesses reach past the oldest and the newest VM that was asked for. */
+const MARGIN = 12;
+/** How many guesses are free, and how many more are earned by each VM asked for and by each right guess. */
 const ALLOWANCE = 48;
+const PER_VM = 2;
 const REWARD = 6;
 const MAX_AGE_MS = 60_000;
 
@@ -22,6 +26,8 @@ export class ReadAhead<Reading> {
   /** The VMs of the folders seen so far, in the order in which they were made. */
   #candidates: string[] = [];
   #asked = 0;
+  #oldest = Number.POSITIVE_INFINITY;
+  #newest = 0;
   #credit = ALLOWANCE;
 
   constructor(vc: Client) {
@@ -31,6 +37,9 @@ export class ReadAhead<Reading> {
   /** A reading that was made ahead serves once. `read` must not reject, since nobody may ever await a guess. */
   take(moid: string, read: (moid: string) => Reading): Reading {
     this.#asked++;
+    this.#credit += PER_VM;
+    this.#oldest = Math.min(this.#oldest, serialOf(moid));
+    this.#newest = Math.max(this.#newest, serialOf(moid));
     this.#seen.add(moid);
     const ahead = this.#waiting.get(moid);
     this.#waiting.delete(moid);
@@ -65,11 +74,13 @@ export class ReadAhead<Reading> {
   #neighboursOf(moid: string): string[] {
     const position = this.#candidates.indexOf(moid);
     if (position < 0) return [];
-    const offsets = Array.from({ length: NEIGHBOURS }, (_, i) => (i % 2 === 0 ? i / 2 + 1 : -(i + 1) / 2));
-    const unseen = offsets
-      .flatMap((offset) => this.#candidates[position + offset] ?? [])
-      .filter((id) => !this.#seen.has(id));
-    return unseen.slice(0, Math.max(0, this.#credit));
+    const first = this.#candidates.findIndex((id) => serialOf(id) >= this.#oldest) - MARGIN;
+    const last = this.#candidates.findLastIndex((id) => serialOf(id) <= this.#newest) + MARGIN;
+    return this.#candidates
+      .flatMap((id, at) => (at < first || at > last || this.#seen.has(id) ? [] : { id, away: Math.abs(at - position) }))
+      .sort((a, b) => a.away - b.away)
+      .slice(0, Math.min(MOST_AT_ONCE, Math.max(0, this.#credit)))
+      .map(({ id }) => id);
   }
 }
 
