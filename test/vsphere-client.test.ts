@@ -298,6 +298,16 @@ describe("tasks and watches", () => {
     expect(isFault(error, "ManagedObjectNotFound")).toBe(true);
     await annotate("still working");
   });
+
+  test("a watch notices the deletion of an object that the server never got to report", async () => {
+    const made = await clone("fleeting");
+    const wait = await sandbox.inject({ method: "WaitForUpdatesEx", action: { hold: "request" } });
+    const outcome = failure(connect().watch("VirtualMachine", made.value, ["name"], () => undefined));
+    await wait.reached();
+    await vc.task("Destroy_Task", made);
+    await wait.release();
+    expect(isFault(await outcome, "ManagedObjectNotFound")).toBe(true);
+  });
 });
 
 describe("inventory", () => {

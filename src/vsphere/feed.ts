@@ -9,6 +9,8 @@ import { type MoRef, refKey } from "./values.ts";
 
 /** Short enough for proxies and load balancers that drop silent connections after a minute. */
 const MAX_WAIT_SECONDS = 50;
+/** A newcomer is reported at once, or never: one that is deleted first neither enters nor leaves. */
+const NEWCOMER_WAIT_SECONDS = 2;
 
 export interface Subject {
   ref: MoRef;
@@ -29,6 +31,8 @@ export class Feed {
   readonly #view: MoRef;
   readonly #filters = new Map<string, MoRef>();
   readonly #members = new Map<string, MoRef>();
+  /** Members that the server has not reported yet. */
+  readonly #newcomers = new Set<string>();
   #version = "";
   #changing: Promise<unknown> = Promise.resolve();
 
@@ -59,7 +63,9 @@ export class Feed {
 
   /** Waits for the next changes. There may be none, if the server's wait ran out. */
   async next(signal: AbortSignal): Promise<Update[]> {
-    const args = { version: this.#version, options: { maxWaitSeconds: MAX_WAIT_SECONDS } };
+    const awaited = [...this.#newcomers];
+    const maxWaitSeconds = awaited.length > 0 ? NEWCOMER_WAIT_SECONDS : MAX_WAIT_SECONDS;
+    const args = { version: this.#version, options: { maxWaitSeconds } };
     const timeoutMs = Math.min(MAX_WAIT_SECONDS * 1000 + apiTimeoutMs(this.#session.link.settings), MAX_TIMER_MS);
     // A lost reply may have held changes, so the feed is rebuilt instead of asking again.
     const updates = await this.#session.call("WaitForUpdatesEx", this.#collector, args, {
@@ -68,6 +74,8 @@ export class Feed {
       repeatable: false,
     });
     this.#version = updates?.version ?? this.#version;
+    const reported = updates?.filterSet?.flatMap(({ objectSet = [] }) => objectSet.map(({ obj }) => obj.value));
+    for (const id of reported ?? awaited) this.#newcomers.delete(id);
     // A filter's first report can overtake the reply that tells us its id.
     const isKnown = ({ value }: MoRef): boolean => [...this.#filters.values()].some((own) => own.value === value);
     if (!updates?.filterSet?.every(({ filter }) => isKnown(filter))) await this.#changing;
@@ -95,9 +103,15 @@ export class Feed {
     if (add.length === 0) return [];
     // Objects that nobody watches any more leave with the next arrival, which saves a request for each.
     const remove = [...this.#members.values()].filter((ref) => !wanted.has(refKey(ref)));
-    for (const ref of add) this.#members.set(refKey(ref), ref);
+    for (const ref of add) {
+      this.#members.set(refKey(ref), ref);
+      this.#newcomers.add(ref.value);
+    }
     const unresolved = await this.#session.call("ModifyListView", this.#view, { add, remove });
-    for (const ref of remove) this.#members.delete(refKey(ref));
+    for (const ref of remove) {
+      this.#members.delete(refKey(ref));
+      this.#newcomers.delete(ref.value);
+    }
     return unresolved;
   }
 

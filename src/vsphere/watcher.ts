@@ -157,7 +157,11 @@ export class Watcher {
         if (this.#joined().length === 0) break;
         this.#feed ??= await Feed.open(this.#session);
         await this.#follow(this.#feed);
-        if (this.#joined().length > 0) await this.#apply(await this.#feed.next(this.#interrupt.signal));
+        if (this.#joined().length > 0) {
+          const updates = await this.#feed.next(this.#interrupt.signal);
+          // The server reports differences, so a state that came and went between two reports is met with silence.
+          await (updates.length > 0 ? this.#apply(updates) : this.#recheck(this.#joined()));
+        }
         trouble = undefined;
       } catch (error) {
         if (this.#closing.signal.aborted) break;
