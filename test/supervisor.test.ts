@@ -38,7 +38,7 @@ const bodyOf = (hcl) =>
     .slice(hcl.indexOf("{", hcl.lastIndexOf('resource "')) + 1, hcl.lastIndexOf("}"))
     .replaceAll(/data.vsphere_network.net\[(\d)\].id/g, (_, index) => `"dvportgroup-${13 + 2 * index}"`)
     .replaceAll(/data.vsphere_storage_policy.\w+.id/g, '"aa6d5a82-1c88-45da-85d3-3d74b91a5bad"')
-    .replace("data.vsphere_compute_cluster.cluster.id", '"domain-c33"');
+    .replace(/(data.)?vsphere_compute_cluster.\w+.id/, '"domain-c33"');
 
 describe.concurrent("Supervisors, namespaces, zones and VM classes", () => {
   test("go through their life, and are enabled as vmware/vsphere enables them", async (context) => {
