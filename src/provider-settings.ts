@@ -1,4 +1,4 @@
-import type { Env } from "./resources/define.ts";
+import { closedGate, type Env } from "./resources/define.ts";
 import { defaultTagsField } from "./resources/inventory/default-tags.ts";
 import { policyFields } from "./resources/vm/policy.ts";
 import { bool, int, string } from "./schema/attributes.ts";
@@ -79,7 +79,13 @@ export function configure(
     }
     return { ...clientSettings(config, process.env), log };
   });
-  return { vc, offline, defaultTags: config.default_tags, vmPolicy: workingValues(policyFields, config) };
+  return {
+    vc,
+    gate: closedGate(vc),
+    offline,
+    defaultTags: config.default_tags,
+    vmPolicy: workingValues(policyFields, config),
+  };
 }
 
 export function clientSettings(config: Partial<Connection>, environment: NodeJS.ProcessEnv): Settings {

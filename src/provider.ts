@@ -7,6 +7,7 @@ import * as cluster from "./resources/cluster/index.ts";
 import * as compute from "./resources/compute/index.ts";
 import * as content from "./resources/content/index.ts";
 import type { Domain, Env } from "./resources/define.ts";
+import { guarded } from "./resources/gate/guarded.ts";
 import * as guest from "./resources/guest/index.ts";
 import * as host from "./resources/host/index.ts";
 import { withLabelRules } from "./resources/inventory/default-tags.ts";
@@ -40,7 +41,10 @@ export function createServer(log: Log): ProviderServer {
       fields: providerFields,
       configure,
       close: ({ vc }) => vc.close(),
-      resources: domains.flatMap((domain) => domain.resources).map(withLabelRules),
+      resources: domains
+        .flatMap((domain) => domain.resources)
+        .map(withLabelRules)
+        .map(guarded),
       dataSources: domains.flatMap((domain) => domain.dataSources),
       lists: domains.flatMap((domain) => domain.lists ?? []),
       actions: domains.flatMap((domain) => domain.actions ?? []),

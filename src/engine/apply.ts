@@ -2,13 +2,16 @@ import type { Call } from "../schema/definition.ts";
 import type { ObjectValue } from "../schema/value.ts";
 import { workingValues } from "../schema/working.ts";
 import { describe } from "./failure.ts";
+import { type Given, plannedConfig } from "./handover.ts";
 import { findingsOf, type Resource, read } from "./resource.ts";
 import { shortfalls } from "./shortfalls.ts";
 import { completed, type Findings, fulfilled, refreshed } from "./state.ts";
 import { concealed, revealed, revealedPrior } from "./write-only.ts";
 
 export interface Change {
+  /** Only its write-only secrets count, since it ignores `ignore_changes`. */
   config: ObjectValue;
+  given: Given | undefined;
   prior: ObjectValue | null;
   planned: ObjectValue;
   /** Names the object in messages. */
@@ -36,7 +39,13 @@ export async function write<Env>(resource: Resource<Env>, change: Change, contex
   const lastly = (act: typeof lastAct): void => {
     lastAct = act;
   };
-  const writeContext = { ...context, config: workingValues(fields, change.config), checkpoint, lastly } as never;
+  const config = plannedConfig(fields, change.planned, change.given);
+  const writeContext = {
+    ...context,
+    config: workingValues(fields, revealed(fields, config, change.config)),
+    checkpoint,
+    lastly,
+  } as never;
   const finish = async (applied: Applied): Promise<Applied> => {
     const outputs = await lastAct?.().catch((error: unknown) => {
       context.report.warn(`Could not tidy up ${change.subject}`, describe(error));
@@ -55,7 +64,7 @@ export async function write<Env>(resource: Resource<Env>, change: Change, contex
     // The write may have got as far as a secret that the prior state does not know to be one.
     return finish({ state: state ? concealed(fields, state, change.planned) : change.prior, failure });
   }
-  return finish(await readBack(resource, change, withRecorded(wanted), context));
+  return finish(await readBack(resource, { ...change, config }, withRecorded(wanted), context));
 }
 
 async function readBack<Env>(

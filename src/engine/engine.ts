@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { isDeepStrictEqual } from "node:util";
 import type {
   ActionDefinition,
   Call,
@@ -14,6 +15,8 @@ import { workingValues } from "../schema/working.ts";
 import { generatedConfig, importByIdentity, list } from "./adoption.ts";
 import { write } from "./apply.ts";
 import { attempt } from "./failure.ts";
+import { Fates } from "./fates.ts";
+import { givenIn, type Handover, takeHandover } from "./handover.ts";
 import { decodeNotes, encodeNotes } from "./notes.ts";
 import { ID, identityOf, importById, plan, type Resource, read, resourceOf, upgrade, validate } from "./resource.ts";
 import type {
@@ -44,6 +47,7 @@ export class Engine<Env extends object> implements ProviderServer {
   readonly #definition: ProviderDefinition<Fields, Env>;
   readonly #log: Log;
   readonly #interrupt = new AbortController();
+  readonly #fates = new Fates();
   #env: Env | undefined;
   #offline = false;
   #refreshed = false;
@@ -101,28 +105,47 @@ export class Engine<Env extends object> implements ProviderServer {
     const state = await attempt(report, `Cannot open the state of a ${type}`, () =>
       upgrade(lookUp(this.resources, type), version, json),
     );
+    if (state) this.#fates.open(type, lookUp(this.resources, type).fields, state);
     return { state: state ?? null, diagnostics: report.diagnostics };
   }
 
   async refresh(type: string, { state, private: bytes }: Instance): Promise<Reply & Instance> {
     const context = this.#context(bytes);
+    takeHandover(context.notes);
     this.#refreshed = true;
     if (!state || this.#offline) return this.#reply(type, state, context);
     const current = await attempt(context.report, `Cannot read ${subjectOf(type, state)}`, () =>
       read(lookUp(this.resources, type), state, { ...context, refreshing: true }),
     );
+    if (current === null || (current && current.id !== state.id)) this.#fates.decide(type, state.id, "goes");
+    if (current) this.#fates.open(type, lookUp(this.resources, type).fields, current);
     return this.#reply(type, current === undefined ? state : current, context);
   }
 
   async plan(type: string, { config, prior, private: bytes, repeated }: ChangeRequest): Promise<PlanReply> {
     const context = this.#context(bytes);
-    const planned = await attempt(context.report, `Cannot plan ${subjectOf(type, config ?? prior)}`, async () => {
+    const { from } = takeHandover(context.notes);
+    const handover: Handover = prior
+      ? { from: prior.id }
+      : { replaced: from === undefined ? undefined : context.notes };
+    if (!prior) context.notes = {};
+    const subject = subjectOf(type, config ?? prior);
+    const planned = await attempt(context.report, `Cannot plan ${subject}`, async () => {
       const resource = lookUp(this.resources, type);
       hideSecrets(resource.fields, config, context.report);
-      if (config) return plan(resource, { config, prior, offline: this.#offline }, context);
+      if (config) {
+        const predecessor = prior ? null : this.#fates.create(type, config, from);
+        const isDoomed = (value: unknown): boolean => this.#fates.isDoomed(value);
+        const question = { config, prior, predecessor, isDoomed, offline: this.#offline, subject };
+        const answer = await plan(resource, question, context);
+        if (!isDeepStrictEqual(answer.state, prior)) handover.given = givenIn(resource.fields, config);
+        return answer;
+      }
       if (prior) await resource.definition.planDestroy?.(workingValues(resource.fields, prior) as never, context);
       return undefined;
     });
+    if (prior) this.#fates.decide(type, prior.id, planned?.requiresReplace.length === 0 ? "stays" : "goes");
+    context.notes.handover = handover;
     // Core would refuse it too, but by blaming the provider once for each attribute. An apply refreshes nothing.
     if (repeated && !this.#refreshed && planned?.requiresReplace.length) {
       const detail = `${planned.requiresReplace.map(formatPath).join(", ")} was not known when this update was planned, and has proved different. Nothing was changed. Plan again to see the replacement.`;
@@ -142,6 +165,8 @@ export class Engine<Env extends object> implements ProviderServer {
   async apply(type: string, request: ChangeRequest & { planned: ObjectValue | null }): Promise<Reply & Instance> {
     const { config, prior, planned } = request;
     const context = this.#context(request.private);
+    const { replaced, given } = takeHandover(context.notes);
+    if (!planned && replaced) context.notes = replaced;
     const subject = subjectOf(type, planned ?? prior);
     let state = prior;
     const action = !planned ? "destroy" : prior ? "update" : "create";
@@ -149,7 +174,7 @@ export class Engine<Env extends object> implements ProviderServer {
       const resource = lookUp(this.resources, type);
       hideSecrets(resource.fields, config, context.report);
       if (planned && config) {
-        const applied = await write(resource, { config, prior, planned, subject }, context);
+        const applied = await write(resource, { config, given, prior, planned, subject }, context);
         state = applied.state;
         if ("failure" in applied) throw applied.failure;
       } else if (prior) {

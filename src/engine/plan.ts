@@ -1,8 +1,9 @@
+import { isDeepStrictEqual } from "node:util";
 import { isLeftToServer, isOutput, sameField } from "../schema/compare.ts";
 import type { Path } from "../schema/diagnostics.ts";
 import { type Attribute, type Block, type Field, type Fields, mapFields } from "../schema/fields.ts";
 import { entriesOf } from "../schema/records.ts";
-import { isEmpty, type ObjectValue, UNKNOWN, type Value } from "../schema/value.ts";
+import { isEmpty, isWhollyKnown, type ObjectValue, UNKNOWN, type Value } from "../schema/value.ts";
 import { planTwins } from "./write-only.ts";
 
 /**
@@ -94,6 +95,30 @@ export function replacementPaths(fields: Fields, planned: ObjectValue, prior: Ob
       return paths.length > 0 && partners[index] !== index ? [path] : paths;
     });
   });
+}
+
+/**
+ * The planned value, with the stored one in place of each part that is not known yet. A part that names an object
+ * which this run replaces is certain to change, and stays unknown.
+ */
+export function presumedUnchanged(planned: Value, stored: Value, isDoomed: (value: unknown) => boolean): Value {
+  if (planned === UNKNOWN) return isDoomed(stored) ? UNKNOWN : stored;
+  if (typeof planned !== "object" || planned === null || isWhollyKnown(planned)) return planned;
+  if (Array.isArray(planned)) {
+    // An element that is known claims its stored equal, wherever that stands: a set has no order.
+    const unclaimed = (Array.isArray(stored) ? stored : []).filter(
+      (element) => !planned.some((other) => isDeepStrictEqual(other, element)),
+    );
+    return planned.map((element) =>
+      isWhollyKnown(element) || unclaimed.length === 0
+        ? element
+        : presumedUnchanged(element, unclaimed.shift() as Value, isDoomed),
+    );
+  }
+  const before = (stored ?? {}) as ObjectValue;
+  return Object.fromEntries(
+    Object.entries(planned).map(([name, part]) => [name, presumedUnchanged(part, before[name] ?? null, isDoomed)]),
+  );
 }
 
 function replacingPart(block: Block): Block {

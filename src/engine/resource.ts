@@ -1,9 +1,9 @@
 import type { Call, ResourceDefinition } from "../schema/definition.ts";
-import type { Path } from "../schema/diagnostics.ts";
+import { formatPath, type Path } from "../schema/diagnostics.ts";
 import type { Attribute, Fields } from "../schema/fields.ts";
-import type { ObjectValue } from "../schema/value.ts";
+import { isWhollyKnown, type ObjectValue } from "../schema/value.ts";
 import { workingValues } from "../schema/working.ts";
-import { planFields, replacementPaths } from "./plan.ts";
+import { planFields, presumedUnchanged, replacementPaths } from "./plan.ts";
 import { assertPlanValid, keepsOmittedBlocks } from "./plan-check.ts";
 import type { TypeSchema } from "./server.ts";
 import { completed, type Findings, refreshed } from "./state.ts";
@@ -46,7 +46,7 @@ export function upgrade<Env>(resource: Resource<Env>, version: number, json: str
   }
   const stored: ObjectValue = JSON.parse(json);
   if (version < resource.version) resource.definition.upgrade?.(stored, version);
-  return completed(resource.fields, stored);
+  return completed(resource.fields, { ...stored, ...(resource.definition.atRest as Findings) });
 }
 
 /** The stored values brought up to date, or null when the object is gone. */
@@ -78,15 +78,43 @@ export interface Planned {
   keepsOmittedBlocks: boolean;
 }
 
+interface Question {
+  config: ObjectValue;
+  prior: ObjectValue | null;
+  predecessor: ObjectValue | null;
+  isDoomed(value: unknown): boolean;
+  offline: boolean;
+  /** Names the object in messages. */
+  subject: string;
+}
+
+function valueAt(values: ObjectValue, path: Path): unknown {
+  return path.reduce<unknown>((part, step) => (part as ObjectValue | undefined)?.[step as string], values);
+}
+
 export async function plan<Env>(
   { fields, definition }: Resource<Env>,
-  { config, prior, offline }: { config: ObjectValue; prior: ObjectValue | null; offline: boolean },
+  { config, prior, predecessor, isDoomed, offline, subject }: Question,
   context: Env & Call,
 ): Promise<Planned> {
   const planned = planFields(fields, config, prior ?? undefined);
-  const replace = prior ? replacementPaths(fields, planned, prior) : [];
+  const changed = prior ? replacementPaths(fields, planned, prior) : [];
+  const replace = prior
+    ? replacementPaths(fields, presumedUnchanged(planned, prior, isDoomed) as ObjectValue, prior)
+    : [];
   const afresh = (): ObjectValue => planFields(fields, config);
-  await definition.plan?.({ config, prior, planned, replace, afresh, offline } as never, context);
+  await definition.plan?.(
+    { config, prior, predecessor, isDoomed, planned, replace, afresh, offline } as never,
+    context,
+  );
+  if (
+    replace.length === 0 &&
+    changed.some((path) => !isWhollyKnown(valueAt(planned, path))) &&
+    !context.report.failed
+  ) {
+    const detail = `${changed.map(formatPath).join(", ")} is not known yet, so the object is planned to stay. Should it prove different, apply stops before it touches the object, and the next plan shows the replacement.`;
+    context.report.warn(`${subject} may have to be replaced`, detail, changed[0]);
+  }
   const unchecked = keepsOmittedBlocks(fields, config, planned);
   if (unchecked && !context.report.failed) assertPlanValid(fields, config, planned, prior ?? undefined);
   return { state: planned, requiresReplace: replace, keepsOmittedBlocks: unchecked };

@@ -5,13 +5,17 @@ import type {
   ListDefinition,
   ResourceDefinition,
 } from "../schema/definition.ts";
-import type { Fields } from "../schema/fields.ts";
+import type { Fields, Values } from "../schema/fields.ts";
 import type { Client } from "../vsphere/index.ts";
+import { type Effect, Gate } from "./gate/gate.ts";
+import type { Effects } from "./gate/guarded.ts";
 import type { ConfiguredPolicy } from "./vm/policy.ts";
 
 /** What the provider's configuration gives every resource. */
 export interface Env {
   vc: Client;
+  /** Makes the calls that stop, move, detach or delete. Outside a write it refuses them all. */
+  gate: Gate;
   /** The provider's defaults for VMs. */
   vmPolicy: ConfiguredPolicy;
   /** The provider's `default_tags`: a tag's name by its category's. */
@@ -22,7 +26,13 @@ export interface Env {
 
 export type Context = Env & Call;
 
-export function resource<F extends Fields>(definition: ResourceDefinition<F, Env>): ResourceDefinition<Fields, Env> {
+export function closedGate(vc: Client): Gate {
+  return new Gate(vc, async () => []);
+}
+
+export function resource<F extends Fields>(
+  definition: ResourceDefinition<F, Env> & NoInfer<Effects<F>>,
+): ResourceDefinition<Fields, Env> {
   return definition as unknown as ResourceDefinition<Fields, Env>;
 }
 
@@ -36,8 +46,18 @@ export function list<F extends Fields>(definition: ListDefinition<F, Env>): List
   return definition as unknown as ListDefinition<Fields, Env>;
 }
 
-export function action<F extends Fields>(definition: ActionDefinition<F, Env>): ActionDefinition<Fields, Env> {
-  return definition as unknown as ActionDefinition<Fields, Env>;
+export function action<F extends Fields>({
+  effects,
+  ...definition
+}: ActionDefinition<F, Env> & {
+  /** What the configuration, which is an action's whole plan, may stop or revert. */
+  effects?(config: NoInfer<Values<F>>, context: Context): Promise<Effect[]>;
+}): ActionDefinition<Fields, Env> {
+  const invoke: typeof definition.invoke = (config, context) => {
+    const gate = new Gate(context.vc, async () => (await effects?.(config, context)) ?? []);
+    return definition.invoke(config, { ...context, gate });
+  };
+  return { ...definition, invoke } as unknown as ActionDefinition<Fields, Env>;
 }
 
 /** What one folder of resources serves. */

@@ -25,7 +25,7 @@ export type State<F extends Fields> = Values<F> & { id: string };
 export type Located<F extends Fields> = Observed<F> & { id: string };
 
 export interface Write<F extends Fields> extends Call {
-  /** The configuration, in which an argument that is left out is null. */
+  /** The planned values, with null for each argument that the configuration left out when it was planned. */
   config: Values<F>;
   /**
    * Records what has been done so far. Should the write then fail, state is read from these values instead of
@@ -40,9 +40,13 @@ export interface Plan<F extends Fields> {
   config: Draft<F>;
   /** Null when the object is to be created, which includes the second half of a replacement. */
   prior: State<F> | null;
+  /** In the second half of a replacement, the strings, numbers and bools of the object that is destroyed. */
+  predecessor: Partial<State<F>> | null;
+  /** Whether a stored value names an object that this run replaces or destroys. */
+  isDoomed(value: unknown): boolean;
   /** What follows from the attributes alone. Edit it in place. */
   planned: Draft<WithId<F>>;
-  /** The arguments that force a replacement. Edit it in place. */
+  /** The arguments that force a replacement. One that is merely unknown is not among them. Edit it in place. */
   replace: Path[];
   /** What would be planned if the object did not exist yet. */
   afresh(): Draft<WithId<F>>;
@@ -81,6 +85,8 @@ export interface ResourceDefinition<F extends Fields, Env> {
   identity?: readonly (keyof F & string)[];
   /** Nulls, in place, the arguments that a configuration generated from an import is better off without. */
   trimGenerated?(config: Observed<F>): void;
+  /** The outputs that describe a change, as they are once it is over. Clearing them is then no drift. */
+  atRest?: Observed<F>;
   /** Edits the stored JSON of an older schema version in place. */
   upgrade?(stored: ObjectValue, version: number): void;
 }

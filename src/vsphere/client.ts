@@ -11,10 +11,11 @@ import { type Digest, trustedThumbprint } from "./net/thumbprint.ts";
 import { type TransferOptions, transfer } from "./net/transfer.ts";
 import type { HttpResponse } from "./net/transport.ts";
 import { list, type ReadOptions, read, retrieve } from "./properties.ts";
-import { isRestRead, type Rest, restVerbs, sendRest } from "./rest.ts";
+import { isRestRead, type Rest, type RestRequest, restVerbs, sendRest } from "./rest.ts";
 import { apiTimeoutMs, type Settings } from "./settings.ts";
 import { type CallOptions, changesServer } from "./soap.ts";
 import type { SsoAdmin } from "./sso/admin.ts";
+import type { Harmless } from "./strikes.ts";
 import { Tables } from "./tables.ts";
 import { awaitTask, BUSY_ATTEMPTS, isBusy, type TaskOptions } from "./tasks.ts";
 import type { CallTail, ManagedTypeName, Paths, Properties, ResultOf, TaskName, TaskResultOf } from "./types.ts";
@@ -55,18 +56,25 @@ export class Client {
   readonly #shared = new Tables();
   readonly #layout = new Tables();
 
-  readonly #vim = this.#service<vim.Methods>("vim");
-  readonly call: SoapService<vim.Methods>["call"] = this.#vim.call;
-  readonly task: SoapService<vim.Methods>["task"] = this.#vim.task;
-  readonly pbm: SoapService<pbm.Methods> = this.#service("pbm");
-  readonly vsan: SoapService<vsan.Methods> = this.#service("vsan");
-  readonly rest: Rest = restVerbs((request) =>
-    this.#perform(
-      !isRestRead(request),
-      ({ session, restLogin }) => sendRest(session.link, restLogin, request),
-      request.path.includes("/tag-association"),
-    ),
-  );
+  /** Every call, the harmful ones too. Only the gate may use it. */
+  readonly unguarded = {
+    vim: this.#service<vim.Methods>("vim"),
+    pbm: this.#service<pbm.Methods>("pbm"),
+    vsan: this.#service<vsan.Methods>("vsan"),
+    rest: (request: RestRequest): Promise<unknown> =>
+      this.#perform(
+        !isRestRead(request),
+        ({ session, restLogin }) => sendRest(session.link, restLogin, request),
+        request.path.includes("/tag-association"),
+      ),
+  };
+
+  readonly #vim = this.#service<Harmless<vim.Methods>>("vim");
+  readonly call: SoapService<Harmless<vim.Methods>>["call"] = this.#vim.call;
+  readonly task: SoapService<Harmless<vim.Methods>>["task"] = this.#vim.task;
+  readonly pbm: SoapService<Harmless<pbm.Methods>> = this.#service("pbm");
+  readonly vsan: SoapService<Harmless<vsan.Methods>> = this.#service("vsan");
+  readonly rest: Omit<Rest, "delete"> = restVerbs(this.unguarded.rest);
 
   constructor(settings: Settings | (() => Settings)) {
     this.#settings = settings;

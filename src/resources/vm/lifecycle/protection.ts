@@ -18,9 +18,9 @@ export function requireUnprotected({ deletion_protection: guarded }: VmState): v
  * Whatever its cause, `-replace` included, a replacement is planned twice: as an update, and then as a creation that is
  * handed the first plan's notes. Returns whether this is the second plan of a protected VM.
  */
-export function refusesReplacement({ prior }: Plan<VmFields>, context: Context): boolean {
+export function refusesReplacement({ prior, predecessor }: Plan<VmFields>, context: Context): boolean {
   const notes = notesOf(context);
-  if (prior) notes.guarded = prior.deletion_protection ? prior.name : undefined;
+  notes.guarded = predecessor?.deletion_protection ? predecessor.name : undefined;
   if (prior || notes.guarded === undefined) return false;
   const summary = `VM ${JSON.stringify(notes.guarded)} is protected from deletion`;
   context.report.error(summary, `This plan would replace it. ${REMEDY}`, ["deletion_protection"]);

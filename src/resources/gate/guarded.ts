@@ -1,0 +1,57 @@
+/** Hands each write of a resource a gate that knows the write's plan. */
+import { replacementPaths } from "../../engine/plan.ts";
+import { read, resourceOf } from "../../engine/resource.ts";
+import type { Call, ResourceDefinition, State } from "../../schema/definition.ts";
+import { formatPath, Report } from "../../schema/diagnostics.ts";
+import type { Fields, Values } from "../../schema/fields.ts";
+import type { ObjectValue } from "../../schema/value.ts";
+import type { Context, Env } from "../define.ts";
+import { ChangedSincePlanError, type Effect, Gate } from "./gate.ts";
+
+/** A create has no `prior`, and a destroy no `planned`. */
+export interface Change<F extends Fields> {
+  prior: State<F> | null;
+  planned: Values<F> | null;
+}
+
+export interface Effects<F extends Fields> {
+  /**
+   * What a planned change may stop, move, detach or delete. It follows from the change alone, and asks the server only
+   * for the handle of something that the change names. Left out, a destroy may delete the id, and no more.
+   */
+  effects?(change: Change<F>, context: Context): Effect[] | Promise<Effect[]>;
+}
+
+type Definition = ResourceDefinition<Fields, Env> & Effects<Fields>;
+
+export function guarded(definition: Definition): Definition {
+  const { create, update, effects = deletionOnly } = definition;
+  const withGate = <C extends Context>(change: Change<Fields>, context: C): C => {
+    const gate = new Gate(context.vc, async () => {
+      if (change.prior) await assertUnchanged(definition, change.prior as ObjectValue, context);
+      return effects(change, { ...context, gate });
+    });
+    return { ...context, gate };
+  };
+  return {
+    ...definition,
+    create: (planned, context) => create(planned, withGate({ prior: null, planned }, context)),
+    update: update && ((planned, prior, context) => update(planned, prior, withGate({ prior, planned }, context))),
+    delete: (prior, context) => definition.delete(prior, withGate({ prior, planned: null }, context)),
+  };
+}
+
+function deletionOnly({ prior, planned }: Change<Fields>): Effect[] {
+  return planned ? [] : [{ harm: "delete", target: prior?.id }];
+}
+
+/** An object whose ids, or whose arguments that cannot change, have changed is another object. */
+async function assertUnchanged(definition: Definition, prior: ObjectValue, context: Env & Call): Promise<void> {
+  const aside = { ...context, report: new Report(), notes: structuredClone(context.notes) };
+  const now = await read(resourceOf(definition), prior, aside);
+  if (!now) return;
+  const ids = ["id", ...(definition.identity ?? [])].filter((name) => prior[name] && now[name] !== prior[name]);
+  const changed = [...ids, ...replacementPaths(definition.fields, now, prior).map(formatPath)];
+  if (changed.length > 0)
+    throw new ChangedSincePlanError(`It is not the object that the plan found: its ${changed.join(", ")} changed`);
+}

@@ -1,0 +1,45 @@
+/** Things that a configuration names before they exist. The CLI plans what makes them before what depends on them. */
+import type { Path } from "../../schema/diagnostics.ts";
+import { isKnown, type Unknown } from "../../schema/value.ts";
+import { type Client, onePer } from "../../vsphere/index.ts";
+import type { Context } from "../define.ts";
+
+export type NamedKind =
+  "folder" | "datacenter" | "datastore" | "file" | "customization specification" | "snapshot" | "switch" | "group";
+
+const namesOf = onePer((_: Client) => new Map<NamedKind, Set<string | Unknown>>());
+
+/**
+ * Call from the plan of whatever makes or renames such a thing. A folder goes by its path from the datacenter's folder
+ * of its type, and a file by its path on the datastore, both without a leading slash.
+ */
+export function willExist(kind: NamedKind, name: string | Unknown, { vc }: Pick<Context, "vc">): void {
+  const names = namesOf(vc);
+  names.set(kind, (names.get(kind) ?? new Set()).add(isKnown(name) ? name.normalize() : name));
+}
+
+/** One whose name is not known yet may be any. */
+export function isPlanned(kind: NamedKind, name: string, { vc }: Pick<Context, "vc">): boolean {
+  return [...(namesOf(vc).get(kind) ?? [])].some((planned) => !isKnown(planned) || planned === name.normalize());
+}
+
+export interface Lack {
+  /** Names the object that is to be made. */
+  subject: string;
+  path: Path;
+  /** A sentence that says what is missing. */
+  problem: string;
+  /** The plan destroys something to make room. */
+  replacing: boolean;
+}
+
+/** Another provider may yet make what is missing, so it only warns, unless something would be destroyed first. */
+export function reportLack({ subject, path, problem, replacing }: Lack, { report }: Pick<Context, "report">): void {
+  if (replacing) {
+    const remedy = "It would be destroyed for a successor that cannot be made. Correct that, or make it first.";
+    report.error(`Cannot replace ${subject}`, `${problem} ${remedy}`, path);
+  } else {
+    const detail = `${problem} Unless something else in this run makes it first, the apply fails.`;
+    report.warn(`What ${subject} needs is missing`, detail, path);
+  }
+}

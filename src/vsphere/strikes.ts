@@ -1,0 +1,134 @@
+/** Which calls stop, move, detach or delete something, and what each strikes. Only the gate may make them. */
+import type * as vim from "./generated/vim.ts";
+import { isA } from "./types.ts";
+import type { MoRef } from "./values.ts";
+
+export type Harm = "stop" | "suspend" | "revert" | "customize" | "move" | "detach" | "delete";
+
+export interface Strike {
+  harm: Harm;
+  /** A managed object id, a datastore path, a name or a key: whatever the call knows the thing by. */
+  target: string;
+}
+
+/** By the start of a method's name, so that a method which no code calls yet is guarded too. */
+const VERBS = {
+  PowerOff: "stop",
+  PowerDown: "stop",
+  Shutdown: "stop",
+  Standby: "stop",
+  Reboot: "stop",
+  Reset: "stop",
+  Restart: "stop",
+  Stop: "stop",
+  Terminate: "stop",
+  EnterMaintenanceMode: "stop",
+  Suspend: "suspend",
+  suspend: "suspend",
+  Revert: "revert",
+  Customize: "customize",
+  Move: "move",
+  Migrate: "move",
+  Relocate: "move",
+  Disconnect: "detach",
+  Detach: "detach",
+  Unmount: "detach",
+  Unregister: "detach",
+  unregister: "detach",
+  VSANVcRemove: "detach",
+  Destroy: "delete",
+  Delete: "delete",
+  Remove: "delete",
+  PbmDelete: "delete",
+} as const;
+
+/** These strike whatever their specification removes. */
+const RECONFIGURATIONS = [
+  "ReconfigVM_Task",
+  "ReconfigureComputeResource_Task",
+  "ReconfigureCluster_Task",
+  "ReconfigureDvs_Task",
+  "ConfigureStorageDrsForPod_Task",
+] as const;
+
+/** What these end belongs to the login. */
+const HOUSEKEEPING = ["DestroyCollector", "DestroyView", "DestroyPropertyFilter", "DestroyPropertyCollector"] as const;
+
+export type Harmless<Methods> = {
+  [Name in keyof Methods as Name extends (typeof HOUSEKEEPING)[number]
+    ? Name
+    : Name extends `${keyof typeof VERBS}${string}` | (typeof RECONFIGURATIONS)[number]
+      ? never
+      : Name]: Methods[Name];
+};
+
+/** The argument that says what is struck, for the methods that do not strike the object they are called on. */
+const STRUCK_ARGUMENT: Record<string, string> = {
+  MoveIntoFolder_Task: "list",
+  MoveIntoResourcePool: "list",
+  MoveInto_Task: "host",
+  MoveDatastoreFile_Task: "sourceName",
+  MoveVirtualDisk_Task: "sourceName",
+  DeleteDatastoreFile_Task: "name",
+  DeleteVirtualDisk_Task: "name",
+  DeleteCustomizationSpec: "name",
+  RemoveDatastore: "datastore",
+  RemovePortGroup: "pgName",
+  RemoveVirtualSwitch: "vswitchName",
+  RemoveVirtualNic: "device",
+  RemoveLicense: "licenseKey",
+  RemoveLicenseLabel: "labelKey",
+  RemoveAuthorizationRole: "roleId",
+  RemoveEntityPermission: "user",
+  RemoveCustomFieldDef: "key",
+  RemoveDisk_Task: "disk",
+  RemoveDiskMapping_Task: "mapping",
+  StopService: "id",
+  RestartService: "id",
+  PbmDelete: "profileId",
+  VSANVcRemoveWitnessHost: "witnessHost",
+};
+
+type Part = Record<string, unknown>;
+
+function identityOf(thing: unknown): string {
+  if (typeof thing !== "object" || thing === null) return String(thing);
+  const { value, uniqueId, canonicalName, ssd, secondaryVlanId } = thing as Part;
+  return identityOf(value ?? uniqueId ?? canonicalName ?? ssd ?? secondaryVlanId);
+}
+
+/** A disk goes by its UUID and a network interface by its MAC address, since keys and slots are reused. */
+export function identityOfDevice(device: vim.VirtualDevice): string {
+  if (isA(device, "VirtualEthernetCard")) return device.macAddress?.toLowerCase() || `interface ${device.key}`;
+  if (!isA(device, "VirtualDisk")) return OTHER_DEVICES;
+  const { uuid, lunUuid, fileName } = device.backing as vim.VirtualDiskRawDiskMappingVer1BackingInfo;
+  return uuid || lunUuid || fileName;
+}
+
+/** Stands for any device that holds no data and has no address. */
+export const OTHER_DEVICES = "another device";
+
+function removalsIn(spec: unknown): Strike[] {
+  if (typeof spec !== "object" || spec === null) return [];
+  const { operation, fileOperation, device, removeKey, host, pvlanEntry } = spec as Part;
+  if (operation !== "remove") return Object.values(spec).flatMap(removalsIn);
+  if (device)
+    return [{ harm: fileOperation ? "delete" : "detach", target: identityOfDevice(device as vim.VirtualDevice) }];
+  return [{ harm: host ? "detach" : "delete", target: identityOf(removeKey ?? host ?? pvlanEntry) }];
+}
+
+export function soapStrikes(method: string, target: MoRef, args: Part = {}): Strike[] {
+  const harm = Object.entries(VERBS).find(([verb]) => method.startsWith(verb))?.[1];
+  const argument = STRUCK_ARGUMENT[method];
+  const struck = [argument ? args[argument] : target].flat();
+  return [...(harm ? struck.map((thing) => ({ harm, target: identityOf(thing) })) : []), ...removalsIn(args.spec)];
+}
+
+export function restStrikes(method: string, path: string, body: unknown): Strike[] {
+  const [route = "", query = ""] = path.split("?");
+  const target = decodeURIComponent(route.slice(route.lastIndexOf("/") + 1)).replace(/^id:/, "");
+  if (method === "DELETE" || /action=(disable|delete|evict)/.test(query)) return [{ harm: "delete", target }];
+  if (!/action=(detach|remove)/.test(query)) return [];
+  const members = Array.isArray(body) ? body : ((body as Part | undefined)?.tag_ids as unknown[] | undefined);
+  return (members ?? [target]).map((member) => ({ harm: "detach", target: identityOf(member) }));
+}
