@@ -24,6 +24,7 @@ import {
   pathOf,
 } from "../src/vsphere/inventory.ts";
 import { listPolicies, policiesOf } from "../src/vsphere/policies.ts";
+import { restVerbs } from "../src/vsphere/rest.ts";
 import { attachedTags, attachTags, detachTags } from "../src/vsphere/tags.ts";
 import { type Sandbox, startSandbox } from "./support/sandbox.ts";
 
@@ -361,7 +362,7 @@ test("tags are attached, read in one request, and detached; a bad one is an erro
   expect(await Promise.all([attachedTags(vc, vm), attachedTags(vc, folder)])).toEqual([[tag], []]);
   expect(await countOf("list-attached")).toBe(1);
   await expect(attachTags(vc, vm, ["urn:nothing"])).rejects.toThrow(/could be attached.*urn:nothing/s);
-  await detachTags(vc, vm, [tag]);
+  await detachTags(restVerbs(vc.unguarded.rest), vm, [tag]);
   expect(await attachedTags(vc, vm)).toEqual([]);
   expect((await failure(vc.rest.get("/rest/com/vmware/cis/tagging/tag/id:none"))).isNotFound).toBe(true);
 });

@@ -1,6 +1,7 @@
 /** The tags on inventory objects. */
 import type { Client } from "./client.ts";
 import { gatherer, onePer } from "./gather.ts";
+import type { Rest } from "./rest.ts";
 import { type MoRef, refKey } from "./values.ts";
 
 const ASSOCIATIONS = "/rest/com/vmware/cis/tagging/tag-association?~action=";
@@ -36,7 +37,7 @@ export async function attachedTags(vc: Client, ref: MoRef): Promise<string[]> {
 }
 
 async function associate(
-  vc: Client,
+  rest: Pick<Rest, "post">,
   ref: MoRef,
   tagIds: readonly string[],
   action: string,
@@ -44,7 +45,7 @@ async function associate(
 ): Promise<void> {
   if (tagIds.length === 0) return;
   const body = { object_id: objectId(ref), tag_ids: tagIds };
-  const result = await vc.rest.post<BatchResult>(ASSOCIATIONS + action, body, { repeatable: true });
+  const result = await rest.post<BatchResult>(ASSOCIATIONS + action, body, { repeatable: true });
   // A tag that is refused still gets HTTP 200.
   if (result.success && !result.error_messages?.length) return;
   const reasons = (result.error_messages ?? []).map(({ id, default_message }) => default_message ?? id);
@@ -52,9 +53,10 @@ async function associate(
 }
 
 export function attachTags(vc: Client, ref: MoRef, tagIds: readonly string[]): Promise<void> {
-  return associate(vc, ref, tagIds, "attach-multiple-tags-to-object", "attached");
+  return associate(vc.rest, ref, tagIds, "attach-multiple-tags-to-object", "attached");
 }
 
-export function detachTags(vc: Client, ref: MoRef, tagIds: readonly string[]): Promise<void> {
-  return associate(vc, ref, tagIds, "detach-multiple-tags-from-object", "detached");
+/** Only the gate has a whole `Rest`. */
+export function detachTags(rest: Rest, ref: MoRef, tagIds: readonly string[]): Promise<void> {
+  return associate(rest, ref, tagIds, "detach-multiple-tags-from-object", "detached");
 }

@@ -41,7 +41,7 @@ export function guarded(definition: Definition): Definition {
   };
 }
 
-function deletionOnly({ prior, planned }: Change<Fields>): Effect[] {
+export function deletionOnly({ prior, planned }: Change<Fields>): Effect[] {
   return planned ? [] : [{ harm: "delete", target: prior?.id }];
 }
 

@@ -35,10 +35,10 @@ export const customAttribute = resource({
   async update({ id, name }, _, { vc }) {
     await vc.call("RenameCustomFieldDef", await customFieldsManager(vc), { key: Number(id), name });
   },
-  async delete({ id }, { vc }) {
+  async delete({ id }, { vc, gate }) {
     // The fault for an unknown key is a plain InvalidArgument, which does not say that it is gone.
     if (!(await customAttributes(vc)).some((it) => it.id === id)) return;
-    await vc.call("RemoveCustomFieldDef", await customFieldsManager(vc), { key: Number(id) });
+    await gate.call("RemoveCustomFieldDef", await customFieldsManager(vc), { key: Number(id) });
   },
   import: {
     syntax: "owner",

@@ -8,7 +8,8 @@ import { dataSource, resource } from "../define.ts";
 import { notBlank } from "../shared/checks.ts";
 import { createOnce } from "../shared/creation.ts";
 import { lookUp, nameOrOnly, namesOf } from "../shared/lookup.ts";
-import { childNamed, moveIntoFolder, rename, sameName, storedName } from "../shared/placement.ts";
+import { childNamed, deletedOrMoved, moveIntoFolder, rename, sameName, storedName } from "../shared/placement.ts";
+import { willExist } from "../shared/planned.ts";
 import { refuseIfHolding, unlessGone } from "../shared/removal.ts";
 import { requireVCenter } from "../shared/requirements.ts";
 import { folderNames, relativeFolderPath, requireFolderAt, sameFolderPath } from "./folders.ts";
@@ -32,7 +33,11 @@ export const datacenter = resource({
     if (prior && !(isKnown(planned.name) && sameName(planned.name, prior.name))) planned.id = planned.name;
     await requireVCenter("A datacenter", context);
     await checkLabels(planned, context);
+    if (planned.name !== prior?.name || planned.folder !== prior?.folder)
+      willExist("datacenter", planned.name, context);
   },
+  effects: async (change, { vc }) =>
+    deletedOrMoved(change, change.prior && (await locate(vc, change.prior))?.value, "folder"),
   async read(it, { vc }) {
     const ref = await locate(vc, it);
     const live = ref && (await vc.read("Datacenter", ref.value, ["name", "parent", "customValue"]));
@@ -67,7 +72,7 @@ export const datacenter = resource({
     if (!sameName(it.name, prior.name)) await rename(ref, it.name, context);
     await writeLabels(ref, it, prior, context);
   },
-  async delete(it, { vc, signal }) {
+  async delete(it, { vc, gate, signal }) {
     const ref = await locate(vc, it);
     const roots = ref && (await vc.read("Datacenter", ref.value, ROOT_FOLDERS));
     if (!ref || !roots) return;
@@ -80,7 +85,7 @@ export const datacenter = resource({
         folders.flatMap((folder) => folder?.childEntity ?? []),
       ),
     );
-    await unlessGone(vc.task("Destroy_Task", ref, {}, { signal }));
+    await unlessGone(gate.task("Destroy_Task", ref, {}, { signal }));
   },
   import: {
     syntax: "/emea/dublin",

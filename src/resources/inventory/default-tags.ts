@@ -1,4 +1,5 @@
 /** The provider's `default_tags`, and how they enter the plan of every resource that has labels. */
+
 import { isDeepStrictEqual } from "node:util";
 import { stringMap } from "../../schema/attributes.ts";
 import type { Plan, ResourceDefinition } from "../../schema/definition.ts";
@@ -6,10 +7,11 @@ import type { Draft, Fields } from "../../schema/fields.ts";
 import { isKnown, isWhollyKnown, sameValue, UNKNOWN, type Value } from "../../schema/value.ts";
 import { NotFoundError } from "../../vsphere/inventory.ts";
 import { type Context, type Env, resource } from "../define.ts";
+import { deletionOnly, type Effects } from "../gate/guarded.ts";
 import { pickNamed } from "../shared/lookup.ts";
 import { requireRest } from "../shared/requirements.ts";
 import { refuseUnknownNames } from "./attribute-keys.ts";
-import { labelFields } from "./labels.ts";
+import { checkAddedTags, labelEffects, labelFields } from "./labels.ts";
 import { categories, tagsIn } from "./tagging.ts";
 
 /** Names, because a provider's arguments cannot refer to its own data sources. */
@@ -28,16 +30,19 @@ interface DefaultTag {
   rivals: string[];
 }
 
-/** Makes a resource that has `labelFields` plan its default tags. Any other is returned as it is. */
+/** Makes a resource that has `labelFields` plan its default tags and what it detaches. Any other is returned as it is. */
 export function withLabelRules(any: ResourceDefinition<Fields, Env>): ResourceDefinition<Fields, Env> {
   if (any.fields.default_tag_ids !== labelFields.default_tag_ids) return any;
-  const definition = any as unknown as ResourceDefinition<LabelFields, Env>;
+  const definition = any as unknown as ResourceDefinition<LabelFields, Env> & Effects<LabelFields>;
+  const { effects = deletionOnly } = definition;
   return resource<LabelFields>({
     ...definition,
+    effects: async (change, context) => [...(await effects(change, context)), ...labelEffects(change)],
     async plan(plan, context) {
       const ids = await plannedIds(plan, context);
       plan.planned.default_tag_ids = ids;
       await definition.plan?.(plan, context);
+      await checkAddedTags(plan, context);
       // The resource may have planned itself afresh. Offline, a change is planned again at apply, when more is known.
       plan.planned.default_tag_ids = plan.offline && !isDeepStrictEqual(plan.planned, plan.prior) ? UNKNOWN : ids;
     },

@@ -2,12 +2,14 @@ import { posix } from "node:path";
 import { oneOf, string } from "../../schema/attributes.ts";
 import { blaming } from "../../schema/diagnostics.ts";
 import type { Values } from "../../schema/fields.ts";
-import { isKnown } from "../../schema/value.ts";
+import { isKnown, type Unknown } from "../../schema/value.ts";
 import { type Client, moRef, sameRef } from "../../vsphere/index.ts";
-import { findOne, pathOf } from "../../vsphere/inventory.ts";
-import { dataSource, resource } from "../define.ts";
+import { ancestorsOf, findOne, pathOf } from "../../vsphere/inventory.ts";
+import { type Context, dataSource, resource } from "../define.ts";
 import { createOnce } from "../shared/creation.ts";
 import { lookUp, namesOf, propertiesOf } from "../shared/lookup.ts";
+import { deletedOrMoved } from "../shared/placement.ts";
+import { willExist } from "../shared/planned.ts";
 import { refuseIfHolding, unlessGone } from "../shared/removal.ts";
 import { requireVCenter } from "../shared/requirements.ts";
 import {
@@ -54,7 +56,9 @@ export const folder = resource({
     if (planned.type === "datacenter" && prior?.type === "datacenter") replace.length = 0;
     await requireVCenter("A folder", context);
     await checkLabels(planned, context);
+    if (planned.path !== prior?.path) await announce(planned.path, replace.length > 0 ? undefined : prior?.id, context);
   },
+  effects: (change) => deletedOrMoved(change, change.prior?.id, "path"),
   // Version 0 knew only VM folders, by path. The next read turns that into an id.
   upgrade(stored) {
     stored.id = `/${String(stored.datacenter || "*")}/vm/${normaliseFolderPath(String(stored.path))}`;
@@ -82,7 +86,7 @@ export const folder = resource({
     return id;
   },
   async update(it, prior, context) {
-    const { vc, signal } = context;
+    const { vc, gate, signal } = context;
     const ref = moRef("Folder", it.id);
     if (!sameFolderPath(it.path, prior.path)) {
       const path = await wantedPath(vc, it);
@@ -97,16 +101,16 @@ export const folder = resource({
       // Siblings cannot share a name, even between the two steps.
       const takenHere = renames && moves && (await folderAt(vc, `${posix.dirname(await pathOf(vc, ref))}/${newName}`));
       if (renames && !takenHere) await rename();
-      if (moves) await vc.task("MoveIntoFolder_Task", parent, { list: [ref] }, { signal });
+      if (moves) await gate.task("MoveIntoFolder_Task", parent, { list: [ref] }, { signal });
       if (takenHere) await rename();
     }
     await writeLabels(ref, it, prior, context);
   },
-  async delete({ id }, { vc, signal }) {
+  async delete({ id }, { vc, gate, signal }) {
     const found = await vc.read("Folder", id, ["childEntity"]);
     if (!found) return;
     refuseIfHolding(await namesOf(vc, found.childEntity));
-    await unlessGone(vc.task("Destroy_Task", moRef("Folder", id), {}, { signal }));
+    await unlessGone(gate.task("Destroy_Task", moRef("Folder", id), {}, { signal }));
   },
   import: { syntax: "/dc1/vm/team/billing", find: (path, { vc }) => findByAnyPath(vc, path) },
 });
@@ -119,6 +123,18 @@ export const folderLookup = dataSource({
   },
   read: async ({ path }, { vc }) => ({ id: await findByAnyPath(vc, path) }),
 });
+
+/** Tells the plans that follow of a new path. A folder that exists takes its subfolders along. */
+async function announce(path: string | Unknown, id: string | undefined, context: Context): Promise<void> {
+  const { vc, offline } = context;
+  willExist("folder", path, context);
+  if (!isKnown(path) || offline || !id?.match(/^[^/]/)) return;
+  const below = await unlessGone(vc.list(moRef("Folder", id), "Folder", ["name"], { tolerateForbidden: true }));
+  for (const chain of await Promise.all((below ?? []).map(({ ref }) => ancestorsOf(vc, ref)))) {
+    const names = chain.slice(chain.findIndex(({ ref }) => ref.value === id) + 1).map(({ name }) => name);
+    willExist("folder", [path, ...names].join("/"), context);
+  }
+}
 
 async function wantedPath(vc: Client, { type, datacenter_id, path }: Values<typeof fields>): Promise<string> {
   if (type === "datacenter") return `/${folderNames(path).join("/")}`;

@@ -1,15 +1,21 @@
 /** Tags and custom attributes on inventory objects. Those that someone else set are never read or removed. */
+
 import { stringMap, stringSet } from "../../schema/attributes.ts";
-import { blaming } from "../../schema/diagnostics.ts";
+import type { Plan } from "../../schema/definition.ts";
+import { ArgumentError, blaming } from "../../schema/diagnostics.ts";
 import type { Draft, Values } from "../../schema/fields.ts";
 import { isEmpty, isKnown } from "../../schema/value.ts";
 import type { SomeCustomFieldValue } from "../../vsphere/generated/vim.ts";
 import { type Client, HttpError, type MoRef } from "../../vsphere/index.ts";
 import { attachedTags, attachTags, detachTags } from "../../vsphere/tags.ts";
 import type { Context } from "../define.ts";
+import { type Effect, each } from "../gate/gate.ts";
+import type { Change } from "../gate/guarded.ts";
+import { without } from "../shared/members.ts";
 import { requireRest, requireVCenter } from "../shared/requirements.ts";
 import { knownIds, requireIds } from "./attribute-keys.ts";
 import { customAttributes, customFieldsManager } from "./custom-attribute.ts";
+import { isMissingTag } from "./tagging.ts";
 
 export const labelFields = {
   tags: stringSet({ doc: "The ids of tags to attach. Tags that others attach are left alone." }),
@@ -56,6 +62,14 @@ function defaultTagsOf(it: Labels | null): string[] {
   return Object.values(it?.default_tag_ids ?? {});
 }
 
+function allTagsOf(it: Labels | null): string[] {
+  return [...(it?.tags ?? []), ...defaultTagsOf(it)];
+}
+
+export function labelEffects({ prior, planned }: Change<typeof labelFields>): Effect[] {
+  return planned ? each("detach", without(allTagsOf(prior), allTagsOf(planned))) : [];
+}
+
 export function usesTags(it: Labels): boolean {
   return Boolean(it.tags?.length) || defaultTagsOf(it).length > 0;
 }
@@ -88,18 +102,18 @@ export async function writeLabels(
   ref: MoRef,
   wanted: Labels,
   prior: Labels | null,
-  { vc, config, notes }: Context & { config: Labels },
+  context: Context & { config: Labels },
   { release = false }: { release?: boolean | undefined } = {},
 ): Promise<void> {
+  const { vc, config, notes } = context;
   // State that the incumbent wrote lists everyone's labels, so an absent argument does not mean "remove them".
   const removes = (name: keyof Labels): boolean => !release && (config[name] !== null || notes.wroteLabels === true);
 
-  const tags = [...(wanted.tags ?? []), ...defaultTagsOf(wanted)];
-  const priorTags = [...(prior?.tags ?? []), ...defaultTagsOf(prior)];
+  const [tags, priorTags] = [allTagsOf(wanted), allTagsOf(prior)];
   const dropped = (removes("tags") ? priorTags : defaultTagsOf(prior)).filter((tag) => !tags.includes(tag));
   const added = tags.filter((tag) => !priorTags.includes(tag));
   // Detaching comes first, because a category may allow only one of its tags on an object.
-  await blaming("tags", detach(vc, ref, dropped));
+  await blaming("tags", detach(ref, dropped, context));
   await blaming("tags", attachTags(vc, ref, added));
 
   const [values, priorValues] = [wanted.custom_attributes ?? {}, prior?.custom_attributes ?? {}];
@@ -116,11 +130,11 @@ export async function writeLabels(
 }
 
 /** The same apply may have deleted a tag already, and detaching it then would fail. */
-async function detach(vc: Client, ref: MoRef, tags: string[]): Promise<void> {
+async function detach(ref: MoRef, tags: string[], { vc, gate }: Context): Promise<void> {
   if (tags.length === 0) return;
   const attached = (await visibleTags(vc, ref)) ?? tags;
   const remaining = tags.filter((tag) => attached.includes(tag));
-  await detachTags(vc, ref, remaining);
+  await detachTags(gate.rest, ref, remaining);
 }
 
 async function setValue(vc: Client, entity: MoRef, key: string, value: string): Promise<void> {
@@ -134,4 +148,23 @@ export async function checkLabels(planned: Draft<typeof labelFields>, context: C
   const isUsed = (name: keyof Labels): boolean => isKnown(planned[name]) && !isEmpty(planned[name]);
   if (isUsed("tags")) await blaming("tags", requireRest("Tagging", context));
   if (isUsed("custom_attributes")) await blaming("custom_attributes", requireVCenter("A custom attribute", context));
+}
+
+/** Refuses, at plan time, an id that no tag has. No later step can make a tag with a given id. */
+export async function checkAddedTags(
+  { planned, prior, offline }: Plan<typeof labelFields>,
+  { vc }: Context,
+): Promise<void> {
+  if (offline || !isKnown(planned.tags)) return;
+  const added = without(
+    planned.tags?.filter((tag) => typeof tag === "string"),
+    prior?.tags,
+  );
+  const missing = await Promise.all(added.map((tag) => isMissingTag(vc, tag)));
+  const wrong = added[missing.indexOf(true)];
+  if (wrong === undefined) return;
+  const remedy = wrong.startsWith("urn:")
+    ? "Check the id, and that the tag still exists."
+    : 'Give the id of a vsphere_tag, not its name: the data source "vsphere_tag" finds it by name and category_id.';
+  throw new ArgumentError("tags", `No tag has the id ${JSON.stringify(wrong)}. ${remedy}`);
 }

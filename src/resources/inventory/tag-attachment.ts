@@ -42,9 +42,10 @@ export const tagAttachment = resource({
       importId: () => JSON.stringify({ tag_id, entity_type, entity_id }),
     });
   },
-  async delete({ id }, { vc }) {
+  effects: ({ prior, planned }) => (planned ? [] : [{ harm: "detach", target: prior?.tag_id }]),
+  async delete({ id }, { vc, gate }) {
     const { ref, tag } = partsOf(id);
-    if (await isAttached(vc, id)) await detachTags(vc, ref, [tag]);
+    if (await isAttached(vc, id)) await detachTags(gate.rest, ref, [tag]);
   },
   import: jsonImport(IMPORT_EXAMPLE, async ({ tag_id, entity_type, entity_id }, { vc }) => {
     const id = idOf(await findObject(vc, { entity_type, entity_id }), tag_id);

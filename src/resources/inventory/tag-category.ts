@@ -94,10 +94,10 @@ export const tagCategory = resource({
     }
     await categories.update(vc, it.id, spec);
   },
-  async delete({ id }, { vc }) {
+  async delete({ id }, { vc, gate }) {
     if (!(await categories.get(vc, id))) return;
     refuseIfHolding((await tagsIn(vc, id)).map(({ name }) => name));
-    await categories.delete(vc, id);
+    await categories.delete(gate, id);
   },
   import: {
     syntax: "environment",

@@ -34,7 +34,7 @@ export const tag = resource({
         JSON.stringify({ category_name: (await categories.require(vc, category_id)).name, tag_name: name }),
     }),
   update: (it, prior, { vc }) => tags.update(vc, it.id, toApi(fields, it, prior)),
-  delete: ({ id }, { vc }) => tags.delete(vc, id),
+  delete: ({ id }, { gate }) => tags.delete(gate, id),
   import: jsonImport({ category_name: "environment", tag_name: "prod" }, async (names, { vc }) => {
     const category = pickNamed("tag category", names.category_name, await categories.list(vc));
     return pickNamed("tag of that category", names.tag_name, await tagsIn(vc, category.id)).id;

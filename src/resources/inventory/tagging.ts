@@ -1,6 +1,8 @@
 /** The tagging service's categories and tags. */
+
 import type { Report } from "../../schema/diagnostics.ts";
-import { type Client, onePer } from "../../vsphere/index.ts";
+import { type Client, HttpError, onePer } from "../../vsphere/index.ts";
+import type { Gate } from "../gate/gate.ts";
 import { unlessGone } from "../shared/removal.ts";
 
 export interface Category {
@@ -59,8 +61,8 @@ class Collection<Item extends { id: string }> {
     return vc.rest.patch(this.pathOf(id), { update_spec: spec }, { repeatable: true });
   }
 
-  delete(vc: Client, id: string): Promise<unknown> {
-    return unlessGone(vc.rest.delete(this.pathOf(id), undefined, { repeatable: true }));
+  delete(gate: Gate, id: string): Promise<unknown> {
+    return unlessGone(gate.rest.delete(this.pathOf(id), undefined, { repeatable: true }));
   }
 }
 
@@ -70,6 +72,17 @@ export const tags = new Collection<Tag>("tag");
 export async function tagsIn(vc: Client, categoryId: string): Promise<Tag[]> {
   const path = `${tags.pathOf(categoryId)}?~action=list-tags-for-category`;
   return tags.list(vc, (await vc.rest.post<string[] | null>(path, { category_id: categoryId })) ?? []);
+}
+
+/** False also if the user may not read it. */
+export async function isMissingTag(vc: Client, id: string): Promise<boolean> {
+  if (!id.startsWith("urn:")) return true;
+  try {
+    return (await tags.list(vc, [id])).length === 0;
+  } catch (error) {
+    if (error instanceof HttpError && error.isForbidden) return false;
+    throw error;
+  }
 }
 
 /** The rule of both lookups. */

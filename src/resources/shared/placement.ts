@@ -1,7 +1,9 @@
 /** Names and places of inventory objects. */
+
 import { type Client, type MoRef, sameRef } from "../../vsphere/index.ts";
 import { escapeName, unescapeName } from "../../vsphere/inventory.ts";
 import type { Context } from "../define.ts";
+import type { Effect } from "../gate/gate.ts";
 import { propertiesOf } from "./lookup.ts";
 
 /** A name as the server stores it. Configurations may write `/` either plainly or as `%2f`. */
@@ -30,7 +32,17 @@ export async function rename(ref: MoRef, name: string, { vc, signal }: Context):
 }
 
 /** Does nothing if the object is there already, as it is after the folder itself was renamed. */
-export async function moveIntoFolder(ref: MoRef, folder: MoRef, { vc, signal }: Context): Promise<void> {
+export async function moveIntoFolder(ref: MoRef, folder: MoRef, { vc, gate, signal }: Context): Promise<void> {
   const { parent } = await propertiesOf(vc, ref.type as "ManagedEntity", ref.value, ["parent"]);
-  if (!sameRef(parent, folder)) await vc.task("MoveIntoFolder_Task", folder, { list: [ref] }, { signal });
+  if (!sameRef(parent, folder)) await gate.task("MoveIntoFolder_Task", folder, { list: [ref] }, { signal });
+}
+
+/** The effects on an inventory object: a destroy deletes it, and an edit of one of `places` moves it. */
+export function deletedOrMoved<It extends object>(
+  { prior, planned }: { prior: It | null; planned: NoInfer<Omit<It, "id">> | null },
+  target: Effect["target"],
+  ...places: Exclude<keyof It, "id">[]
+): Effect[] {
+  if (!planned) return [{ harm: "delete", target }];
+  return prior && places.some((place) => planned[place] !== prior[place]) ? [{ harm: "move", target }] : [];
 }

@@ -1,13 +1,21 @@
 /** Things that a configuration names before they exist. The CLI plans what makes them before what depends on them. */
+
 import type { Path } from "../../schema/diagnostics.ts";
 import { isKnown, type Unknown } from "../../schema/value.ts";
 import { type Client, onePer } from "../../vsphere/index.ts";
+import { unescapeName } from "../../vsphere/inventory.ts";
 import type { Context } from "../define.ts";
+import { normaliseFolderPath } from "../inventory/folders.ts";
 
 export type NamedKind =
   "folder" | "datacenter" | "datastore" | "file" | "customization specification" | "snapshot" | "switch" | "group";
 
 const namesOf = onePer((_: Client) => new Map<NamedKind, Set<string | Unknown>>());
+
+function spelling(kind: NamedKind, name: string): string {
+  if (kind === "folder") return normaliseFolderPath(name);
+  return (kind === "datacenter" ? unescapeName(name) : name).normalize();
+}
 
 /**
  * Call from the plan of whatever makes or renames such a thing. A folder goes by its path from the datacenter's folder
@@ -15,12 +23,12 @@ const namesOf = onePer((_: Client) => new Map<NamedKind, Set<string | Unknown>>(
  */
 export function willExist(kind: NamedKind, name: string | Unknown, { vc }: Pick<Context, "vc">): void {
   const names = namesOf(vc);
-  names.set(kind, (names.get(kind) ?? new Set()).add(isKnown(name) ? name.normalize() : name));
+  names.set(kind, (names.get(kind) ?? new Set()).add(isKnown(name) ? spelling(kind, name) : name));
 }
 
 /** One whose name is not known yet may be any. */
 export function isPlanned(kind: NamedKind, name: string, { vc }: Pick<Context, "vc">): boolean {
-  return [...(namesOf(vc).get(kind) ?? [])].some((planned) => !isKnown(planned) || planned === name.normalize());
+  return [...(namesOf(vc).get(kind) ?? [])].some((planned) => !isKnown(planned) || planned === spelling(kind, name));
 }
 
 export interface Lack {
