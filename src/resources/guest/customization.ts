@@ -69,8 +69,8 @@ export const guestCustomization = resource({
     const item = withUnmanaged(itemFor(it), await requireItem(vc, it.name), prior);
     await vc.call("OverwriteCustomizationSpec", manager, { item });
   },
-  delete: async ({ id }, { vc }) =>
-    unlessGone(vc.call("DeleteCustomizationSpec", await managerOf(vc), { name: id }, { repeatable: true })),
+  delete: async ({ id }, { vc, gate }) =>
+    unlessGone(gate.call("DeleteCustomizationSpec", await managerOf(vc), { name: id }, { repeatable: true })),
   import: { syntax: "linux-static", find: async (name) => name },
 });
 

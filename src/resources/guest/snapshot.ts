@@ -52,10 +52,10 @@ export const snapshot = resource({
     if (description === prior.description) return;
     await vc.call("RenameSnapshot", moRef("VirtualMachineSnapshot", id), { description }, { repeatable: true });
   },
-  async delete({ id, virtual_machine_uuid, remove_children, consolidate }, { vc, signal }) {
+  async delete({ id, virtual_machine_uuid, remove_children, consolidate }, { vc, gate, signal }) {
     const found = await snapshotWithId(vc, virtual_machine_uuid, id);
     const request = { removeChildren: remove_children ?? false, consolidate };
-    if (found) await unlessGone(vc.task("RemoveSnapshot_Task", found.snapshot, request, { signal }));
+    if (found) await unlessGone(gate.task("RemoveSnapshot_Task", found.snapshot, request, { signal }));
   },
   import: jsonImport(
     { virtual_machine_path: "/dc1/vm/db", snapshot_name: "before-patching" },

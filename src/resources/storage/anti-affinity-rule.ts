@@ -63,6 +63,7 @@ export const datastoreAntiAffinityRule = resource({
     const info = { ...live, ...(await ruleFor(context.vc, it)) };
     await send(it.datastore_cluster_id, { operation: "edit", info }, context);
   },
+  effects: ({ prior, planned }) => (planned ? [] : [{ harm: "delete", target: prior?.id.split(":")[1] }]),
   async delete(it, context) {
     const live = await ruleWithId(context.vc, it.id);
     if (live) await unlessGone(send(it.datastore_cluster_id, { operation: "remove", removeKey: live.key }, context));

@@ -6,11 +6,13 @@ import { isKnown } from "../../schema/value.ts";
 import { type Client, type MoRef, moRef } from "../../vsphere/index.ts";
 import { pathOf, unescapeName } from "../../vsphere/inventory.ts";
 import { type Context, resource } from "../define.ts";
+import { each } from "../gate/gate.ts";
 import { findFolder, placeOf, sameFolderPath } from "../inventory/folders.ts";
 import { checkLabels, labelFields, readLabels, writeLabels } from "../inventory/labels.ts";
 import { notBlank } from "../shared/checks.ts";
 import { createOnce } from "../shared/creation.ts";
 import { lookUp, namesOf } from "../shared/lookup.ts";
+import { without } from "../shared/members.ts";
 import { childNamed, moveIntoFolder, rename, sameName, storedName } from "../shared/placement.ts";
 import { refuseIfHolding, unlessGone } from "../shared/removal.ts";
 import { requireVCenter } from "../shared/requirements.ts";
@@ -74,11 +76,20 @@ export const datastoreCluster = resource({
     await applySettings(it.id, it, prior, context);
     await writeLabels(ref, it, prior, context);
   },
-  async delete({ id }, { vc, signal }) {
+  effects({ prior, planned }) {
+    if (!prior || !planned) return each("delete", prior && [prior.id]);
+    const options = without(
+      Object.keys(prior.sdrs_advanced_options ?? {}),
+      Object.keys(planned.sdrs_advanced_options ?? {}),
+    );
+    const stays = sameFolderPath(planned.folder ?? "", prior.folder ?? "");
+    return [...each("delete", options), ...each("move", stays ? [] : [prior.id])];
+  },
+  async delete({ id }, { vc, gate, signal }) {
     const live = await vc.read("StoragePod", id, ["childEntity"]);
     if (!live) return;
     refuseIfHolding(await namesOf(vc, live.childEntity), "would lose their cluster");
-    await unlessGone(vc.task("Destroy_Task", moRef("StoragePod", id), {}, { signal }));
+    await unlessGone(gate.task("Destroy_Task", moRef("StoragePod", id), {}, { signal }));
   },
   import: {
     syntax: "/dc1/datastore/gold",

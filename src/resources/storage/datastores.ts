@@ -7,6 +7,8 @@ import { type Client, isFault, type MoRef, moRef, type Properties } from "../../
 import { datacenterOf, unescapeName } from "../../vsphere/inventory.ts";
 import { retry } from "../../vsphere/net/retry.ts";
 import type { Context } from "../define.ts";
+import type { Effect } from "../gate/gate.ts";
+import type { Change } from "../gate/guarded.ts";
 import { findFolder, relativeFolderPath, sameFolderPath } from "../inventory/folders.ts";
 import { labelFields, readLabels, writeLabels } from "../inventory/labels.ts";
 import { notBlank } from "../shared/checks.ts";
@@ -68,6 +70,16 @@ export async function containerFor(vc: Client, it: Values<Fields>, neighbour: Mo
   return blaming("folder", findFolder(vc, (await datacenterOf(vc, neighbour)).ref, "datastore", it.folder ?? ""));
 }
 
+function moves(it: Values<Fields>, prior: State<Fields> | null): boolean {
+  const staysInCluster = (it.datastore_cluster_id ?? "") === (prior?.datastore_cluster_id ?? "");
+  return !staysInCluster || !sameFolderPath(it.folder ?? "", prior?.folder ?? "");
+}
+
+export function datastoreEffects({ prior, planned }: Change<Fields>): Effect[] {
+  if (!planned) return [{ harm: "delete", target: prior?.id }];
+  return prior && moves(planned, prior) ? [{ harm: "move", target: prior.id }] : [];
+}
+
 /** Brings the name, place and labels up to date. A new datastore has no `prior`. */
 export async function arrangeDatastore(
   it: State<Fields>,
@@ -76,10 +88,7 @@ export async function arrangeDatastore(
 ): Promise<void> {
   const ref = moRef("Datastore", it.id);
   if (prior && !sameName(it.name, prior.name)) await rename(ref, it.name, context);
-  const staysInCluster = (it.datastore_cluster_id ?? "") === (prior?.datastore_cluster_id ?? "");
-  if (!staysInCluster || !sameFolderPath(it.folder ?? "", prior?.folder ?? "")) {
-    await moveIntoFolder(ref, await containerFor(context.vc, it, ref), context);
-  }
+  if (moves(it, prior)) await moveIntoFolder(ref, await containerFor(context.vc, it, ref), context);
   await writeLabels(ref, it, prior, context);
 }
 
@@ -97,10 +106,10 @@ export async function datastoreOn(vc: Client, hostId: string, name: string): Pro
 }
 
 /** Unmounts a NAS datastore from one host, and erases a VMFS datastore for all. */
-export async function removeDatastore(id: string, hostId: string, { vc, signal }: Context): Promise<void> {
+export async function removeDatastore(id: string, hostId: string, { vc, gate, signal }: Context): Promise<void> {
   const system = await datastoreSystemOf(vc, hostId);
   const remove = (): Promise<unknown> =>
-    vc.call("RemoveDatastore", system, { datastore: moRef("Datastore", id) }, { repeatable: true });
+    gate.call("RemoveDatastore", system, { datastore: moRef("Datastore", id) }, { repeatable: true });
   // A host holds a datastore for some seconds after its last use.
   await unlessGone(retry(remove, { attempts: 6, when: (error) => isFault(error, "ResourceInUse"), signal }));
 }

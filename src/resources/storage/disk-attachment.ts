@@ -124,6 +124,13 @@ export const diskAttachment = resource({
     if (!found) throw new ArgumentError("virtual_machine_uuid", `no VM has the UUID ${it.virtual_machine_uuid}.`);
     return idOf(it);
   },
+  // A disk without a UUID goes by its file.
+  async effects({ prior, planned }, { vc }) {
+    if (!prior || planned) return [];
+    const file = async (): Promise<string> =>
+      `[${(await datastoreById(vc, prior.datastore_id))?.name}] ${plainPath(prior.path)}`;
+    return [{ harm: "detach", target: prior.uuid || (await file()) }];
+  },
   delete: (it, context) =>
     changeDevice(it, context, (machine) => {
       const disk = findDisk(it, machine);
@@ -221,7 +228,7 @@ function changeDevice(
   context: Context,
   changeFor: (machine: Machine, again: boolean) => vim.VirtualDeviceConfigSpec | undefined,
 ): Promise<boolean> {
-  const { vc, signal } = context;
+  const { vc, gate, signal } = context;
   const run = async (): Promise<boolean> => {
     const found = await findVm(uuid, context);
     if (!found) return false;
@@ -231,7 +238,7 @@ function changeDevice(
       const change = changeFor(machine, again);
       if (!change) return true;
       const { changeVersion } = (machine.config.template ? await markAsVm(vc, machine) : machine).config;
-      await vc.task("ReconfigVM_Task", machine.ref, { spec: { deviceChange: [change], changeVersion } }, { signal });
+      await gate.task("ReconfigVM_Task", machine.ref, { spec: { deviceChange: [change], changeVersion } }, { signal });
       return true;
     });
     return found.config.template ? changing.finally(() => stowAgain(found.ref, found.config.name, context)) : changing;

@@ -2,6 +2,7 @@
 import type { VirtualDisk, VmDiskFileInfo } from "../../vsphere/generated/vim.ts";
 import { type Client, isA, type MoRef, moRef } from "../../vsphere/index.ts";
 import { unescapeName } from "../../vsphere/inventory.ts";
+import type { Context } from "../define.ts";
 import { propertiesOf } from "../shared/lookup.ts";
 import { type DatastoreFile, plainPath, statFile } from "./datastore-files.ts";
 
@@ -56,7 +57,12 @@ export async function attachmentsOf(
 }
 
 /** Gives false if `eagerZero` could not be honoured, as on a running VM. */
-export async function growDisk(vc: Client, file: DatastoreFile, gib: number, eagerZero: boolean): Promise<boolean> {
+export async function growDisk(
+  { vc, gate }: Context,
+  file: DatastoreFile,
+  gib: number,
+  eagerZero: boolean,
+): Promise<boolean> {
   const capacityInKB = gib * KIB_PER_GIB;
   const attachments = await attachmentsOf(vc, file);
   const child = attachments.find(({ isParent }) => isParent);
@@ -69,7 +75,7 @@ export async function growDisk(vc: Client, file: DatastoreFile, gib: number, eag
   if (running) {
     const capacityInBytes = running.device.capacityInBytes && capacityInKB * 1024;
     const device = { ...running.device, capacityInKB, capacityInBytes };
-    await vc.task("ReconfigVM_Task", running.vm, { spec: { deviceChange: [{ operation: "edit", device }] } });
+    await gate.task("ReconfigVM_Task", running.vm, { spec: { deviceChange: [{ operation: "edit", device }] } });
     return !eagerZero;
   }
 

@@ -6,10 +6,11 @@ import type { Values } from "../../schema/fields.ts";
 import { isKnown, UNKNOWN } from "../../schema/value.ts";
 import { type Client, isA, moRef } from "../../vsphere/index.ts";
 import { type Context, resource } from "../define.ts";
+import { each } from "../gate/gate.ts";
 import { checkLabels } from "../inventory/labels.ts";
 import { createOnce } from "../shared/creation.ts";
 import { lookUp, namesOf } from "../shared/lookup.ts";
-import { dropped, markDeclared, markImported, stillThere } from "../shared/members.ts";
+import { dropped, markDeclared, markImported, stillThere, without } from "../shared/members.ts";
 import { storedName } from "../shared/placement.ts";
 import { refuseIfHolding } from "../shared/removal.ts";
 import { DATASTORE } from "./datastore-lookup.ts";
@@ -17,6 +18,7 @@ import {
   arrangeDatastore,
   containerFor,
   DATASTORE_PROPERTIES,
+  datastoreEffects,
   datastoreFields,
   datastoreOn,
   datastoreSystemOf,
@@ -102,6 +104,7 @@ export const nasDatastore = resource({
     };
     const id = await createOnce({ find, create, importId: (id) => id });
     context.checkpoint({ id });
+    context.gate.made(id);
     await mountOn(others, { ...it, id }, context);
     await arrangeDatastore({ ...it, id }, null, context);
     return id;
@@ -121,6 +124,12 @@ export const nasDatastore = resource({
     for (const host of leaving) await blaming("host_system_ids", removeDatastore(it.id, host, context));
     context.checkpoint({ id: it.id, host_system_ids: it.host_system_ids });
     markDeclared(context);
+  },
+  effects(change) {
+    const { prior, planned } = change;
+    // The call that unmounts it from one host is the one that removes it.
+    const unmounts = prior && planned && without(prior.host_system_ids, planned.host_system_ids).length > 0;
+    return [...datastoreEffects(change), ...each("delete", unmounts ? [prior.id] : [])];
   },
   async delete(it, context) {
     const mounted = await mountsOf(context.vc, it.id);
@@ -163,6 +172,7 @@ async function mountOn(hostIds: string[], it: State<typeof fields>, context: Con
   for (const hostId of hostIds) {
     const id = await blaming("host_system_ids", mount(context.vc, it, hostId));
     if (id === it.id) continue;
+    context.gate.made(id);
     await removeDatastore(id, hostId, context);
     throw new Error(`The host ${hostId} saw the export as another datastore. All hosts must be in one datacenter.`);
   }

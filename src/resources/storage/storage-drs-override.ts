@@ -58,6 +58,11 @@ export const storageDrsOverride = resource({
     return `${it.datastore_cluster_id}:${it.virtual_machine_id}`;
   },
   update: (it, _, context) => override(it, context),
+  async effects({ prior, planned }, { vc }) {
+    return prior && !planned
+      ? [{ harm: "delete", target: (await findVmByUuid(vc, prior.virtual_machine_id))?.value }]
+      : [];
+  },
   async delete({ datastore_cluster_id: podId, virtual_machine_id: uuid }, context) {
     const entry = await entryOf(context.vc, podId, await findVmByUuid(context.vc, uuid));
     if (!entry) return;

@@ -15,10 +15,10 @@ export async function storageDrsOf(vc: Client, podId: string): Promise<StorageDr
 export async function configureStorageDrs(
   podId: string,
   spec: StorageDrsConfigSpec,
-  { vc, signal }: Context,
+  { vc, gate, signal }: Context,
 ): Promise<void> {
   const manager =
     (await vc.about()).content.storageResourceManager ?? moRef("StorageResourceManager", "StorageResourceManager");
   const request = { pod: moRef("StoragePod", podId), spec, modify: true };
-  await vc.task("ConfigureStorageDrsForPod_Task", manager, request, { signal });
+  await gate.task("ConfigureStorageDrsForPod_Task", manager, request, { signal });
 }

@@ -68,9 +68,9 @@ export const storagePolicy = resource({
     const request = { profileId: { uniqueId: id }, updateSpec: { name, description: description ?? "", constraints } };
     await vc.pbm.call("PbmUpdate", await profileManager(vc), request, { repeatable: true });
   },
-  async delete({ id }, { vc }) {
+  async delete({ id }, { vc, gate }) {
     if (!(await profileWithId(vc, id))) return;
-    const outcomes = await vc.pbm.call("PbmDelete", await profileManager(vc), { profileId: [{ uniqueId: id }] });
+    const outcomes = await gate.pbm.call("PbmDelete", await profileManager(vc), { profileId: [{ uniqueId: id }] });
     // A refusal, as for a policy that VMs still use, comes inside a successful reply.
     for (const { fault } of outcomes) if (fault) throw new Fault(fault, "Deleting the policy");
   },

@@ -100,24 +100,28 @@ export const virtualDisk = resource({
     });
     return { id, datastore };
   },
-  async update(it, prior, { vc, report, signal }) {
+  async update(it, prior, context) {
+    const { vc, report, signal } = context;
     const file = await fileOf(vc, it);
     if (it.type === EAGER && prior.type === "lazy") {
       const args = { name: file.name, datacenter: file.datacenter };
       await vc.task("EagerZeroVirtualDisk_Task", await diskManager(vc), args, { signal });
     }
-    if (it.size > prior.size && !(await growDisk(vc, file, it.size, it.type === EAGER))) {
+    if (it.size > prior.size && !(await growDisk(context, file, it.size, it.type === EAGER))) {
       const detail = "The disk grew on a running VM, where vSphere zeroes new space only when it is first written.";
       report.warn(`The new space of ${file.name} is lazy-zeroed`, detail, ["size"]);
     }
   },
-  async delete(it, { vc, signal }) {
+  async effects({ prior, planned }, { vc }) {
+    return prior && !planned ? [{ harm: "delete", target: (await fileOf(vc, prior)).name }] : [];
+  },
+  async delete(it, { vc, gate, signal }) {
     const file = await fileOf(vc, it);
     if (!(await statDisk(vc, file))) return;
     const users = (await attachmentsOf(vc, file)).map(({ vmName }) => vmName);
     if (users.length > 0) throw new Error(`${file.name} is attached to ${quoteAll(users)}. Detach it first.`);
     const args = { name: file.name, datacenter: file.datacenter };
-    await unlessGone(vc.task("DeleteVirtualDisk_Task", await diskManager(vc), args, { signal }));
+    await unlessGone(gate.task("DeleteVirtualDisk_Task", await diskManager(vc), args, { signal }));
   },
   import: jsonImport({ virtual_disk_path: "/dc1/[datastore1] volumes/data.vmdk" }, async (id, { vc }) => {
     const [, datacenter, datastore, path] = /^\/(.+?)\/\[(.+?)\] ?(.+)$/.exec(id.virtual_disk_path) ?? [];

@@ -11,6 +11,7 @@ import {
   arrangeDatastore,
   containerFor,
   DATASTORE_PROPERTIES,
+  datastoreEffects,
   datastoreFields,
   datastoreOn,
   observeDatastore,
@@ -73,6 +74,7 @@ export const vmfsDatastore = resource({
       importId: (id) => `${id}:${host}`,
     });
     context.checkpoint({ id });
+    context.gate.made(id);
     await extendVolume(vc, host, id, others);
     await announceVolume(id, host, context);
     await arrangeDatastore({ ...it, id }, null, context);
@@ -85,6 +87,7 @@ export const vmfsDatastore = resource({
     await extendVolume(context.vc, it.host_system_id, it.id, it.disks);
     await announceVolume(it.id, it.host_system_id, context);
   },
+  effects: datastoreEffects,
   async delete({ id, host_system_id }, context) {
     const live = await context.vc.read("Datastore", id, ["vm"]);
     if (!live) return;
