@@ -15,6 +15,7 @@ import {
 } from "../src/resources/content/library-deploy.ts";
 import { readItemDescriptor } from "../src/resources/content/library-descriptor.ts";
 import { uploadItem } from "../src/resources/content/library-upload.ts";
+import { closedGate } from "../src/resources/define.ts";
 import { Client, moRef, typed } from "../src/vsphere/index.ts";
 import {
   access,
@@ -66,6 +67,7 @@ function useServer(options) {
     on.sandbox = await startSandbox(options);
     const { server, user, password } = on.sandbox;
     on.vc = new Client({ server, user, password, allowUnverifiedSsl: true });
+    on.gate = closedGate(on.vc);
     const template = await on.sandbox.vm(options?.esx ? (await on.sandbox.vms())[0] : "template");
     const ref = ({ type, value }) => moRef(type, value);
     Object.assign(on, { template: ref(template.self), pool: ref(template.resourcePool), folder: ref(template.parent) });
@@ -291,7 +293,7 @@ describe("importing on vCenter", () => {
         properties: [{ class: "vami", key: "ip0", instance: "A" }],
       };
       const id = await uploadItem(
-        on.vc,
+        on,
         { library_id, name: "app", type: "ovf" },
         served("item", await archiveOf(applianceFiles(spec))),
         access,
@@ -323,11 +325,11 @@ describe("importing on vCenter", () => {
     });
 
     it("take an ISO by its type, whatever its URL", async () => {
-      const id = await uploadItem(on.vc, { library_id, name: "boot", type: "iso" }, served("latest", "image"), access);
+      const id = await uploadItem(on, { library_id, name: "boot", type: "iso" }, served("latest", "image"), access);
       expect(await on.sandbox.files("LocalDS_0")).toContain(`contentlib-${library_id}/${id}/latest.iso`);
       await library.updateItem(on.vc, id, { name: "renamed" });
       expect(await library.getItem(on.vc, id)).toMatchObject({ name: "renamed" });
-      await library.deleteItem(on.vc, id);
+      await library.deleteItem(on.gate, id);
       expect(await library.getItem(on.vc, id)).toBeUndefined();
     });
 
@@ -340,7 +342,7 @@ describe("importing on vCenter", () => {
       ["absent-image", "iso", () => undefined, /item-absent-image.*HTTP 404/],
     ])("keep no item after a failed upload: %s", async (name, type, route, message) => {
       const source = served(`item-${name}`, await route());
-      const uploading = uploadItem(on.vc, { library_id, name, type }, source, { ...access, stallMs: 1000 });
+      const uploading = uploadItem(on, { library_id, name, type }, source, { ...access, stallMs: 1000 });
       await expect(uploading).rejects.toThrow(message);
       expect(await library.findItems(on.vc, { library_id, name })).toEqual([]);
     });
@@ -349,7 +351,7 @@ describe("importing on vCenter", () => {
       const download = await paused();
       const spec = { library_id, name: "slow", type: "ovf" };
       await on.sandbox.resetRequests();
-      const uploading = uploadItem(on.vc, spec, served("slow-item", download.route), { ...access, renewalMs: 50 });
+      const uploading = uploadItem(on, spec, served("slow-item", download.route), { ...access, renewalMs: 50 });
       const renewals = async () =>
         (await on.sandbox.requests()).filter(({ method, status }) => /keep-alive/.test(method) && status === 200);
       await vi.waitFor(async () => expect((await renewals()).length).toBeGreaterThan(1), { timeout: 20_000 });
@@ -358,7 +360,7 @@ describe("importing on vCenter", () => {
     });
 
     it("fill an item whose creation went unanswered, and leave a namesake alone", async () => {
-      const upload = () => uploadItem(on.vc, { library_id, name: "once", type: "iso" }, served("once", "x"), access);
+      const upload = () => uploadItem(on, { library_id, name: "once", type: "iso" }, served("once", "x"), access);
       await on.sandbox.inject({ method: "library/item", bodyIncludes: "create_spec", action: { drop: "reply" } });
       const id = await upload();
       await expect(upload()).rejects.toThrow(`id = "${id}"`);
@@ -383,7 +385,8 @@ describe("importing on vCenter", () => {
       await library.updateLibrary(on.vc, images, { description: "new" });
       expect(await library.findLibraries(on.vc, "images")).toEqual([library_id]);
       expect(await library.getLibrary(on.vc, library_id)).toMatchObject({ description: "new" });
-      await library.deleteLibrary(on.vc, images);
+      on.gate.made(library_id);
+      await library.deleteLibrary(on.gate, images);
       expect(await library.getLibrary(on.vc, library_id)).toBeUndefined();
     });
   });

@@ -23,25 +23,26 @@ export async function relocateFile(
   verb: "Copy" | "Move",
   from: DatastoreFile,
   to: DatastoreFile,
-  { vc, signal }: Context,
+  { vc, gate, signal }: Context,
 ): Promise<void> {
   const source = { sourceName: from.name, sourceDatacenter: from.datacenter, force: false };
   if (isDisk(from.path)) {
     const args = { ...source, destName: to.name, destDatacenter: to.datacenter };
-    await vc.task(`${verb}VirtualDisk_Task`, await diskManager(vc), args, { signal });
+    await gate.task(`${verb}VirtualDisk_Task`, await diskManager(vc), args, { signal });
   } else {
     const args = { ...source, destinationName: to.name, destinationDatacenter: to.datacenter };
-    await vc.task(`${verb}DatastoreFile_Task`, await fileManager(vc), args, { signal });
+    await gate.task(`${verb}DatastoreFile_Task`, await fileManager(vc), args, { signal });
   }
 }
 
-async function deleteEntry(vc: Client, name: string, datacenter: MoRef): Promise<void> {
-  await unlessGone(vc.task("DeleteDatastoreFile_Task", await fileManager(vc), { name, datacenter }));
+async function deleteEntry({ vc, gate }: Context, name: string, datacenter: MoRef): Promise<void> {
+  await unlessGone(gate.task("DeleteDatastoreFile_Task", await fileManager(vc), { name, datacenter }));
 }
 
-export async function deleteFile(vc: Client, { path, name, datacenter }: DatastoreFile): Promise<void> {
-  if (isDisk(path)) await unlessGone(vc.task("DeleteVirtualDisk_Task", await diskManager(vc), { name, datacenter }));
-  else await deleteEntry(vc, name, datacenter);
+export async function deleteFile(context: Context, { path, name, datacenter }: DatastoreFile): Promise<void> {
+  const { vc, gate } = context;
+  if (isDisk(path)) await unlessGone(gate.task("DeleteVirtualDisk_Task", await diskManager(vc), { name, datacenter }));
+  else await deleteEntry(context, name, datacenter);
 }
 
 async function put(bytes: Bytes, to: DatastoreFile, { vc, signal }: Context): Promise<void> {
@@ -60,10 +61,11 @@ async function put(bytes: Bytes, to: DatastoreFile, { vc, signal }: Context): Pr
 
 /** To a name that is free. A failed upload leaves nothing behind, unless the server is out of reach. */
 export async function uploadFile(bytes: Bytes, to: DatastoreFile, context: Context): Promise<void> {
+  context.gate.made(to.name);
   try {
     await put(bytes, to, context);
   } catch (error) {
-    await deleteEntry(context.vc, to.name, to.datacenter).catch(() => undefined);
+    await deleteEntry(context, to.name, to.datacenter).catch(() => undefined);
     throw error;
   }
 }
@@ -74,12 +76,13 @@ export async function uploadDisk(bytes: Bytes, to: DatastoreFile, context: Conte
   const scratch = `holdfast-upload-${randomUUID()}`;
   const path = `${scratch}/${posix.basename(to.path)}`;
   const staged = { ...to, path, directory: `${to.root} ${scratch}`, name: `${to.root} ${path}` };
+  context.gate.made(staged.directory, staged.name);
   await makeDirectoryOf(vc, staged);
   try {
     await put(bytes, staged, context);
     await relocateFile("Move", staged, to, context);
   } finally {
-    await deleteEntry(vc, staged.directory, to.datacenter).catch(() =>
+    await deleteEntry(context, staged.directory, to.datacenter).catch(() =>
       report.warn(`Could not remove ${staged.directory}`, "It held the upload, and can be deleted."),
     );
   }

@@ -105,10 +105,16 @@ export const file = resource({
       if ((await exists(vc, from)) || !(await exists(vc, to))) throw error;
     });
   },
-  async delete(it, { vc }) {
+  async delete(it, context) {
+    const { vc } = context;
     const found = await locateFile(vc, it, it.destination_file);
     await refuseIfAttached(vc, found);
-    await deleteFile(vc, found);
+    await deleteFile(context, found);
+  },
+  async effects({ prior, planned }, { vc }) {
+    if (!prior) return [];
+    const { name } = await locateFile(vc, prior, prior.destination_file);
+    return [{ harm: planned ? "move" : "delete", target: name }];
   },
   import: jsonImport({ datacenter: "dc1", datastore: "datastore1", path: "iso/tools.iso" }, async (id) => {
     const place = { datacenter: id.datacenter, datastore: id.datastore, destination_file: id.path };

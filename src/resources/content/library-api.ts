@@ -1,5 +1,6 @@
 /** Content libraries and their items. Field names are the REST API's own. */
 import { type Client, HttpError } from "../../vsphere/index.ts";
+import type { Gate } from "../gate/gate.ts";
 import { createOnce } from "../shared/creation.ts";
 
 export const CONTENT = "/rest/com/vmware/content";
@@ -101,8 +102,8 @@ export async function updateLibrary(
   await vc.rest.patch(at(collectionOf(library), library.id), { update_spec: changes });
 }
 
-export async function deleteLibrary(vc: Client, library: Pick<Library, "id" | "type">): Promise<void> {
-  await vc.rest.delete(at(collectionOf(library), library.id)).catch(ifGone);
+export async function deleteLibrary(gate: Gate, library: Pick<Library, "id" | "type">): Promise<void> {
+  await gate.rest.delete(at(collectionOf(library), library.id)).catch(ifGone);
 }
 
 export function getItem(vc: Client, id: string): Promise<Item | undefined> {
@@ -145,6 +146,6 @@ export async function updateItem(
   await vc.rest.patch(at(ITEMS, id), { update_spec: changes });
 }
 
-export async function deleteItem(vc: Client, id: string): Promise<void> {
-  await vc.rest.delete(at(ITEMS, id)).catch(ifGone);
+export async function deleteItem(gate: Gate, id: string): Promise<void> {
+  await gate.rest.delete(at(ITEMS, id)).catch(ifGone);
 }

@@ -1,5 +1,6 @@
 import { type Descriptor, OvfError, readDescriptorFrom } from "../../ovf/index.ts";
 import type { Client } from "../../vsphere/index.ts";
+import { closedGate } from "../define.ts";
 import { at, ITEMS, type Message } from "./library-api.ts";
 import { poll } from "./poll.ts";
 
@@ -16,6 +17,9 @@ interface DownloadFile {
 /** The descriptor of an OVF item. It needs the privilege to download files, which a read-only role lacks. */
 export async function readItemDescriptor(vc: Client, itemId: string, signal?: AbortSignal): Promise<Descriptor> {
   const session = await vc.rest.post<string>(SESSIONS, { create_spec: { library_item_id: itemId } });
+  // A plan reads descriptors too, and may end nothing but this session.
+  const gate = closedGate(vc);
+  gate.made(session);
   try {
     const files = await vc.rest.get<DownloadFile[] | undefined>(
       `${FILES}?download_session_id=${encodeURIComponent(session)}`,
@@ -33,6 +37,6 @@ export async function readItemDescriptor(vc: Client, itemId: string, signal?: Ab
     return await readDescriptorFrom({ label, size: undefined, body });
   } finally {
     // A session that is left behind expires.
-    await vc.rest.delete(at(SESSIONS, session)).catch(() => undefined);
+    await gate.rest.delete(at(SESSIONS, session)).catch(() => undefined);
   }
 }

@@ -90,7 +90,7 @@ export const libraryItem = resource({
     const found = await getItem(vc, id);
     return found && { ...fromApi(itemFields, found), type: found.type || undefined };
   },
-  async create({ name, description, library_id, type, file_url, source_uuid }, { vc, signal, log }) {
+  async create({ name, description, library_id, type, file_url, source_uuid }, { vc, gate, signal, log }) {
     const library = await blaming("library_id", requireLibrary(vc, library_id));
     if (library.type === "SUBSCRIBED") {
       throw new ArgumentError("library_id", `${library.name} is a subscription. Add the item to its publisher.`);
@@ -98,12 +98,12 @@ export const libraryItem = resource({
     const spec = { name, description: description ?? "", library_id, type: itemType(type) };
     if (source_uuid) return captureItem(vc, spec, source_uuid);
     const access = { download: httpDownload({ vc }), signal, log: (message: string) => log("info", message) };
-    return uploadItem(vc, spec, parseSource(file_url ?? ""), access);
+    return uploadItem({ vc, gate }, spec, parseSource(file_url ?? ""), access);
   },
   async update(it, prior, { vc }) {
     const changes: Partial<ItemSpec> = toApi(itemFields, it, prior);
     if (Object.keys(changes).length > 0) await updateItem(vc, it.id, changes);
   },
-  delete: ({ id }, { vc }) => deleteItem(vc, id),
+  delete: ({ id }, { gate }) => deleteItem(gate, id),
   import: { syntax: "9b3e1c56-7d0a-4f2e-8c41-5a6f0d2b7e19", find: async (id) => id },
 });

@@ -11,6 +11,7 @@ import {
   withPlainFiles,
 } from "../../ovf/index.ts";
 import type { Client } from "../../vsphere/index.ts";
+import type { Env } from "../define.ts";
 import { at, createItem, createItemOnce, deleteItem, ITEMS, type ItemSpec, type Message } from "./library-api.ts";
 import { poll } from "./poll.ts";
 import { declaredSize, keepingAlive, type TransferControls, upload } from "./upload.ts";
@@ -95,18 +96,19 @@ async function fillItem(
  * whether it is an appliance. On any failure or interrupt the item is deleted again.
  */
 export async function uploadItem(
-  vc: Client,
+  { vc, gate }: Pick<Env, "vc" | "gate">,
   spec: ItemSpec,
   source: Source,
   access: Access & UploadControls,
 ): Promise<string> {
   async function create(content: Content): Promise<string> {
     const item = await createItemOnce(vc, spec, () => createItem(vc, spec));
+    gate.made(item);
     try {
       await fillItem(vc, item, labelOf(source), content, access);
       return item;
     } catch (error) {
-      await deleteItem(vc, item).catch(() => {
+      await deleteItem(gate, item).catch(() => {
         const detail = error instanceof Error ? error.message : String(error);
         throw new Error(`${detail}\nThe unfinished item ${spec.name} (${item}) could not be removed: delete it.`, {
           cause: error,

@@ -113,12 +113,12 @@ export const library = resource({
     if (source && changed.includes("subscription")) changes.subscription_info = await subscriptionSpec(vc, source);
     await updateLibrary(vc, { id: it.id, type: source ? "SUBSCRIBED" : "LOCAL" }, changes);
   },
-  async delete({ id }, { vc }) {
+  async delete({ id }, { vc, gate }) {
     const found = await getLibrary(vc, id);
     if (!found) return;
     // A subscription's items are copies, which cannot be deleted one by one.
     if (found.type !== "SUBSCRIBED") refuseIfHolding((await itemsOf(vc, id)).map(({ name }) => name));
-    await deleteLibrary(vc, found);
+    await deleteLibrary(gate, found);
   },
   import: { syntax: "f42a4b25-844a-44ec-9063-a3a5e9cc88c7", find: async (id) => id },
 });
