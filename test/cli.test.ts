@@ -130,7 +130,7 @@ describe.concurrent("holdfast", () => {
     expect(list()).toContain("terraform.d");
 
     const resources = readFileSync(join(ROOT, "test/incumbent/cases/vm-clone/1.state.json"), "utf8");
-    write("saved.json", `\ufeff{"version": 4, "resources": ${resources}}`);
+    write("saved.json", Buffer.from(`\ufeff{"version": 4, "resources": ${resources}}`, "utf16le"));
     expect((await holdfast("uninstall", "--state", "saved.json")).stdout).toContain("num_cpus = 2");
     expect(list()).toEqual(["saved.json"]);
   });

@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
+import { decodeText } from "../ovf/index.ts";
 import { LOCK_FILE } from "./lock-file.ts";
 
 /** The parts of a state file that we read. */
@@ -16,7 +17,9 @@ export interface StoredState {
 /** Reads a state file or, given none, this directory's state from whichever backend holds it. */
 export function readState(file: string | undefined): StoredState {
   const bytes = file === undefined ? pullState() : readFileSync(file);
-  const text = new TextDecoder().decode(bytes);
+  // Windows PowerShell saves `terraform state pull > file` as UTF-16.
+  const text = decodeText(bytes);
+  if (text === undefined) throw new Error(`${file ?? "The state"} is neither UTF-8 nor UTF-16 text. Save it as UTF-8.`);
   if (file === undefined && text.trim() === "") return { resources: [] };
   try {
     const state = JSON.parse(text);

@@ -3,7 +3,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, posix } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { type Bytes, drain, fileRange, readAll, type Source } from "./bytes.ts";
+import { type Bytes, drain, fileRange, readAll } from "./bytes.ts";
 import { type Container, readManifest } from "./container.ts";
 import { checkDescriptorSize } from "./descriptor.ts";
 import { MissingFileError, OvfError, quoted } from "./error.ts";
@@ -16,9 +16,10 @@ const MANIFEST = /\.mf$/i;
 
 /**
  * An OVA, read front to back once. Files are handed out in the order asked for, which matters for delta disks. One
- * that comes before its turn is found again by its offset in a local archive, and set aside on disk from a download.
+ * that comes before its turn is found again by its offset in `file`, if the archive is a plain local one, and is
+ * otherwise set aside on disk.
  */
-export async function openArchive(source: Source, archive: Bytes, wantFiles: boolean): Promise<Container> {
+export async function openArchive(file: string | undefined, archive: Bytes, wantFiles: boolean): Promise<Container> {
   const upcoming = members(archive);
   const passed = new Map<string, () => Bytes>();
   let manifest: Manifest | undefined;
@@ -30,14 +31,14 @@ export async function openArchive(source: Source, archive: Bytes, wantFiles: boo
     const member: Member | undefined = (await upcoming.next()).value;
     if (!member) return undefined;
     const { name, label, offset, size } = member;
-    if (typeof source === "string") passed.set(name, () => fileRange(label, source, offset, size));
+    if (file) passed.set(name, () => fileRange(label, file, offset, size));
     if (!wantFiles || !MANIFEST.test(name)) return member;
     manifest = await readManifest(member);
     return next();
   };
 
   const setAside = async ({ name, label, size, body }: Member): Promise<void> => {
-    if (!wantFiles || typeof source === "string") return drain(body);
+    if (!wantFiles || file) return drain(body);
     spool ??= await mkdtemp(join(tmpdir(), "holdfast-ova-"));
     const path = join(spool, String(spooled++));
     await pipeline(body, createWriteStream(path));
@@ -63,7 +64,7 @@ export async function openArchive(source: Source, archive: Bytes, wantFiles: boo
     const bytes = await readAll(descriptor, checkDescriptorSize);
     return {
       descriptor: { name: posix.basename(descriptor.name), label: descriptor.label, bytes },
-      rereadable: typeof source === "string",
+      rereadable: file !== undefined,
       check: async ({ href }) => checkRelative(href),
       async open(href) {
         const names = spellings(href).map((name) => posix.join(posix.dirname(descriptor.name), name));

@@ -1,7 +1,9 @@
 import { OvfError, quoted } from "./error.ts";
+import { decodeText } from "./text.ts";
 import { all, type Element, isTrue, parseXml, textOf } from "./xml.ts";
 
 export const MAX_DESCRIPTOR_BYTES = 32 * 2 ** 20;
+const UNPACK = "If it is packed with anything but gzip, such as zip or xz, unpack it first";
 
 export interface FileReference {
   readonly id: string;
@@ -40,17 +42,16 @@ export interface Descriptor {
 
 export function checkDescriptorSize(bytes: number, name: string): void {
   if (bytes > MAX_DESCRIPTOR_BYTES) {
-    throw new OvfError(`${name} is neither a tar archive (OVA) nor an OVF descriptor within the limit of 32 MB.`);
+    throw new OvfError(
+      `${name} is neither a tar archive (OVA) nor an OVF descriptor within the limit of 32 MB. ${UNPACK}.`,
+    );
   }
 }
 
 function decode(bytes: Uint8Array): string {
-  const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    throw new OvfError("it is neither UTF-8 nor UTF-16 text");
-  }
+  const text = decodeText(bytes);
+  if (text !== undefined && !text.includes("\0")) return text;
+  throw new OvfError(`it is neither UTF-8 nor UTF-16 text, nor a tar archive. ${UNPACK}`);
 }
 
 export function isEntity(element: Element): boolean {

@@ -28,3 +28,4 @@ export { defaultValues, type Property, propertyFromApi, qualifiedId } from "./pr
 export { canonicalValue, checkValue, describeType, type PropertyType, typeFromApi } from "./property-type.ts";
 export { findProperties, isRequired, type ResolvedValue, resolveProperties } from "./property-values.ts";
 export { exposeProperties, withPlainFiles } from "./rewrite.ts";
+export { decodeText } from "./text.ts";

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import { OvfError } from "./error.ts";
+import { decodeText } from "./text.ts";
 
 export const MAX_MANIFEST_BYTES = 4 * 2 ** 20;
 export const ALGORITHMS = ["sha1", "sha256", "sha512"] as const;
@@ -16,7 +17,9 @@ export type Manifest = ReadonlyMap<string, Checksum>;
 
 export function parseManifest(bytes: Uint8Array, name: string): Manifest {
   const manifest = new Map<string, Checksum>();
-  for (const [index, line] of new TextDecoder().decode(bytes).split("\n").entries()) {
+  // A name in a legacy code page matches no file, but spoils no other line.
+  const text = decodeText(bytes) ?? new TextDecoder().decode(bytes);
+  for (const [index, line] of text.split("\n").entries()) {
     if (line.trim() === "") continue;
     // OpenSSL 3 writes SHA2-256 for SHA256.
     const [, bits, file, hex] = /^SHA(?:2?-)?(\d+) ?\((.+)\) *= *([0-9a-f]+)$/i.exec(line.trim()) ?? [];

@@ -1,9 +1,8 @@
-import { pipeline, Readable } from "node:stream";
-import { createGunzip } from "node:zlib";
 import { type Bytes, drain } from "./bytes.ts";
 import { type Container, chunkName, ifMissing } from "./container.ts";
 import type { FileReference } from "./descriptor.ts";
-import { OvfError, quoted, reason } from "./error.ts";
+import { OvfError, quoted } from "./error.ts";
+import { gunzipped } from "./gzip.ts";
 import { ALGORITHMS, type Checksum, type Digests, digesting, type Manifest, verifyChecksum } from "./manifest.ts";
 import { spellings } from "./references.ts";
 
@@ -11,14 +10,6 @@ function checksumOf(manifest: Manifest | undefined, href: string): Checksum | un
   return spellings(href)
     .map((name) => manifest?.get(name))
     .find(Boolean);
-}
-
-async function* gunzipped({ label, body }: Bytes): AsyncGenerator<Uint8Array> {
-  try {
-    yield* pipeline(Readable.from(body, { objectMode: false }), createGunzip({ chunkSize: 2 ** 18 }), () => {});
-  } catch (error) {
-    throw error instanceof OvfError ? error : new OvfError(`Cannot decompress ${label}: ${reason(error)}.`);
-  }
 }
 
 /** The files of a package, checked against its manifest as they stream by. */
@@ -48,7 +39,7 @@ export class PackageFiles {
   async open(file: FileReference): Promise<Bytes> {
     const first = await this.#openStored(file.chunkSize ? chunkName(file.href, 0) : file.href);
     const stored = file.chunkSize ? { label: first.label, size: undefined, body: this.#joined(file, first) } : first;
-    return file.compression ? { label: stored.label, size: undefined, body: gunzipped(stored) } : stored;
+    return file.compression ? gunzipped(stored) : stored;
   }
 
   /** Reads the rest of an archive, whose manifest may come last. Call it before committing what was uploaded. */
@@ -65,7 +56,7 @@ export class PackageFiles {
 
   async #verifyDescriptor(manifest: Manifest | undefined): Promise<void> {
     const { name, label, bytes } = this.#container.descriptor;
-    const expected = manifest?.get(name);
+    const expected = checksumOf(manifest, name);
     if (expected) await drain(digesting([bytes], [expected.algorithm], (got) => verifyChecksum(label, expected, got)));
   }
 

@@ -1,7 +1,9 @@
+import { execFileSync } from "node:child_process";
 import { mkdtempSync, readdirSync, rmSync, symlinkSync, truncateSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { afterAll, afterEach, describe, expect, it, vi } from "vitest";
 import {
@@ -57,6 +59,10 @@ const forms = {
   "local directory": async (files) => writeFiles(scratch(), files),
   "local archive": async (files) => writeFiles(scratch(), { "a.ovf": await archiveOf(files) }),
   "local archive, reversed": async (files) => writeFiles(scratch(), { "A.OVA": await archiveOf(reversed(files)) }),
+  "gzipped archive, reversed": async (files) =>
+    writeFiles(scratch(), { a: gzipSync(await archiveOf(reversed(files))) }),
+  "archive with bytes after its end": async (files) =>
+    writeFiles(scratch(), { a: Buffer.concat([await archiveOf(files), Buffer.alloc(777, "signed")]) }),
   "remote directory": async (files) => (await serve(files)).at(Object.keys(files)[0]),
   "remote archive": async (files) => (await serve({ get: await archiveOf(files) })).at("get"),
   "remote archive, reversed": async (files) => (await serve({ get: await archiveOf(reversed(files)) })).at("get"),
@@ -90,6 +96,14 @@ describe.each(Object.entries(forms))("%s", (_, place) => {
     await expect(readDisks(await place(files))).rejects.toThrow(/appliance-disk1.vmdk.* does not match its SHA/);
   });
 
+  it("reads a padded descriptor, and a padded UTF-16 manifest", async () => {
+    const files = { "appliance.ovf": `${descriptorXml()}\0\0\0`, "appliance-disk1.vmdk": disk() };
+    const manifest = Buffer.concat([Buffer.from(`\ufeff${manifestOf(files)}`, "utf16le"), Buffer.alloc(3)]);
+    expect(await readDisks(await place({ ...files, "appliance.mf": manifest }))).toEqual([disk()]);
+    const edited = { ...files, "appliance-disk1.vmdk": disk(1), "appliance.mf": manifest };
+    await expect(readDisks(await place(edited))).rejects.toThrow("does not match");
+  });
+
   it("notices an edited descriptor", async () => {
     const files = { ...applianceFiles(), "appliance.ovf": descriptorXml({ guestId: "otherGuest" }) };
     await expect(readDisks(await place(files))).rejects.toThrow(/appliance.ovf.* does not match/);
@@ -104,6 +118,28 @@ describe.each(Object.entries(forms))("%s", (_, place) => {
 });
 
 describe("archives", () => {
+  it.each(["v7", "ustar", "pax"])("may be in tar's %s format, with decomposed names", async (format) => {
+    const [directory, name] = [scratch(), "café.vmdk"];
+    const files = { "a.ovf": descriptorXml({ disks: [{ capacity: 1, file: name }] }), [name.normalize("NFD")]: disk() };
+    expect(await readDisks(writeFiles(directory, files))).toEqual([disk()]);
+    execFileSync("tar", [`--format=${format}`, "-cf", "a.ova", ...Object.keys(files)], { cwd: directory });
+    expect(await readDisks(join(directory, "a.ova"))).toEqual([disk()]);
+  });
+
+  it.each([7, 512, 2 ** 20])("may end anywhere after their last file, in pieces of %i", async (step) => {
+    const whole = await archiveOf({ "a.ovf": descriptorXml(), "appliance-disk1.vmdk": "disk\0\0" });
+    const end = whole.lastIndexOf("disk\0\0") + 6;
+    const endings = [end, end + 1, whole.length - 700, whole.length - 1].map((length) => whole.subarray(0, length));
+    for (const content of [...endings, Buffer.concat([whole, Buffer.alloc(5000, "x")])])
+      expect(await readDisks(injected, inPieces(content, step))).toEqual([Buffer.from("disk\0\0")]);
+    await expect(readDisks(injected, inPieces(whole.subarray(0, end - 1), step))).rejects.toThrow("is truncated");
+  });
+
+  it("of another kind are refused with the remedy", async () => {
+    const zip = Buffer.concat([Buffer.from("PK\x03\x04"), Buffer.alloc(600, "\0z")]);
+    await expect(readDisks(writeFiles(scratch(), { "a.ova": zip }))).rejects.toThrow("unpack it first");
+  });
+
   it("may hold a directory, macOS companions and upper-case suffixes", async () => {
     const files = { "A.OVF": descriptorXml(), "appliance-disk1.vmdk": disk() };
     const members = { "._A.OVF": "junk", ...files, "A.MF": manifestOf(files).replaceAll("\n", "\r\n") };

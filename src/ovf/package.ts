@@ -2,14 +2,25 @@ import { openArchive } from "./archive.ts";
 import { type Access, type Bytes, openBytes, peek, readAll, type Source } from "./bytes.ts";
 import { type Container, openDirectory } from "./container.ts";
 import { checkDescriptorSize, type Descriptor, parseDescriptor } from "./descriptor.ts";
+import { gunzipped, isGzip } from "./gzip.ts";
 import { PackageFiles } from "./package-files.ts";
-import { isTar, TAR_BLOCK } from "./tar.ts";
+import { isTar } from "./tar.ts";
+import { TAR_BLOCK } from "./tar-feed.ts";
 
 export interface OvfPackage {
   readonly descriptor: Descriptor;
   /** The descriptor's own file name, without a directory. */
   readonly fileName: string;
   readonly files: PackageFiles;
+}
+
+/** Download links often have no suffix, so the content decides. */
+async function openContainer(source: Source, access: Access, wantFiles: boolean): Promise<Container> {
+  const stored = await peek(await openBytes(source, access), TAR_BLOCK);
+  const isPacked = isGzip(stored.head);
+  const { head, whole } = isPacked ? await peek(gunzipped(stored.whole), TAR_BLOCK) : stored;
+  if (!(await isTar(head))) return openDirectory(source, whole, access);
+  return openArchive(typeof source === "string" && !isPacked ? source : undefined, whole, wantFiles);
 }
 
 async function withContainer<T>(
@@ -22,9 +33,7 @@ async function withContainer<T>(
   const scoped = { ...access, signal: AbortSignal.any([finished.signal, ...(access.signal ? [access.signal] : [])]) };
   let container: Container | undefined;
   try {
-    // Download links often have no suffix, so the content decides.
-    const { head, whole } = await peek(await openBytes(source, scoped), TAR_BLOCK);
-    container = await (isTar(head) ? openArchive(source, whole, wantFiles) : openDirectory(source, whole, scoped));
+    container = await openContainer(source, scoped, wantFiles);
     return await use(container, parseDescriptor(container.descriptor.bytes, container.descriptor.label));
   } finally {
     finished.abort();

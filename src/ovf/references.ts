@@ -10,9 +10,13 @@ export function percentDecoded(text: string): string {
   return unescapeLeniently(text);
 }
 
-/** The names that an href can mean. It should be a URL, but many tools write the file's name as it is. */
+/**
+ * The names that an href can mean. It should be a URL, but many tools write the file's name as it is. macOS stores
+ * accented letters decomposed.
+ */
 export function spellings(href: string): string[] {
-  return [...new Set([href, percentDecoded(href)].map((name) => posix.normalize(name)))];
+  const names = [href, percentDecoded(href)].map((name) => posix.normalize(name));
+  return [...new Set(names.flatMap((name) => [name, name.normalize("NFC"), name.normalize("NFD")]))];
 }
 
 function outside(href: string, place: string): OvfError {
