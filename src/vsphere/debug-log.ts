@@ -14,6 +14,14 @@ const SECRET_NAME = new RegExp(
 );
 const HIDDEN = "(redacted)";
 
+/** The path of a lease's or a transfer's address is a ticket. Any other address may hold a login or a signature. */
+function redactUrls(text: string): string {
+  return text.replace(/(https?:\/\/)(?:[^\s/<"]*@)?([^\s/<"?]*)([^\s<"]*)/gi, (_, scheme, host, rest: string) => {
+    const secret = /(?<=^\/(?:(?:ha-)?nfc|cls\/data|rest\/com\/vmware\/cis\/data)\/|\?).*/;
+    return scheme + host + rest.replace(secret, HIDDEN);
+  });
+}
+
 export function redactXml(xml: string): string {
   // A login's key and a ticket's id are credentials, though other keys and ids are not.
   const holdsCredential = /<(\w+:)?(loginTime>|\w+TicketResponse)/.test(xml);
@@ -21,7 +29,7 @@ export function redactXml(xml: string): string {
     SECRET_NAME.test(name) ||
     (holdsCredential && /^(key|id)$/.test(name)) ||
     (name === "returnval" && !/\stype=/.test(attributes));
-  return xml
+  return redactUrls(xml)
     .replace(/<((?:\w+:)?Assertion)[\s>].*<\/\1>/s, HIDDEN)
     .replace(/<!\[CDATA\[.*?]]>/gs, HIDDEN)
     .replace(/(<(?:\w+:)?(\w+)(\s[^>]*)?>)[^<]+(?=<\/(?:\w+:)?\2>)/g, (whole, tag, name, attributes = "") =>
@@ -32,7 +40,7 @@ export function redactXml(xml: string): string {
 
 export function redactJson(json: string): string {
   const hide = (key: string, value: unknown): unknown => {
-    if (typeof value === "string") return key === "" || SECRET_NAME.test(key) ? HIDDEN : value;
+    if (typeof value === "string") return key === "" || SECRET_NAME.test(key) ? HIDDEN : redactUrls(value);
     // On /api, OVF properties and the like are maps with the user's own keys.
     return /^(properties|credentials?|secrets?)$/.test(key) ? HIDDEN : value;
   };

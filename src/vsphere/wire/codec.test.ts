@@ -171,6 +171,15 @@ test("debug files hide every field that the API marks as secret, and free-form v
   }
   expect(redactXml("<a><key>s3cret</key><loginTime>1</loginTime><b>session[s3cret]1</b></a>")).not.toContain("s3cret");
   expect(redactXml("<AcquireGenericServiceTicketResponse><returnval><id>s3cret</id>")).not.toContain("s3cret");
+  for (const url of [
+    "*/ha-nfc/s3cret/a.vmdk",
+    "esx/nfc/s3cret/a.vmdk",
+    "vc/cls/data/s3cret/a",
+    "u:s3cret@h/a?sig=s3cret",
+  ]) {
+    expect(redactXml(`<url>https://${url}</url>`)).toMatch(/^<url>https:(?!.*s3cret).*<\/url>$/);
+    expect(redactJson(`{"uri":"https://${url}"}`)).not.toContain("s3cret");
+  }
   expect(redactXml("<a><key>guestinfo.x</key></a>")).toContain("guestinfo.x");
   expect(redactJson('{"value":"s3cret","spec":{"password":"s3cret","name":"n"}}')).toMatch(/^(?!.*s3cret).*"n"/s);
 });
