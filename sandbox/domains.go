@@ -50,4 +50,5 @@ var domains = []func(*Server){
 	adapterDomain,
 	switchDomain,
 	portGroupDomain,
+	restErrorDomain,
 }

@@ -12,6 +12,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/vapi/library"
@@ -22,6 +23,8 @@ import (
 
 // keptBytes is how much of an uploaded file reaches the disk.
 const keptBytes = 40 << 20
+
+var itemRenames sync.Mutex
 
 func libraryDomain(s *Server) {
 	// serve corrects one action. A correction returns the result, or nil once it has answered by other means.
@@ -41,6 +44,7 @@ func libraryDomain(s *Server) {
 	serve("/rest/vcenter/vm-template/library-items/", "", s.describeTemplateItem)
 	serve("/rest/com/vmware/content/library/item/updatesession/file/", "validate", s.validateUpdate)
 	serve("/rest/com/vmware/content/library/item/update-session/", "complete", s.completeUpdate)
+	s.handleHTTP("/rest/com/vmware/content/library/item/id:", s.renameItem)
 	s.handleHTTP("/rest/com/vmware/cis/data/", func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		// vcsim would hold up every other REST call while it reads, so the file is received first.
 		kept := io.Reader(r.Body)
@@ -58,6 +62,36 @@ func libraryDomain(s *Server) {
 		r.Body = io.NopCloser(bytes.NewReader(content))
 		next.ServeHTTP(w, r)
 	})
+}
+
+// renameItem follows the API reference of Item.update, which throws AlreadyExists for a name that the library has.
+func (s *Server) renameItem(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	var request struct {
+		Spec library.Item `json:"update_spec"`
+	}
+	if r.Method == http.MethodPatch {
+		itemRenames.Lock()
+		defer itemRenames.Unlock()
+		peekJSON(r, &request)
+	}
+	id, taken := strings.TrimPrefix(path.Base(r.URL.Path), "id:"), false
+	withREST(s, "Library", func(libraries any) {
+		for _, key := range reflect.ValueOf(libraries).MapKeys() {
+			items := restEntry(libraries, key.String(), "Item")
+			if request.Spec.Name == "" || restEntry(items, id, "Item") == nil {
+				continue
+			}
+			for _, other := range reflect.ValueOf(items).MapKeys() {
+				item := restEntry(items, other.String(), "Item").(*library.Item)
+				taken = taken || item.ID != id && item.Name == request.Spec.Name
+			}
+		}
+	})
+	if taken {
+		restError(w, r, http.StatusBadRequest, "already_exists", "The library already has an item with that name.")
+		return
+	}
+	next.ServeHTTP(w, r)
 }
 
 // itemDescriptor returns an item's descriptor, if it has one, and the files that it refers to and the item lacks.

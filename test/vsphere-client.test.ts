@@ -389,7 +389,7 @@ test("datastore files stream both ways, also after an expired login", async () =
   await sandbox.expireSessions();
   (await vc.http(path("a.txt"), { method: "PUT", body: () => Readable.from([Buffer.from("hello")]) })).body.resume();
   expect(await text((await vc.http(path("a.txt"))).body)).toBe("hello");
-  expect((await failure(vc.http(path("none.txt")))).isNotFound).toBe(true);
+  expect(await failure(vc.http(path("none.txt")))).toMatchObject({ status: 404, isNotFound: false });
 });
 
 test("an old standalone host is sent nothing that it lacks", async () => {

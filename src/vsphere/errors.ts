@@ -60,8 +60,9 @@ export class HttpError extends Error {
     this.status = status;
   }
 
+  /** Whether vSphere itself said that the object does not exist. A status does not: any proxy can answer 404. */
   get isNotFound(): boolean {
-    return this.status === 404;
+    return false;
   }
 
   get isForbidden(): boolean {

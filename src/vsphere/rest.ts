@@ -2,7 +2,8 @@
 import { HttpError, NoAnswerError, UnsupportedError } from "./errors.ts";
 import type { Link } from "./link.ts";
 import { Login, refusedLogin } from "./login.ts";
-import { deliver, excerpt, rejectGatewayError } from "./net/retry.ts";
+import { deliver, rejectGatewayError } from "./net/retry.ts";
+import { parseJson, RestError } from "./rest-error.ts";
 import type { Session } from "./session.ts";
 import type { CallOptions } from "./soap.ts";
 import { compareReleases } from "./wire/versions.ts";
@@ -23,45 +24,13 @@ export interface RestRequest extends RestOptions {
   body?: unknown;
 }
 
-interface ErrorBody {
-  type?: string;
-  error_type?: string;
-  messages?: { default_message?: string }[];
-  value?: ErrorBody;
-}
-
-export class RestError extends HttpError {
-  override readonly name = "RestError";
-  /** Such as "not_found" or "already_exists", if the server named one. */
-  readonly type: string | undefined;
-  readonly body: unknown;
-
-  constructor(operation: string, status: number, text: string) {
-    const body = parseJson(text) as ErrorBody | undefined;
-    const type = (body?.error_type ?? body?.type)?.split(".").at(-1)?.toLowerCase();
-    const messages = (body?.value?.messages ?? body?.messages)?.map((message) => message.default_message);
-    const detail = messages?.join("\n") ?? excerpt(text);
-    const advice = status === 403 ? "\nThe user lacks a privilege for this, or the object is hidden from them." : "";
-    super(`${operation} failed with ${type ?? `HTTP ${status}`}${detail ? `: ${detail}` : "."}${advice}`, status);
-    this.type = type;
-    this.body = body;
-  }
-
-  override get isNotFound(): boolean {
-    return this.type === undefined ? this.status === 404 : this.type === "not_found";
-  }
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 export function isRestRead({ method, path }: RestRequest): boolean {
   return method === "GET" || (method === "POST" && /[?&]~?action=(list|get|find|filter|query)\b/.test(path));
+}
+
+/** An empty answer to these would pass for an object that is gone, or was never made. */
+function hasResult(request: RestRequest): boolean {
+  return isRestRead(request) || (request.method === "POST" && "create_spec" in Object(request.body));
 }
 
 async function send(link: Link, request: RestRequest): Promise<unknown> {
@@ -79,7 +48,10 @@ async function send(link: Link, request: RestRequest): Promise<unknown> {
     if (reply.status >= 300) throw new RestError(operation, reply.status, reply.body);
     const result = parseJson(reply.body);
     if (result === undefined && reply.body.trim()) throw new NoAnswerError(`The answer to ${operation} is not JSON.`);
-    return path.startsWith("/rest/") ? (result as { value?: unknown } | undefined)?.value : result;
+    const value = path.startsWith("/rest/") ? (result as { value?: unknown } | undefined)?.value : result;
+    if (value === undefined && hasResult(request))
+      throw new NoAnswerError(`The answer to ${operation} is empty. A proxy may have answered in vCenter's place.`);
+    return value;
   }
   const repeatable = request.repeatable ?? isRestRead(request);
   return deliver(attempt, { operation, repeatable, signal, onRetry: link.noteRetry });
@@ -116,8 +88,25 @@ export function restLogin(session: Session): Login {
   return new Login({ logIn, logOut, isExpiry: isUnauthenticated }, link.settings, "rest");
 }
 
-export function sendRest(link: Link, login: Login, request: RestRequest): Promise<unknown> {
-  return login.use((token) => send(link, { ...request, headers: { ...request.headers, [SESSION_HEADER]: token } }));
+export async function sendRest(link: Link, login: Login, request: RestRequest): Promise<unknown> {
+  const perform = (it: RestRequest): Promise<unknown> =>
+    login.use((token) => send(link, { ...it, headers: { ...it.headers, [SESSION_HEADER]: token } }));
+  try {
+    return await perform(request);
+  } catch (error) {
+    const [, collection, id] = /^(\/rest\/[^?]+)\/id:([^/?]+)$/.exec(request.path) ?? [];
+    if (!(error instanceof RestError) || error.status !== 404 || error.type || !collection || !id) throw error;
+    // Anything on the way can answer a bare 404. Only the service can list its members, and so show that one is gone.
+    const members = await perform({ ...listingOf(collection), signal: request.signal }).catch(() => undefined);
+    const isAbsent = members === null || (Array.isArray(members) && !members.includes(decodeURIComponent(id)));
+    throw isAbsent ? new RestError(`${request.method} ${request.path}`, 404, '{"error_type":"NOT_FOUND"}') : error;
+  }
+}
+
+/** Library items can be listed only by library, but searched across all. */
+function listingOf(collection: string): RestRequest {
+  if (!collection.endsWith("/library/item")) return { method: "GET", path: collection };
+  return { method: "POST", path: `${collection}?~action=find`, body: { spec: {} } };
 }
 
 type Verb = <Result = unknown>(path: string, body?: unknown, options?: RestOptions) => Promise<Result>;

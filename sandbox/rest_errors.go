@@ -1,0 +1,25 @@
+package main
+
+import (
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+)
+
+// restErrorDomain gives vcsim's bare 404s a type. The API reference lists NotFound for each call that takes an id.
+func restErrorDomain(s *Server) {
+	typeNotFound := func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		answer := httptest.NewRecorder()
+		next.ServeHTTP(answer, r)
+		if answer.Code == http.StatusNotFound && !strings.HasPrefix(answer.Body.String(), "{") {
+			restError(w, r, http.StatusNotFound, "not_found", "The object was not found.")
+			return
+		}
+		maps.Copy(w.Header(), answer.Header())
+		w.WriteHeader(answer.Code)
+		_, _ = answer.Body.WriteTo(w)
+	}
+	s.handleHTTP("/rest/", typeNotFound)
+	s.handleHTTP("/api/", typeNotFound)
+}
