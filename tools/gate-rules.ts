@@ -2,7 +2,9 @@
 const RULES = [
   { pattern: /\bunguarded\b/, allowed: ["vsphere/client.ts", "resources/gate/gate.ts"] },
   { pattern: /\bnew Gate\(/, allowed: ["resources/gate/guarded.ts", "resources/define.ts"] },
-  { pattern: /\bvc\.rest\.post\b[^;]*action=(disable|delete|evict|detach|remove)/, allowed: [] },
+  { pattern: /\bvc\.rest\.post\b[^;]*action=(disable|delete|evict|detach|remove|\$\{)/, allowed: [] },
+  { pattern: /\bmethod: "DELETE"/, allowed: ["vsphere/rest.ts"] },
+  { pattern: /\.call\(\s*"principalManagementService"/, allowed: ["resources/access/sso/directory.ts"] },
 ];
 
 /** `file` is relative to src/. */

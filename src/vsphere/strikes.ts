@@ -22,33 +22,46 @@ const VERBS = {
   Restart: "stop",
   Stop: "stop",
   Terminate: "stop",
+  TurnOff: "stop",
+  AutoStartPowerOff: "stop",
+  DisableSecondaryVM: "stop",
   EnterMaintenanceMode: "stop",
+  ClusterEnterMaintenanceMode: "stop",
   Suspend: "suspend",
   suspend: "suspend",
   Revert: "revert",
+  PbmReset: "revert",
   Customize: "customize",
   Move: "move",
   Migrate: "move",
   Relocate: "move",
+  Evacuate: "move",
+  DatastoreEnterMaintenanceMode: "move",
+  Deselect: "detach",
   Disconnect: "detach",
   Detach: "detach",
   Unmount: "detach",
   Unregister: "detach",
   unregister: "detach",
   VSANVcRemove: "detach",
+  VsanUnmount: "detach",
   Destroy: "delete",
   Delete: "delete",
   Remove: "delete",
+  Merge: "delete",
+  Uninstall: "delete",
   PbmDelete: "delete",
+  VsanDelete: "delete",
 } as const;
 
-/** These strike whatever their specification removes. */
+/** These strike whatever their specification removes or turns off. */
 const RECONFIGURATIONS = [
   "ReconfigVM_Task",
   "ReconfigureComputeResource_Task",
   "ReconfigureCluster_Task",
   "ReconfigureDvs_Task",
   "ConfigureStorageDrsForPod_Task",
+  "VsanClusterReconfig",
 ] as const;
 
 /** What these end belongs to the login. */
@@ -67,15 +80,21 @@ const STRUCK_ARGUMENT: Record<string, string> = {
   MoveIntoFolder_Task: "list",
   MoveIntoResourcePool: "list",
   MoveInto_Task: "host",
+  MoveHostInto_Task: "host",
   MoveDatastoreFile_Task: "sourceName",
   MoveVirtualDisk_Task: "sourceName",
   DeleteDatastoreFile_Task: "name",
   DeleteVirtualDisk_Task: "name",
+  DeleteDirectory: "datastorePath",
+  DeleteFile: "datastorePath",
   DeleteCustomizationSpec: "name",
   RemoveDatastore: "datastore",
+  RemoveDatastoreEx_Task: "datastore",
   RemovePortGroup: "pgName",
   RemoveVirtualSwitch: "vswitchName",
   RemoveVirtualNic: "device",
+  DeselectVnicForNicType: "nicType",
+  RemoveAssignedLicense: "entityId",
   RemoveLicense: "licenseKey",
   RemoveLicenseLabel: "labelKey",
   RemoveAuthorizationRole: "roleId",
@@ -83,6 +102,7 @@ const STRUCK_ARGUMENT: Record<string, string> = {
   RemoveCustomFieldDef: "key",
   RemoveDisk_Task: "disk",
   RemoveDiskMapping_Task: "mapping",
+  UnmountDiskMapping_Task: "mapping",
   StopService: "id",
   RestartService: "id",
   PbmDelete: "profileId",
@@ -93,8 +113,8 @@ type Part = Record<string, unknown>;
 
 function identityOf(thing: unknown): string {
   if (typeof thing !== "object" || thing === null) return String(thing);
-  const { value, uniqueId, canonicalName, ssd, secondaryVlanId } = thing as Part;
-  return identityOf(value ?? uniqueId ?? canonicalName ?? ssd ?? secondaryVlanId);
+  const { value, uniqueId, canonicalName, secondaryVlanId } = thing as Part;
+  return identityOf(value ?? uniqueId ?? canonicalName ?? secondaryVlanId);
 }
 
 /** A disk goes by its UUID and a network interface by its MAC address, since keys and slots are reused. */
@@ -117,11 +137,30 @@ function removalsIn(spec: unknown): Strike[] {
   return [{ harm: host ? "detach" : "delete", target: identityOf(removeKey ?? host ?? pvlanEntry) }];
 }
 
+/** Turning DRS off deletes a cluster's resource pools, and turning vSAN off cuts VMs off from their disks. */
+function shutdownsIn({ spec, vsanReconfigSpec }: Part): Strike[] {
+  type Switches = Partial<Record<"drsConfig" | "vsanConfig" | "vsanClusterConfig", { enabled?: boolean }>>;
+  const { drsConfig, vsanConfig, vsanClusterConfig } = (spec ?? vsanReconfigSpec ?? {}) as Switches;
+  return Object.entries({ DRS: drsConfig, vSAN: vsanConfig ?? vsanClusterConfig })
+    .filter(([, service]) => service?.enabled === false)
+    .map(([target]) => ({ harm: "stop", target }));
+}
+
+/** A vSAN disk group stands for every disk in it. */
+function partsOf(thing: unknown): unknown[] {
+  const { ssd, nonSsd = [] } = (thing ?? {}) as Partial<vim.VsanHostDiskMapping>;
+  return ssd ? [ssd, ...nonSsd] : [thing];
+}
+
 export function soapStrikes(method: string, target: MoRef, args: Part = {}): Strike[] {
   const harm = Object.entries(VERBS).find(([verb]) => method.startsWith(verb))?.[1];
   const argument = STRUCK_ARGUMENT[method];
-  const struck = [argument ? args[argument] : target].flat();
-  return [...(harm ? struck.map((thing) => ({ harm, target: identityOf(thing) })) : []), ...removalsIn(args.spec)];
+  const struck = [argument ? args[argument] : target].flat().flatMap(partsOf);
+  return [
+    ...(harm ? struck.map((thing) => ({ harm, target: identityOf(thing) })) : []),
+    ...removalsIn(args.spec),
+    ...shutdownsIn(args),
+  ];
 }
 
 export function restStrikes(method: string, path: string, body: unknown): Strike[] {
@@ -131,4 +170,12 @@ export function restStrikes(method: string, path: string, body: unknown): Strike
   if (!/action=(detach|remove)/.test(query)) return [];
   const members = Array.isArray(body) ? body : ((body as Part | undefined)?.tag_ids as unknown[] | undefined);
   return (members ?? [target]).map((member) => ({ harm: "detach", target: identityOf(member) }));
+}
+
+/** Single Sign-On ignores case, so its targets are in lower case: a bare name, or `name@domain` for a member. */
+export function ssoStrikes(method: string, { principalName, principalsIds = [] }: Part): Strike[] {
+  if (method.startsWith("Delete")) return [{ harm: "delete", target: String(principalName).toLowerCase() }];
+  if (!method.startsWith("Remove")) return [];
+  const members = principalsIds as { name: string; domain: string }[];
+  return members.map(({ name, domain }) => ({ harm: "detach", target: `${name}@${domain}`.toLowerCase() }));
 }

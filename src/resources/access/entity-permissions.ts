@@ -7,10 +7,12 @@ import { isKnown, isWhollyKnown, sameElements } from "../../schema/value.ts";
 import type { Permission } from "../../vsphere/generated/vim.ts";
 import { type Client, type MoRef, moRef } from "../../vsphere/index.ts";
 import { type Context, resource } from "../define.ts";
+import { each } from "../gate/gate.ts";
 import { notBlank } from "../shared/checks.ts";
 import { jsonImport } from "../shared/import-id.ts";
 import { isImported, markDeclared, markImported } from "../shared/members.ts";
 import { unlessGone } from "../shared/removal.ts";
+import { claim, claimed, inTurn } from "../shared/turns.ts";
 import { entityFields, findEntity, typeName } from "./entity.ts";
 import { samePrincipal } from "./principal.ts";
 import { authorizationManager } from "./role.ts";
@@ -69,6 +71,16 @@ export const entityPermissions = resource({
       warnKept(prior.id, undeclared, context);
     }
   },
+  async effects({ prior, planned }, { vc }) {
+    if (!prior) return [];
+    const given = heldByOthers(prior.permissions, planned?.permissions ?? []);
+    // The call takes the server's spelling of each name.
+    const held = (await grantsOn(vc, entityOf(prior))).filter((live) => given.some((grant) => sameGrant(grant, live)));
+    return each(
+      "delete",
+      held.map((grant) => grant.user_or_group),
+    );
+  },
   async read(it, { vc }) {
     const live = await unlessGone(grantsOn(vc, entityOf(it)));
     const permissions = it.permissions.flatMap((stored) => live?.find((grant) => sameHolder(grant, stored)) ?? []);
@@ -95,12 +107,12 @@ export const entityPermissions = resource({
     // Granting comes first, so that handing over never leaves the object without an administrator.
     const changed = it.permissions.filter((wanted) => !prior.permissions.some((held) => sameGrant(held, wanted)));
     await grant(vc, entityOf(it), changed);
-    await revoke(vc, entityOf(it), undeclared);
+    await revoke(entityOf(it), undeclared, context);
     checkpoint({ id: it.id, permissions: it.permissions });
   },
   async delete(it, context) {
     if ((await isRoot(context.vc, it.id)) && !context.notes.declared) warnKept(it.id, it.permissions, context);
-    else await unlessGone(revoke(context.vc, entityOf(it), it.permissions));
+    else await unlessGone(revoke(entityOf(it), it.permissions, context));
   },
   import: jsonImport({ entity_type: "Folder", entity_id: "group-v4" }, async ({ entity_type, entity_id }, context) => {
     const entity = await findEntity(context.vc, { entity_type, entity_id });
@@ -152,18 +164,33 @@ async function grantsOn(vc: Client, entity: MoRef): Promise<Grant[]> {
   return grants.sort((a, b) => (a.user_or_group.toLowerCase() < b.user_or_group.toLowerCase() ? -1 : 1));
 }
 
+function keyOf(entity: MoRef): string {
+  return `permissions on ${entity.value}`;
+}
+
 async function grant(vc: Client, entity: MoRef, grants: Grant[]): Promise<void> {
   if (grants.length === 0) return;
   const permission = grants.map((wanted) => toApi<Permission>(grantFields, wanted));
-  await vc.call("SetEntityPermissions", await authorizationManager(vc), { entity, permission }, { repeatable: true });
+  const manager = await authorizationManager(vc);
+  claim(
+    vc,
+    keyOf(entity),
+    grants.map((wanted) => wanted.user_or_group),
+  );
+  await inTurn(keyOf(entity), () =>
+    vc.call("SetEntityPermissions", manager, { entity, permission }, { repeatable: true }),
+  );
 }
 
-async function revoke(vc: Client, entity: MoRef, grants: Grant[]): Promise<void> {
+async function revoke(entity: MoRef, grants: Grant[], { vc, gate }: Context): Promise<void> {
   if (grants.length === 0) return;
   const manager = await authorizationManager(vc);
-  for (const held of await grantsOn(vc, entity)) {
-    if (!grants.some((other) => sameHolder(held, other))) continue;
-    const holder = { entity, user: held.user_or_group, isGroup: held.is_group };
-    await unlessGone(vc.call("RemoveEntityPermission", manager, holder, { repeatable: true }));
-  }
+  await inTurn(keyOf(entity), async () => {
+    for (const held of await grantsOn(vc, entity)) {
+      if (!grants.some((other) => sameHolder(held, other))) continue;
+      if (claimed(vc, keyOf(entity)).some((name) => samePrincipal(name, held.user_or_group))) continue;
+      const holder = { entity, user: held.user_or_group, isGroup: held.is_group };
+      await unlessGone(gate.call("RemoveEntityPermission", manager, holder, { repeatable: true }));
+    }
+  });
 }

@@ -6,11 +6,13 @@ import { withWriteOnly } from "../../schema/write-only.ts";
 import { messageOf } from "../../vsphere/errors.ts";
 import type { LicenseManagerLicenseInfo as License } from "../../vsphere/generated/vim.ts";
 import type { Client, MoRef } from "../../vsphere/index.ts";
-import { dataSource, resource } from "../define.ts";
+import { type Context, dataSource, resource } from "../define.ts";
+import { each } from "../gate/gate.ts";
 import { notBlank } from "../shared/checks.ts";
 import { propertiesOf } from "../shared/lookup.ts";
 import { dropped, markDeclared, markImported } from "../shared/members.ts";
 import { requireVCenter } from "../shared/requirements.ts";
+import { claim, claimed } from "../shared/turns.ts";
 import { digestId, identifies, isDigestId } from "./license-id.ts";
 
 const field = fieldsOf<License>();
@@ -41,10 +43,18 @@ export const license = resource({
       // A license that is in use cannot be removed, so only another key replaces it.
       const key = config.license_key_wo ?? config.license_key;
       replace.length = 0;
-      if (typeof key !== "string" || !identifies(prior.id, key)) replace.push(["license_key_wo_version"]);
+      if (typeof key === "string" && !identifies(prior.id, key)) replace.push(["license_key_wo_version"]);
       else if (isDigestId(prior.id) !== (planned.license_key_wo_version !== null)) planned.id = UNKNOWN;
     }
     if (!isEmpty(planned.labels)) await blaming("labels", requireVCenter("A license label", context));
+  },
+  async effects({ prior, planned }, { vc }) {
+    if (!planned) return [{ harm: "delete", target: prior && (await findLicense(vc, prior.id))?.licenseKey }];
+    const labels = Object.keys({ ...prior?.labels, ...planned.labels });
+    return each(
+      "delete",
+      labels.filter((key) => !planned.labels?.[key]),
+    );
   },
   async read({ id, labels }, { vc }) {
     const found = await findLicense(vc, id);
@@ -54,8 +64,9 @@ export const license = resource({
     const ours = Object.entries(labels ?? {}).filter(([key, stored]) => Object.hasOwn(live, key) || stored === "");
     return { ...fromApi(fields, found), labels: Object.fromEntries(ours.map(([key]) => [key, live[key] ?? ""])) };
   },
-  create: ({ license_key: licenseKey, license_key_wo_version: version, labels }, { vc, report, checkpoint }) =>
+  create: ({ license_key: licenseKey, license_key_wo_version: version, labels }, context) =>
     hiding(licenseKey, async () => {
+      const { vc, report, checkpoint } = context;
       if (await findLicense(vc, licenseKey)) {
         const detail = "It is now managed here, so destroying this resource removes it.";
         const which = version === null ? `that ends in ${licenseKey.slice(-5)}` : "in license_key_wo";
@@ -68,7 +79,8 @@ export const license = resource({
       if (diagnostic) throw new ArgumentError("license_key", `The server refused it: ${diagnostic.value}`);
       const id = version === null ? added.licenseKey : digestId(added.licenseKey);
       checkpoint({ id });
-      await setLabels(vc, added.licenseKey, Object.entries(labels ?? {}));
+      claim(vc, "licenses", [added.licenseKey]);
+      await setLabels(added.licenseKey, Object.entries(labels ?? {}), context);
       return id;
     }),
   async update({ id, labels, license_key_wo_version: version }, prior, context) {
@@ -78,15 +90,15 @@ export const license = resource({
       const wanted = Object.entries(labels ?? {});
       const removed = dropped("license labels", Object.keys(prior.labels ?? {}), Object.keys(labels ?? {}), context);
       const changed = wanted.filter(([key, value]) => prior.labels?.[key] !== value);
-      await setLabels(context.vc, key, [...changed, ...removed.map((key): [string, string] => [key, ""])]);
+      await setLabels(key, [...changed, ...removed.map((key): [string, string] => [key, ""])], context);
       markDeclared(context);
     });
   },
-  async delete({ id }, { vc }) {
+  async delete({ id }, { vc, gate }) {
     const licenseKey = (await findLicense(vc, id))?.licenseKey;
-    if (!licenseKey) return;
+    if (!licenseKey || claimed(vc, "licenses").includes(licenseKey)) return;
     await hiding(licenseKey, async () => {
-      await vc.call("RemoveLicense", await licenseManager(vc), { licenseKey }, REPEATABLE);
+      await gate.call("RemoveLicense", await licenseManager(vc), { licenseKey }, REPEATABLE);
       if (await findLicense(vc, id))
         throw new Error("The server kept the license. Assign another to whatever uses it.");
     });
@@ -145,10 +157,10 @@ function labelsOf({ labels = [] }: License): Record<string, string> {
 }
 
 /** An empty value removes the label. */
-async function setLabels(vc: Client, licenseKey: string, labels: [string, string][]): Promise<void> {
+async function setLabels(licenseKey: string, labels: [string, string][], { vc, gate }: Context): Promise<void> {
   const manager = await licenseManager(vc);
   for (const [labelKey, labelValue] of labels) {
     if (labelValue) await vc.call("UpdateLicenseLabel", manager, { licenseKey, labelKey, labelValue }, REPEATABLE);
-    else await vc.call("RemoveLicenseLabel", manager, { licenseKey, labelKey }, REPEATABLE);
+    else await gate.call("RemoveLicenseLabel", manager, { licenseKey, labelKey }, REPEATABLE);
   }
 }

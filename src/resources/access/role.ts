@@ -52,10 +52,12 @@ export const role = resource({
     const change = { roleId: Number(id), newName: name, privIds: role_privileges?.length ? role_privileges : IMPLIED };
     await vc.call("UpdateAuthorizationRole", await authorizationManager(vc), change, { repeatable: true });
   },
-  async delete({ id }, { vc }) {
+  async delete({ id }, { vc, gate }) {
     const [manager, roleId] = [await authorizationManager(vc), Number(id)];
     try {
-      await unlessGone(vc.call("RemoveAuthorizationRole", manager, { roleId, failIfUsed: true }, { repeatable: true }));
+      await unlessGone(
+        gate.call("RemoveAuthorizationRole", manager, { roleId, failIfUsed: true }, { repeatable: true }),
+      );
     } catch (error) {
       if (!isFault(error, "RemoveFailed")) throw error;
       const grants = (await vc.call("RetrieveRolePermissions", manager, { roleId })) ?? [];

@@ -7,12 +7,13 @@ import { pathOf, unescapeName } from "../../vsphere/inventory.ts";
 import { type Context, resource } from "../define.ts";
 import { findFolder, placeOf } from "../inventory/folders.ts";
 import { readLabels, writeLabels } from "../inventory/labels.ts";
-import { createOnce } from "../shared/creation.ts";
+import { createOnce, finishCreation } from "../shared/creation.ts";
 import { namesOf } from "../shared/lookup.ts";
 import { dropped, markDeclared, markImported, stillThere, without } from "../shared/members.ts";
 import { childNamed, moveIntoFolder, rename, storedName } from "../shared/placement.ts";
 import { refuseIfHolding, unlessGone } from "../shared/removal.ts";
 import { clusterAt, clusterRef, configurationOf, idsOf, reconfigure } from "./configuration.ts";
+import { clusterEffects, evacuatedForm } from "./effects.ts";
 import { writeEvcMode } from "./evc.ts";
 import { type Cluster, fields } from "./fields.ts";
 import { addHosts, hostsIn, listedHosts, removeHosts } from "./hosts.ts";
@@ -31,6 +32,7 @@ export const cluster = resource({
     validateHostImage(config, report);
   },
   plan: planCluster,
+  effects: clusterEffects,
   async read(it, { vc }) {
     const paths = ["name", "parent", "host", "resourcePool", "summary", "configurationEx", "customValue"] as const;
     const found = await vc.read("ClusterComputeResource", it.id, paths);
@@ -65,9 +67,7 @@ export const cluster = resource({
       create: async () => (await vc.call("CreateClusterEx", folder, { name, spec: {} })).value,
       importId: async () => `${await pathOf(vc, folder)}/${name}`,
     });
-    context.checkpoint({ id });
-    await configure({ ...it, id }, null, context);
-    return id;
+    return finishCreation(id, context, () => configure({ ...it, id }, null, context));
   },
   async update(it, prior, context) {
     const changed = changedArguments(fields, it, prior);
@@ -77,14 +77,14 @@ export const cluster = resource({
     markDeclared(context);
   },
   async delete(it, context) {
-    const { vc, signal } = context;
+    const { vc, gate, signal } = context;
     const evacuated = it.force_evacuate_on_destroy ? listedHosts(it) : [];
     await refuseIfHoldingMore(vc, it.id, evacuated);
     if (evacuated.length > 0) {
       await evacuate(it, context);
       await refuseIfHoldingMore(vc, it.id, []);
     }
-    await unlessGone(vc.task("Destroy_Task", clusterRef(it.id), {}, { signal }));
+    await unlessGone(gate.task("Destroy_Task", clusterRef(it.id), {}, { signal }));
   },
   import: {
     syntax: "/dc1/host/prod",
@@ -148,7 +148,6 @@ async function evacuate(it: Cluster, context: Context): Promise<void> {
   if (!live) return;
   // Admission control would keep the last hosts from entering maintenance mode.
   if (live.dasConfig.enabled) await reconfigure(it.id, { dasConfig: { enabled: false } }, context);
-  const detached = { ...it, vsan_fault_domains: [], vsan_stretched_cluster: [], vsan_remote_datastore_ids: [] };
-  await writeVsan(it.id, detached, it, context);
+  await writeVsan(it.id, evacuatedForm(it), it, context);
   await removeHosts(it.id, datacenterOf(it), listedHosts(it), it.host_cluster_exit_timeout, context);
 }

@@ -35,9 +35,9 @@ export async function requireConfiguration(vc: Client, id: string): Promise<Clus
 }
 
 /** Changes what the spec holds, and nothing else. */
-export async function reconfigure(id: string, changes: ClusterConfigSpecEx, { vc, signal }: Context): Promise<void> {
+export async function reconfigure(id: string, changes: ClusterConfigSpecEx, { gate, signal }: Context): Promise<void> {
   const spec = { ...changes, _type: "ClusterConfigSpecEx" } as const;
-  await vc.task("ReconfigureComputeResource_Task", clusterRef(id), { spec, modify: true }, { signal });
+  await gate.task("ReconfigureComputeResource_Task", clusterRef(id), { spec, modify: true }, { signal });
 }
 
 /** The id of a group, rule or override is `<cluster>:<key>`. The key may hold colons. */

@@ -1,4 +1,5 @@
 /** Groups of hosts and of VMs. A group can be shared, so members that others added are never read or removed. */
+
 import { string, stringSet } from "../../schema/attributes.ts";
 import { blaming } from "../../schema/diagnostics.ts";
 import type { Fields } from "../../schema/fields.ts";
@@ -10,6 +11,7 @@ import type {
 } from "../../vsphere/generated/vim.ts";
 import { type Client, isA, type MoRef, sameRef } from "../../vsphere/index.ts";
 import { type Context, type Domain, dataSource, resource } from "../define.ts";
+import { each } from "../gate/gate.ts";
 import { notBlank } from "../shared/checks.ts";
 import { createOnce } from "../shared/creation.ts";
 import { jsonImport } from "../shared/import-id.ts";
@@ -17,6 +19,7 @@ import { hasName, pickNamed } from "../shared/lookup.ts";
 import { dropped, markDeclared, markImported } from "../shared/members.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { requireVCenter } from "../shared/requirements.ts";
+import { claim, claimed, inTurn } from "../shared/turns.ts";
 import {
   clusterAt,
   clusterIdField,
@@ -27,7 +30,16 @@ import {
   requireConfiguration,
   splitId,
 } from "./configuration.ts";
-import { HOSTS, idsOfMembers, type MemberKind, refsOfMembers, sameId, VMS } from "./members.ts";
+import {
+  admitMembers,
+  HOSTS,
+  idsOfMembers,
+  type MemberKind,
+  memberEffects,
+  refsOfMembers,
+  sameId,
+  VMS,
+} from "./members.ts";
 
 interface GroupKind {
   what: string;
@@ -51,6 +63,8 @@ const VM_GROUP: GroupKind = {
   argument: "virtual_machine_ids",
   members: VMS,
 };
+
+const MADE = "groups that this apply made";
 
 interface Group {
   id: string;
@@ -95,13 +109,55 @@ function groupResource(kind: GroupKind, type: string, doc: string, membersDoc: s
     return reconfigure(cluster, { groupSpec: [{ operation, info }] }, context);
   }
 
+  /** The members that a resource gives up, but for those that another resource of this apply has taken on. */
+  function givenUp(vc: Client, id: string, members: string[]): string[] {
+    return members.filter((member) => !claimed(vc, id).some((other) => sameId(member, other)));
+  }
+
+  /** The call carries the whole group, so call this in the group's turn. */
   async function write(id: string, wanted: string[], removed: string[], context: Context): Promise<void> {
     const { vc } = context;
     const refs = await blaming(argument, refsOfMembers(vc, kind.members, wanted));
+    claim(vc, id, wanted);
     const group = await find(vc, id);
-    const others = group ? await membersBesides(vc, group, removed) : [];
+    const others = group ? await membersBesides(vc, group, givenUp(vc, id, removed)) : [];
     const members = [...refs, ...others.filter((other) => !refs.some((ref) => sameRef(ref, other)))];
+    await admitMembers(context, kind.members, group?.members, members);
     await save(id, group ? "edit" : "add", members, context);
+  }
+
+  async function create(id: string, wanted: string[], context: Context): Promise<string> {
+    const { vc, report, notes } = context;
+    const [cluster, name] = splitId(id);
+    const exists = groupsIn(await requireConfiguration(vc, cluster), kind).some(hasName(name));
+    const join = (): Promise<string> => write(id, wanted, [], context).then(() => id);
+    // Configurations rely on adding their VMs to a group that was made elsewhere.
+    if (exists && kind === VM_GROUP) {
+      if (claimed(vc, MADE).includes(id)) return join();
+      notes.joined = true;
+      report.warn(`The VM group "${name}" already exists`, "These VMs join it. Its other members stay.", ["name"]);
+      return join();
+    }
+    const importId = (): Promise<string> => namedImportId(vc, cluster, name);
+    await createOnce({ find: async () => (await find(vc, id)) && id, create: join, importId });
+    claim(vc, MADE, [id]);
+    return id;
+  }
+
+  async function leave(id: string, members: string[], context: Context): Promise<void> {
+    const { vc, report, notes } = context;
+    const group = await find(vc, id);
+    if (!group) return;
+    const others = await membersBesides(vc, group, givenUp(vc, id, members));
+    if (others.length === 0 && !notes.joined) {
+      const removal: ClusterGroupSpec = { operation: "remove", removeKey: group.name };
+      await unlessGone(reconfigure(splitId(id)[0], { groupSpec: [removal] }, context));
+      return;
+    }
+    await write(id, [], members, context);
+    const reason =
+      others.length > 0 ? `Others added ${idsOf(others).join(", ")} to it` : "This resource only joined it";
+    report.warn(`The ${what} "${group.name}" was kept`, `${reason}, so only this resource's members were removed.`);
   }
 
   return resource({
@@ -116,39 +172,20 @@ function groupResource(kind: GroupKind, type: string, doc: string, membersDoc: s
       const ours = listed(it).filter((id) => present.some((other) => sameId(id, other)));
       return { compute_cluster_id: splitId(it.id)[0], name: group.name, [argument]: ours };
     },
-    async create(it, context) {
-      const { vc, report } = context;
+    effects: ({ prior, planned }) => [
+      ...memberEffects(prior && listed(prior), planned && listed(planned)),
+      ...each("delete", planned ? [] : [prior?.name]),
+    ],
+    create(it, context) {
       const id = `${it.compute_cluster_id}:${it.name}`;
-      const exists = groupsIn(await requireConfiguration(vc, it.compute_cluster_id), kind).some(hasName(it.name));
-      const create = (): Promise<string> => write(id, listed(it), [], context).then(() => id);
-      // Configurations rely on adding their VMs to a group that was made elsewhere.
-      if (exists && kind === VM_GROUP) {
-        report.warn(`The VM group "${it.name}" already exists`, "These VMs join it. Its other members stay.", ["name"]);
-        return create();
-      }
-      return createOnce({
-        find: async () => (await find(vc, id)) && id,
-        create,
-        importId: () => namedImportId(vc, it.compute_cluster_id, it.name),
-      });
+      return inTurn(id, () => create(id, listed(it), context));
     },
     async update(it, prior, context) {
-      await write(it.id, listed(it), dropped("members", listed(prior), listed(it), context), context);
+      const removed = dropped("members", listed(prior), listed(it), context);
+      await inTurn(it.id, () => write(it.id, listed(it), removed, context));
       markDeclared(context);
     },
-    async delete(it, context) {
-      const group = await find(context.vc, it.id);
-      if (!group) return;
-      const others = await membersBesides(context.vc, group, listed(it));
-      if (others.length > 0) {
-        await save(it.id, "edit", others, context);
-        const detail = `Others added ${idsOf(others).join(", ")} to it, so only this resource's members were removed.`;
-        context.report.warn(`The ${what} "${group.name}" was kept`, detail);
-        return;
-      }
-      const removal: ClusterGroupSpec = { operation: "remove", removeKey: group.name };
-      await unlessGone(reconfigure(it.compute_cluster_id, { groupSpec: [removal] }, context));
-    },
+    delete: (it, context) => inTurn(it.id, () => leave(it.id, listed(it), context)),
     import: jsonImport({ compute_cluster_path: "/dc1/host/prod", name: "rack-a" }, async (keys, context) => {
       const { vc } = context;
       markImported(context);
@@ -169,7 +206,7 @@ export const hostGroup = groupResource(
 export const vmGroup = groupResource(
   VM_GROUP,
   "vsphere_compute_cluster_vm_group",
-  "A group of a cluster's VMs, for use in rules. If the group exists already, the VMs join it.",
+  "A group of a cluster's VMs, for use in rules. If the group exists already, the VMs join it, and it outlives this resource.",
   "The UUIDs of its VMs. VMs that others add are left alone, and keep the group from being deleted.",
 );
 

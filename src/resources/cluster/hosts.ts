@@ -1,10 +1,12 @@
 /** Which hosts a cluster has. Only listed hosts are read or moved. */
+
 import { bool, int, stringSet } from "../../schema/attributes.ts";
 import type { Values } from "../../schema/fields.ts";
 import type { MoRef } from "../../vsphere/index.ts";
 import type { Context } from "../define.ts";
 import { findFolder } from "../inventory/folders.ts";
 import { propertiesOf } from "../shared/lookup.ts";
+import { inTurn } from "../shared/turns.ts";
 import { clusterRef, hostRef, idsOf } from "./configuration.ts";
 
 export const hostFields = {
@@ -37,12 +39,12 @@ export async function hostsIn({ vc }: Context, clusterId: string): Promise<strin
   return idsOf((await propertiesOf(vc, "ClusterComputeResource", clusterId, ["host"])).host);
 }
 
-export async function enterMaintenance(id: string, timeout: number, { vc, signal }: Context): Promise<void> {
+export async function enterMaintenance(id: string, timeout: number, { vc, gate, signal }: Context): Promise<void> {
   const { parent } = await propertiesOf(vc, "HostSystem", id, ["parent"]);
   const owner = parent && (await propertiesOf(vc, parent.type as "ComputeResource", parent.value, ["host"]));
   // A host that is alone has nowhere to send its stopped VMs, and would wait for ever.
   const evacuatePoweredOffVms = (owner?.host?.length ?? 0) > 1;
-  await vc.task("EnterMaintenanceMode_Task", hostRef(id), { timeout, evacuatePoweredOffVms }, { signal });
+  await gate.task("EnterMaintenanceMode_Task", hostRef(id), { timeout, evacuatePoweredOffVms }, { signal });
 }
 
 /** Moves a host, in maintenance mode if it is leaving a cluster, and leaves it in the mode that it was in. */
@@ -61,14 +63,19 @@ async function relocate(id: string, timeout: number, move: () => Promise<unknown
   }
 }
 
+/** The cluster that a host leaves and the one that it joins may both move it in one apply. */
+export function inHostsTurn(id: string, move: () => Promise<void>): Promise<void> {
+  return inTurn(`place of ${id}`, move);
+}
+
 export async function addHosts(clusterId: string, ids: string[], timeout: number, context: Context): Promise<void> {
-  if (ids.length === 0) return;
-  const { vc, signal } = context;
-  const members = await hostsIn(context, clusterId);
-  for (const id of ids.filter((each) => !members.includes(each))) {
+  const { gate, signal } = context;
+  for (const id of ids) {
     const move = (): Promise<unknown> =>
-      vc.task("MoveInto_Task", clusterRef(clusterId), { host: [hostRef(id)] }, { signal });
-    await relocate(id, timeout, move, context);
+      gate.task("MoveInto_Task", clusterRef(clusterId), { host: [hostRef(id)] }, { signal });
+    await inHostsTurn(id, async () => {
+      if (!(await hostsIn(context, clusterId)).includes(id)) await relocate(id, timeout, move, context);
+    });
   }
 }
 
@@ -80,16 +87,14 @@ export async function removeHosts(
   timeout: number,
   context: Context,
 ): Promise<void> {
-  const { vc, signal } = context;
+  const { vc, gate, signal } = context;
   for (const id of ids) {
-    // Another cluster may have taken it in the same apply.
-    if (!(await hostsIn(context, clusterId)).includes(id)) continue;
-    const folder = await findFolder(vc, datacenter, "host", "");
-    await relocate(
-      id,
-      timeout,
-      () => vc.task("MoveIntoFolder_Task", folder, { list: [hostRef(id)] }, { signal }),
-      context,
-    );
+    await inHostsTurn(id, async () => {
+      if (!(await hostsIn(context, clusterId)).includes(id)) return;
+      const folder = await findFolder(vc, datacenter, "host", "");
+      const move = (): Promise<unknown> =>
+        gate.task("MoveIntoFolder_Task", folder, { list: [hostRef(id)] }, { signal });
+      await relocate(id, timeout, move, context);
+    });
   }
 }

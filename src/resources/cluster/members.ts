@@ -1,6 +1,10 @@
 /** The two kinds of thing that groups, rules and overrides refer to. */
+
 import { sameElements } from "../../schema/value.ts";
-import type { Client, MoRef } from "../../vsphere/index.ts";
+import { type Client, type MoRef, sameRef } from "../../vsphere/index.ts";
+import type { Context } from "../define.ts";
+import { type Effect, each } from "../gate/gate.ts";
+import { admitList, without } from "../shared/members.ts";
 import { findVmByUuid, uuidOfVm, vmByUuid } from "../shared/vm-ids.ts";
 import { hostRef } from "./configuration.ts";
 
@@ -35,4 +39,23 @@ export function refsOfMembers(vc: Client, kind: MemberKind, ids: readonly string
 export async function idsOfMembers(vc: Client, kind: MemberKind, refs: readonly MoRef[] = []): Promise<string[]> {
   const ids = await Promise.all(refs.map((ref) => kind.idOf(vc, ref)));
   return ids.filter((id) => id !== undefined);
+}
+
+function lowered(ids: readonly string[] | null): string[] {
+  return (ids ?? []).map((id) => id.toLowerCase());
+}
+
+export function memberEffects(prior: string[] | null, planned: string[] | null): Effect[] {
+  return each("detach", without(lowered(prior), lowered(planned)));
+}
+
+/** Call before sending a whole list of members. */
+export async function admitMembers(
+  { vc, gate }: Context,
+  kind: MemberKind,
+  live: readonly MoRef[] | undefined,
+  sent: readonly MoRef[],
+): Promise<void> {
+  const leaving = live?.filter((member) => !sent.some((other) => sameRef(member, other)));
+  await admitList(gate, lowered(await idsOfMembers(vc, kind, leaving)), []);
 }

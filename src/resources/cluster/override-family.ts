@@ -1,4 +1,5 @@
 /** What the settings of one VM or host that differ from its cluster's have in common. */
+
 import { string } from "../../schema/attributes.ts";
 import { blaming } from "../../schema/diagnostics.ts";
 import type { Fields, Values } from "../../schema/fields.ts";
@@ -11,6 +12,7 @@ import { jsonImport } from "../shared/import-id.ts";
 import { type Kind, lookUp } from "../shared/lookup.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { requireVCenter } from "../shared/requirements.ts";
+import { claim, claimed, inTurn } from "../shared/turns.ts";
 import {
   clusterAt,
   clusterIdField,
@@ -82,6 +84,23 @@ export function overrideResource<F extends Fields, Info extends { key: MoRef }>(
   }
 
   const example = { compute_cluster_path: "/dc1/host/prod", [importKey]: kind.subject.examplePath };
+
+  async function create(id: string, it: Common, context: Context): Promise<string> {
+    const { vc, report } = context;
+    await requireConfiguration(vc, it.compute_cluster_id);
+    // vCenter makes overrides of its own, for instance for fault-tolerant VMs.
+    if (await find(vc, id)) {
+      await save(it, true, context);
+      report.warn(`${subjectOf(it)} already had an override`, "It now has this resource's settings.", [argument]);
+      return id;
+    }
+    return createOnce({
+      find: async () => (await find(vc, id)) && id,
+      create: () => save(it, false, context).then(() => id),
+      importId: () => JSON.stringify(example),
+    });
+  }
+
   return resource<typeof commonFields>({
     type: kind.type,
     doc: kind.doc,
@@ -92,31 +111,23 @@ export function overrideResource<F extends Fields, Info extends { key: MoRef }>(
       const [cluster, subject] = splitId(id);
       return info && { compute_cluster_id: cluster, [argument]: subject, ...fromApi(kind.fields, info) };
     },
-    async create(it, context) {
-      const { vc, report } = context;
+    async effects({ prior, planned }, { vc }) {
+      return prior && !planned ? [{ harm: "delete", target: (await members.find(vc, subjectOf(prior)))?.value }] : [];
+    },
+    create(it, context) {
       const id = `${it.compute_cluster_id}:${subjectOf(it).toLowerCase()}`;
-      await requireConfiguration(vc, it.compute_cluster_id);
-      // vCenter makes overrides of its own, for instance for fault-tolerant VMs.
-      if (await find(vc, id)) {
-        await save(it, true, context);
-        report.warn(`${subjectOf(it)} already had an override`, "It now has this resource's settings.", [argument]);
-        return id;
-      }
-      const create = (): Promise<string> => save(it, false, context).then(() => id);
-      return createOnce({
-        find: async () => (await find(vc, id)) && id,
-        create,
-        importId: () => JSON.stringify(example),
-      });
+      claim(context.vc, kind.type, [id]);
+      return inTurn(id, () => create(id, it, context));
     },
     update: async (it, _, context) => save(it, Boolean(await find(context.vc, it.id)), context),
-    async delete(it, context) {
-      const info = await find(context.vc, it.id);
-      if (!info) return;
-      await unlessGone(
-        reconfigure(it.compute_cluster_id, kind.spec({ operation: "remove", removeKey: info.key }), context),
-      );
-    },
+    delete: ({ id, compute_cluster_id }, context) =>
+      inTurn(id, async () => {
+        const info = await find(context.vc, id);
+        if (!info || claimed(context.vc, kind.type).includes(id)) return;
+        await unlessGone(
+          reconfigure(compute_cluster_id, kind.spec({ operation: "remove", removeKey: info.key }), context),
+        );
+      }),
     import: jsonImport(example, async (keys, { vc }) => {
       const cluster = await clusterAt(vc, String(keys.compute_cluster_path));
       const subject = await lookUp(vc, search, { name: String(keys[importKey]) });

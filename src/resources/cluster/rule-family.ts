@@ -1,9 +1,10 @@
 /** What the four kinds of rule share. */
+
 import { bool, string } from "../../schema/attributes.ts";
 import type { Report } from "../../schema/diagnostics.ts";
 import type { Draft, Fields, Observed, Values } from "../../schema/fields.ts";
 import type { ClusterConfigInfoEx, ClusterRuleInfo, SomeClusterRuleInfo } from "../../vsphere/generated/vim.ts";
-import { type Client, isA } from "../../vsphere/index.ts";
+import { type Client, isA, type MoRef } from "../../vsphere/index.ts";
 import { type Context, type Domain, resource } from "../define.ts";
 import { notBlank } from "../shared/checks.ts";
 import { createOnce } from "../shared/creation.ts";
@@ -20,6 +21,7 @@ import {
   requireConfiguration,
   splitId,
 } from "./configuration.ts";
+import { admitMembers, memberEffects, VMS } from "./members.ts";
 
 const commonFields = {
   compute_cluster_id: clusterIdField,
@@ -46,6 +48,14 @@ interface Rule {
   info: ClusterRuleInfo;
 }
 
+function vmsIn(info: ClusterRuleInfo): MoRef[] {
+  return (info as { vm?: MoRef[] }).vm ?? [];
+}
+
+function listedVms(it: object): string[] {
+  return (it as { virtual_machine_ids?: string[] }).virtual_machine_ids ?? [];
+}
+
 export function ruleResource<F extends Fields, Info extends ClusterRuleInfo>(
   kind: RuleKind<F, Info>,
 ): Domain["resources"][number] {
@@ -54,11 +64,14 @@ export function ruleResource<F extends Fields, Info extends ClusterRuleInfo>(
     return rules.map((info) => ({ id: `${cluster}:${info.key}`, name: info.name ?? "", info }));
   }
 
-  /** A rule that had to be made again has its old name and a new key. */
-  async function find(vc: Client, { id, name }: { id: string; name: string | null }): Promise<Rule | undefined> {
+  /** A rule that an update had to make again has its old name and a new key. Any other namesake is someone else's. */
+  async function find(
+    { id, name }: { id: string; name: string | null },
+    { vc, notes }: Context,
+  ): Promise<Rule | undefined> {
     const [cluster] = splitId(id);
     const rules = rulesIn(cluster, await configurationOf(vc, cluster));
-    return rules.find((rule) => rule.id === id) ?? (name ? rules.find(hasName(name)) : undefined);
+    return rules.find((rule) => rule.id === id) ?? (name && notes.remade ? rules.find(hasName(name)) : undefined);
   }
 
   async function save(it: Common, existing: ClusterRuleInfo | undefined, context: Context): Promise<void> {
@@ -72,6 +85,7 @@ export function ruleResource<F extends Fields, Info extends ClusterRuleInfo>(
       mandatory: it.mandatory ?? false,
       userCreated: true,
     } as SomeClusterRuleInfo;
+    await admitMembers(context, VMS, existing && vmsIn(existing), vmsIn(info));
     await reconfigure(it.compute_cluster_id, { rulesSpec: [{ operation: existing ? "edit" : "add", info }] }, context);
   }
 
@@ -91,8 +105,14 @@ export function ruleResource<F extends Fields, Info extends ClusterRuleInfo>(
     fields: { ...commonFields, ...kind.fields },
     validate: (config, report) => kind.validate?.(config as Draft<F>, report),
     plan: (_, context) => requireVCenter("A cluster rule", context),
-    async read(it, { vc }) {
-      const rule = await find(vc, it);
+    effects({ prior, planned }) {
+      if (!planned) return [{ harm: "delete", target: prior && splitId(prior.id)[1] }];
+      return memberEffects(prior && listedVms(prior), listedVms(planned));
+    },
+    async read(it, context) {
+      const { vc, notes, refreshing } = context;
+      const rule = await find(it, context);
+      if (refreshing) delete notes.remade;
       if (!rule) return undefined;
       const { id, name, info } = rule;
       const common = {
@@ -104,12 +124,13 @@ export function ruleResource<F extends Fields, Info extends ClusterRuleInfo>(
     },
     create,
     async update(it, prior, context) {
-      const rule = await find(context.vc, prior);
+      const rule = await find(prior, context);
       // Replacing a rule's VMs earlier in the same apply can take the rule with them.
       await (rule ? save(it, rule.info, context) : create(it, context));
+      if (!rule) context.notes.remade = true;
     },
     async delete(it, context) {
-      const rule = await find(context.vc, it);
+      const rule = await find(it, context);
       if (!rule) return;
       const rulesSpec = [{ operation: "remove", removeKey: rule.info.key } as const];
       await unlessGone(reconfigure(it.compute_cluster_id, { rulesSpec }, context));

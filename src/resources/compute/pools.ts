@@ -73,14 +73,14 @@ export function createInPool(
 
 /** `more` holds further changes to its configuration. */
 export async function updatePool(
-  vc: Client,
+  { vc, gate }: Context,
   it: State<Fields>,
   prior: State<Fields>,
   more?: Pick<ResourceConfigSpec, "scaleDescendantsShares">,
 ): Promise<void> {
   const ref = poolRef(it.id);
   if (it.parent_resource_pool_id !== prior.parent_resource_pool_id) {
-    const move = vc.call("MoveIntoResourcePool", poolRef(it.parent_resource_pool_id), { list: [ref] });
+    const move = gate.call("MoveIntoResourcePool", poolRef(it.parent_resource_pool_id), { list: [ref] });
     await blaming("parent_resource_pool_id", move);
   }
   const name = sameName(it.name, prior.name) ? undefined : storedName(it.name);
@@ -89,11 +89,11 @@ export async function updatePool(
   if (name || config) await vc.call("UpdateConfig", ref, { name, config }, { repeatable: true });
 }
 
-export async function deletePool({ id }: { id: string }, { vc, signal }: Context): Promise<void> {
+export async function deletePool({ id }: { id: string }, { vc, gate, signal }: Context): Promise<void> {
   const ref = poolRef(id);
   const found = await vc.read(ref.type as "ResourcePool", id, ["resourcePool", "vm"]);
   if (!found) return;
   const names = await namesOf(vc, [...(found.resourcePool ?? []), ...(found.vm ?? [])]);
   refuseIfHolding(names, ref.type === "VirtualApp" ? undefined : "would fall to its parent");
-  await unlessGone(vc.task("Destroy_Task", ref, {}, { signal }));
+  await unlessGone(gate.task("Destroy_Task", ref, {}, { signal }));
 }

@@ -4,8 +4,9 @@ import type { Client } from "../../vsphere/index.ts";
 import { ancestorsOf } from "../../vsphere/inventory.ts";
 import { type Context, resource } from "../define.ts";
 import { checkLabels, writeLabels } from "../inventory/labels.ts";
+import { finishCreation } from "../shared/creation.ts";
 import { lookUp } from "../shared/lookup.ts";
-import { storedName } from "../shared/placement.ts";
+import { deletedOrMoved, storedName } from "../shared/placement.ts";
 import { allocationSpec, checkAllocation } from "./allocation.ts";
 import { createInPool, deletePool, observePool, POOL_PROPERTIES, poolFields, poolRef, updatePool } from "./pools.ts";
 import { RESOURCE_POOL } from "./resource-pool-lookup.ts";
@@ -28,6 +29,7 @@ export const resourcePool = resource({
     checkAllocation(plan, context.report);
     await checkLabels(plan.planned, context);
   },
+  effects: (change) => deletedOrMoved(change, change.prior?.id, "parent_resource_pool_id"),
   async read(it, { vc }) {
     const live = await vc.read("ResourcePool", it.id, POOL_PROPERTIES);
     if (!live) return undefined;
@@ -42,12 +44,10 @@ export const resourcePool = resource({
     const id = await createInPool(vc, it, (parent) =>
       vc.call("CreateResourcePool", parent, { name: storedName(it.name), spec }),
     );
-    context.checkpoint({ id });
-    await writeLabels(poolRef(id), it, null, context);
-    return id;
+    return finishCreation(id, context, () => writeLabels(poolRef(id), it, null, context));
   },
   async update(it, prior, context) {
-    await updatePool(context.vc, it, prior, await scalingChange(it, prior, context));
+    await updatePool(context, it, prior, await scalingChange(it, prior, context));
     await writeLabels(poolRef(it.id), it, prior, context);
   },
   delete: deletePool,

@@ -6,8 +6,9 @@ import { datacenterOf, findByPath } from "../../vsphere/inventory.ts";
 import { dataSource, resource } from "../define.ts";
 import { findFolder } from "../inventory/folders.ts";
 import { checkLabels, writeLabels } from "../inventory/labels.ts";
+import { finishCreation } from "../shared/creation.ts";
 import { type Kind, lookUp, lookupFields } from "../shared/lookup.ts";
-import { storedName } from "../shared/placement.ts";
+import { deletedOrMoved, storedName } from "../shared/placement.ts";
 import { requireVCenter } from "../shared/requirements.ts";
 import { allocationSpec, checkAllocation } from "./allocation.ts";
 import {
@@ -48,6 +49,7 @@ export const vAppContainer = resource({
     await requireVCenter("A vApp", context);
     await checkLabels(planned, context);
   },
+  effects: (change) => deletedOrMoved(change, change.prior?.id, "parent_resource_pool_id", "parent_folder_id"),
   async read(it, { vc }) {
     const live = await vc.read("VirtualApp", it.id, [...POOL_PROPERTIES, "parentFolder"]);
     return live && { ...(await observePool(vc, it, live)), parent_folder_id: live.parentFolder?.value };
@@ -59,18 +61,16 @@ export const vAppContainer = resource({
       const resSpec = allocationSpec(it);
       return vc.call("CreateVApp", parent, { name: storedName(it.name), resSpec, configSpec: {}, vmFolder });
     });
-    context.checkpoint({ id });
-    await writeLabels(poolRef(id), it, null, context);
-    return id;
+    return finishCreation(id, context, () => writeLabels(poolRef(id), it, null, context));
   },
   async update(it, prior, context) {
-    const { vc, signal } = context;
+    const { vc, gate, signal } = context;
     const ref = poolRef(it.id);
-    await updatePool(vc, it, prior);
+    await updatePool(context, it, prior);
     const mayMove = it.parent_folder_id !== prior.parent_folder_id || isVApp(prior.parent_resource_pool_id);
     const folder = mayMove && (await folderFor(vc, poolRef(it.parent_resource_pool_id), it.parent_folder_id));
     if (folder && folder.value !== (await vc.read("VirtualApp", it.id, ["parentFolder"]))?.parentFolder?.value) {
-      await blaming("parent_folder_id", vc.task("MoveIntoFolder_Task", folder, { list: [ref] }, { signal }));
+      await blaming("parent_folder_id", gate.task("MoveIntoFolder_Task", folder, { list: [ref] }, { signal }));
     }
     await writeLabels(ref, it, prior, context);
   },

@@ -3,12 +3,13 @@ import type { Values } from "../../schema/fields.ts";
 import { fieldsOf, fromApi, toApi } from "../../schema/mapping.ts";
 import { isEmpty, isKnown } from "../../schema/value.ts";
 import type { VAppEntityConfigInfo } from "../../vsphere/generated/vim.ts";
-import { type Client, type MoRef, moRef, onePer } from "../../vsphere/index.ts";
+import { type Client, type MoRef, moRef } from "../../vsphere/index.ts";
 import { type Context, resource } from "../define.ts";
 import { labelFields } from "../inventory/labels.ts";
 import { propertiesOf } from "../shared/lookup.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { requireVCenter } from "../shared/requirements.ts";
+import { claim, claimed, inTurn } from "../shared/turns.ts";
 import { isVApp, poolRef } from "./pools.ts";
 
 const field = fieldsOf<VAppEntityConfigInfo>();
@@ -89,12 +90,14 @@ export const vAppEntity = resource({
   },
   async create(it, context) {
     await warnIfOutside(it, context);
+    claim(context.vc, it.container_id, [it.target_id]);
     await configure(context.vc, it, toApi(fields, it));
     return `${it.container_id}:${it.target_id}`;
   },
   update: (it, prior, { vc }) => configure(vc, it, toApi(fields, it, prior)),
   async delete(it, { vc }) {
     const entries = await entriesOf(vc, it.container_id);
+    if (claimed(vc, it.container_id).includes(it.target_id)) return;
     // Every member has an entry. Its group stays, since changing that would reorder the others.
     if (entries.some(({ key }) => key?.value === it.target_id)) await unlessGone(configure(vc, it, SERVER_DEFAULTS));
   },
@@ -116,17 +119,12 @@ async function warnIfOutside(it: Entity, { vc, report }: Context): Promise<void>
   report.warn(`${it.target_id} is not a member of the vApp`, detail, ["target_id"]);
 }
 
-const lastEdit = onePer((_: Client): { done: Promise<unknown> } => ({ done: Promise.resolve() }));
-
 /** The request carries every member's entry, so edits take turns lest one undo another. */
 function configure(vc: Client, it: Entity, changes: VAppEntityConfigInfo): Promise<unknown> {
-  async function edit(): Promise<void> {
+  return inTurn(it.container_id, async () => {
     const entries = await entriesOf(vc, it.container_id);
     const own = entries.find(({ key }) => key?.value === it.target_id);
     const entityConfig = [...entries.filter((entry) => entry !== own), { ...own, ...changes, key: targetOf(it) }];
     await vc.call("UpdateVAppConfig", poolRef(it.container_id), { spec: { entityConfig } }, { repeatable: true });
-  }
-  const turn = lastEdit(vc);
-  turn.done = turn.done.then(edit, edit);
-  return turn.done;
+  });
 }

@@ -5,10 +5,12 @@ import { type Client, moRef } from "../../vsphere/index.ts";
 import { datacenterOf } from "../../vsphere/inventory.ts";
 import { resource } from "../define.ts";
 import { checkLabels, readLabels, writeLabels } from "../inventory/labels.ts";
+import { finishCreation } from "../shared/creation.ts";
 import { namesOf, propertiesOf } from "../shared/lookup.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { requireVCenter } from "../shared/requirements.ts";
 import { addHost, reconnect } from "./connection.ts";
+import { hostEffects } from "./effects.ts";
 import { hostFields } from "./host-fields.ts";
 import { readNtp } from "./ntp.ts";
 import { applySettings, hasLicense, LOCKDOWN_MODES } from "./settings.ts";
@@ -23,7 +25,7 @@ export const host = resource({
   validate({ services }, report) {
     if (isKnown(services) && services.length > 1) report.error("Too many services blocks", "Give one.", ["services"]);
   },
-  async plan({ config, prior, planned, replace, offline }, context) {
+  async plan({ config, prior, planned, replace, isDoomed, offline }, context) {
     const { vc, report } = context;
     await requireVCenter("Adding a host", context);
     await checkLabels(planned, context);
@@ -57,10 +59,12 @@ export const host = resource({
     }
     if (changed.includes("cluster_managed") && config.cluster === null) planned.cluster = UNKNOWN;
     const { datacenter } = planned;
+    if (!isKnown(datacenter) && isDoomed(prior.datacenter)) replace.push(["datacenter"]);
     if (changed.includes("datacenter") && datacenter && isKnown(datacenter) && !offline) {
       if (datacenter !== (await datacenterIdOf(vc, prior.id))) replace.push(["datacenter"]);
     }
   },
+  effects: hostEffects,
   async read(it, { vc }) {
     const paths = [
       "parent",
@@ -90,14 +94,15 @@ export const host = resource({
   },
   async create(it, context) {
     const id = await addHost(it, context);
-    context.checkpoint({ id });
     const ref = moRef("HostSystem", id);
-    if (it.connected) await applySettings(ref, it, SETTINGS, context);
-    await writeLabels(ref, it, null, context);
-    return id;
+    context.gate.made(id);
+    return finishCreation(id, context, async () => {
+      if (it.connected) await applySettings(ref, it, SETTINGS, context);
+      await writeLabels(ref, it, null, context);
+    });
   },
   async update(it, prior, context) {
-    const { vc, config, signal } = context;
+    const { vc, gate, config, signal } = context;
     const ref = moRef("HostSystem", it.id);
     const changed = changedArguments(hostFields, it, prior);
     if (changed.includes("datacenter") && it.datacenter && it.datacenter !== (await datacenterIdOf(vc, it.id))) {
@@ -109,10 +114,10 @@ export const host = resource({
     if (it.connected || prior.connected) {
       await applySettings(ref, { ...it, cluster: config.cluster }, prior.connected ? changed : SETTINGS, context);
     }
-    if (prior.connected && !it.connected) await vc.task("DisconnectHost_Task", ref, {}, { signal });
+    if (prior.connected && !it.connected) await gate.task("DisconnectHost_Task", ref, {}, { signal });
     await writeLabels(ref, it, prior, context);
   },
-  async delete({ id }, { vc, signal }) {
+  async delete({ id }, { vc, gate, signal }) {
     const live = await vc.read("HostSystem", id, ["parent", "vm", "runtime.connectionState"]);
     if (!live) return;
     const [ref, state] = [moRef("HostSystem", id), live["runtime.connectionState"]];
@@ -122,10 +127,10 @@ export const host = resource({
       const remedy = "Move them, or set connected = false and apply that first";
       throw new Error(`It still has ${quoteAll(vms.slice(0, 10))}, which would leave vCenter with it. ${remedy}.`);
     }
-    if (state !== "disconnected") await vc.task("DisconnectHost_Task", ref, {}, { signal });
+    if (state !== "disconnected") await gate.task("DisconnectHost_Task", ref, {}, { signal });
     // A standalone host goes with the compute resource that wraps it.
     await unlessGone(
-      vc.task("Destroy_Task", live.parent?.type === "ComputeResource" ? live.parent : ref, {}, { signal }),
+      gate.task("Destroy_Task", live.parent?.type === "ComputeResource" ? live.parent : ref, {}, { signal }),
     );
   },
   import: {

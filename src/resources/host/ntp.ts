@@ -1,10 +1,12 @@
 /** A host's time service. It is read and written only when the configuration has a block for it. */
+
 import { block, bool, oneOf, stringList } from "../../schema/attributes.ts";
 import type { Values } from "../../schema/fields.ts";
 import type { Client } from "../../vsphere/index.ts";
+import type { Context } from "../define.ts";
 import { propertiesOf } from "../shared/lookup.ts";
 
-const SERVICE = "ntpd";
+export const SERVICE = "ntpd";
 
 const ntpFields = {
   enabled: bool({ doc: "Whether the service runs.", inherited: true }),
@@ -34,7 +36,11 @@ export async function readNtp(vc: Client, id: string): Promise<Ntp> {
   };
 }
 
-export async function writeNtp(vc: Client, id: string, { enabled, policy, ntp_servers: server }: Ntp): Promise<void> {
+export async function writeNtp(
+  { vc, gate }: Context,
+  id: string,
+  { enabled, policy, ntp_servers: server }: Ntp,
+): Promise<void> {
   const [live, { configManager }] = await Promise.all([
     readNtp(vc, id),
     propertiesOf(vc, "HostSystem", id, ["configManager"]),
@@ -48,9 +54,9 @@ export async function writeNtp(vc: Client, id: string, { enabled, policy, ntp_se
   if (policy && policy !== live.policy)
     await vc.call("UpdateServicePolicy", serviceSystem, { ...service, policy }, options);
   if (enabled !== null && enabled !== live.enabled) {
-    await vc.call(enabled ? "StartService" : "StopService", serviceSystem, service);
+    await gate.call(enabled ? "StartService" : "StopService", serviceSystem, service);
   } else if (hasNewServers && live.enabled) {
     // The service reads its servers only when it starts.
-    await vc.call("RestartService", serviceSystem, service, options);
+    await gate.call("RestartService", serviceSystem, service, options);
   }
 }

@@ -1,7 +1,7 @@
 /** What can be changed on a host while it is connected. Each step does nothing if the host is already so. */
 import { blaming } from "../../schema/diagnostics.ts";
 import { type Client, type MoRef, moRef } from "../../vsphere/index.ts";
-import { enterMaintenance } from "../cluster/hosts.ts";
+import { enterMaintenance, inHostsTurn } from "../cluster/hosts.ts";
 import type { Context } from "../define.ts";
 import { propertiesOf } from "../shared/lookup.ts";
 import type { Host } from "./host-fields.ts";
@@ -23,11 +23,15 @@ export async function applySettings(
   context: Context,
 ): Promise<void> {
   const { vc } = context;
+  const { cluster } = it;
   const ntp = it.services[0]?.ntpd[0];
   if (changed.includes("license") && it.license) await blaming("license", assignLicense(vc, host, it.license));
-  if (changed.includes("cluster") && it.cluster)
-    await blaming("cluster", moveToCluster(host, it.cluster, it.maintenance, context));
-  if (changed.includes("services") && ntp) await blaming("services", writeNtp(vc, host.value, ntp));
+  if (changed.includes("cluster") && cluster)
+    await blaming(
+      "cluster",
+      inHostsTurn(host.value, () => moveToCluster(host, cluster, it.maintenance, context)),
+    );
+  if (changed.includes("services") && ntp) await blaming("services", writeNtp(context, host.value, ntp));
   if (changed.includes("lockdown")) await blaming("lockdown", setLockdown(vc, host, it.lockdown));
   if (changed.includes("maintenance")) await blaming("maintenance", setMaintenance(host, it.maintenance, context));
 }
@@ -55,14 +59,14 @@ async function assignLicense(vc: Client, host: MoRef, licenseKey: string): Promi
 }
 
 async function moveToCluster(host: MoRef, id: string, staysInMaintenance: boolean, context: Context): Promise<void> {
-  const { vc, signal } = context;
+  const { vc, gate, signal } = context;
   const { parent } = await propertiesOf(vc, "HostSystem", host.value, ["parent"]);
   if (parent?.value === id) return;
   await propertiesOf(vc, "ClusterComputeResource", id, ["name"]);
   // Only leaving a cluster needs maintenance mode. A standalone host brings its running VMs along.
   const isLeaving = parent?.type === "ClusterComputeResource";
   if (isLeaving) await setMaintenance(host, true, context);
-  await vc.task("MoveInto_Task", moRef("ClusterComputeResource", id), { host: [host] }, { signal });
+  await gate.task("MoveInto_Task", moRef("ClusterComputeResource", id), { host: [host] }, { signal });
   if (isLeaving) await setMaintenance(host, staysInMaintenance, context);
 }
 

@@ -6,7 +6,7 @@ import { type Client, type MoRef, moRef } from "../../vsphere/index.ts";
 import { findByPath, namesIn, unescapeName } from "../../vsphere/inventory.ts";
 import { dataSource, resource } from "../define.ts";
 import { notBlank } from "../shared/checks.ts";
-import { createOnce } from "../shared/creation.ts";
+import { createOnce, finishCreation } from "../shared/creation.ts";
 import { lookUp, nameOrOnly, namesOf } from "../shared/lookup.ts";
 import { childNamed, deletedOrMoved, moveIntoFolder, rename, sameName, storedName } from "../shared/placement.ts";
 import { willExist } from "../shared/planned.ts";
@@ -60,7 +60,7 @@ export const datacenter = resource({
       importId: () => pathFor(it),
     });
     context.checkpoint({ id: it.name, moid });
-    await writeLabels(moRef("Datacenter", moid), it, null, context);
+    await finishCreation(it.name, context, () => writeLabels(moRef("Datacenter", moid), it, null, context));
     return { id: it.name, moid };
   },
   async update(it, prior, context) {
@@ -69,8 +69,9 @@ export const datacenter = resource({
     if (!sameFolderPath(it.folder ?? "", prior.folder ?? "")) {
       await moveIntoFolder(ref, await blaming("folder", requireFolderAt(context.vc, it.folder ?? "")), context);
     }
-    if (!sameName(it.name, prior.name)) await rename(ref, it.name, context);
     await writeLabels(ref, it, prior, context);
+    // Last, since its name is its id, and the gate takes an object with another id for another object.
+    if (!sameName(it.name, prior.name)) await rename(ref, it.name, context);
   },
   async delete(it, { vc, gate, signal }) {
     const ref = await locate(vc, it);

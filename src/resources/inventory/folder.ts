@@ -6,7 +6,7 @@ import { isKnown, type Unknown } from "../../schema/value.ts";
 import { type Client, moRef, sameRef } from "../../vsphere/index.ts";
 import { ancestorsOf, findOne, pathOf } from "../../vsphere/inventory.ts";
 import { type Context, dataSource, resource } from "../define.ts";
-import { createOnce } from "../shared/creation.ts";
+import { createOnce, finishCreation } from "../shared/creation.ts";
 import { lookUp, namesOf, propertiesOf } from "../shared/lookup.ts";
 import { deletedOrMoved } from "../shared/placement.ts";
 import { willExist } from "../shared/planned.ts";
@@ -81,9 +81,7 @@ export const folder = resource({
       create: async () => (await vc.call("CreateFolder", parent, { name: posix.basename(path) })).value,
       importId: () => path,
     });
-    context.checkpoint({ id });
-    await writeLabels(moRef("Folder", id), it, null, context);
-    return id;
+    return finishCreation(id, context, () => writeLabels(moRef("Folder", id), it, null, context));
   },
   async update(it, prior, context) {
     const { vc, gate, signal } = context;

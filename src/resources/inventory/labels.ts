@@ -13,6 +13,7 @@ import { type Effect, each } from "../gate/gate.ts";
 import type { Change } from "../gate/guarded.ts";
 import { without } from "../shared/members.ts";
 import { requireRest, requireVCenter } from "../shared/requirements.ts";
+import { claim, inTurn } from "../shared/turns.ts";
 import { knownIds, requireIds } from "./attribute-keys.ts";
 import { customAttributes, customFieldsManager } from "./custom-attribute.ts";
 import { isMissingTag } from "./tagging.ts";
@@ -114,7 +115,13 @@ export async function writeLabels(
   const added = tags.filter((tag) => !priorTags.includes(tag));
   // Detaching comes first, because a category may allow only one of its tags on an object.
   await blaming("tags", detach(ref, dropped, context));
-  await blaming("tags", attachTags(vc, ref, added));
+  if (added.length > 0) {
+    claim(vc, tagsKey(ref), added);
+    await blaming(
+      "tags",
+      inTurn(tagsKey(ref), () => attachTags(vc, ref, added)),
+    );
+  }
 
   const [values, priorValues] = [wanted.custom_attributes ?? {}, prior?.custom_attributes ?? {}];
   // Compared by id, so that respelling a key from id to name changes nothing.
@@ -127,6 +134,11 @@ export async function writeLabels(
   for (const [key, id] of priorIds) if (removes("custom_attributes") && !kept.has(id)) await set(key, id);
   for (const [key, id] of ids) await set(key, id, values[key]);
   notes.wroteLabels = true;
+}
+
+/** What an object's tags go by in turns and claims. */
+export function tagsKey({ value }: MoRef): string {
+  return `tags of ${value}`;
 }
 
 /** The same apply may have deleted a tag already, and detaching it then would fail. */

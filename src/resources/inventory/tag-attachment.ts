@@ -9,6 +9,8 @@ import { createOnce } from "../shared/creation.ts";
 import { jsonImport } from "../shared/import-id.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { requireRest } from "../shared/requirements.ts";
+import { claimed, inTurn } from "../shared/turns.ts";
+import { tagsKey } from "./labels.ts";
 import { tags } from "./tagging.ts";
 
 const fields = {
@@ -45,7 +47,10 @@ export const tagAttachment = resource({
   effects: ({ prior, planned }) => (planned ? [] : [{ harm: "detach", target: prior?.tag_id }]),
   async delete({ id }, { vc, gate }) {
     const { ref, tag } = partsOf(id);
-    if (await isAttached(vc, id)) await detachTags(gate.rest, ref, [tag]);
+    await inTurn(tagsKey(ref), async () => {
+      if (claimed(vc, tagsKey(ref)).includes(tag)) return;
+      if (await isAttached(vc, id)) await detachTags(gate.rest, ref, [tag]);
+    });
   },
   import: jsonImport(IMPORT_EXAMPLE, async ({ tag_id, entity_type, entity_id }, { vc }) => {
     const id = idOf(await findObject(vc, { entity_type, entity_id }), tag_id);

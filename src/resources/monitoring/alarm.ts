@@ -74,7 +74,7 @@ export const alarm = resource({
     };
     await vc.call("ReconfigureAlarm", moRef("Alarm", it.id), { spec }, { repeatable: true });
   },
-  delete: ({ id }, { vc }) => unlessGone(vc.call("RemoveAlarm", moRef("Alarm", id), {}, { repeatable: true })),
+  delete: ({ id }, { gate }) => unlessGone(gate.call("RemoveAlarm", moRef("Alarm", id), {}, { repeatable: true })),
   import: {
     syntax: "alarm-101",
     find: async (idOrName, { vc }) =>

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { OutcomeUnknownError } from "../../vsphere/index.ts";
+import type { Call } from "../../schema/definition.ts";
+import { messageOf, NoAnswerError, OutcomeUnknownError, UnreachableError } from "../../vsphere/errors.ts";
 
 /** The server may still be at work on a request whose reply was lost. */
 const PAUSES_MS = [0, 500, 2000, 5000];
@@ -11,14 +12,21 @@ interface Creation {
   create(): Promise<string>;
   /** The import id of the object that `find` found. */
   importId(id: string): string | Promise<string>;
+  /** How to make one that is different, if not by another name. */
+  remedy?: string;
 }
 
 /** Creates an object whose name is unique. Looking first is what proves, if the reply is lost, that a namesake is ours. */
-export async function createOnce({ find, create, importId }: Creation): Promise<string> {
+export async function createOnce({
+  find,
+  create,
+  importId,
+  remedy = "Choose another name",
+}: Creation): Promise<string> {
   const existing = await find();
   if (existing !== undefined) {
     const id = JSON.stringify(await importId(existing));
-    throw new Error(`It already exists. Choose another name, or manage it with an import block that has id = ${id}`);
+    throw new Error(`It already exists. ${remedy}, or manage it with an import block that has id = ${id}`);
   }
   try {
     return await create();
@@ -31,4 +39,34 @@ export async function createOnce({ find, create, importId }: Creation): Promise<
     }
     throw error;
   }
+}
+
+function isLostConnection(error: unknown): boolean {
+  if (!(error instanceof Error)) return false;
+  const kinds = [OutcomeUnknownError, NoAnswerError, UnreachableError];
+  return kinds.some((kind) => error instanceof kind) || isLostConnection(error.cause);
+}
+
+/**
+ * Records a new object and runs the steps that configure it, which must bear repeating. An interrupt or a lost
+ * connection only warns: an error would taint the object, and the next apply would replace what it can finish.
+ */
+export async function finishCreation(
+  id: string,
+  { checkpoint, report, signal }: Call & { checkpoint(values: { id: string }): void },
+  steps: () => Promise<unknown>,
+): Promise<string> {
+  const warn = (error: unknown): void => {
+    const cause = signal.aborted ? "The apply was interrupted." : messageOf(error);
+    report.warn(`${id} was made, but is not fully configured`, `${cause}\n\nThe next apply finishes it.`);
+  };
+  checkpoint({ id });
+  try {
+    await steps();
+  } catch (error) {
+    if (signal.aborted) warn(error);
+    else if (isLostConnection(error)) await steps().catch(warn);
+    else throw error;
+  }
+  return id;
 }

@@ -1,6 +1,8 @@
 /** Lists that several parties add to, such as a zone's clusters. A resource owns only the members that it declares. */
+
 import type { Call } from "../../schema/definition.ts";
 import { quoteAll } from "../../schema/diagnostics.ts";
+import type { Gate } from "../gate/gate.ts";
 
 type Members = readonly string[] | null | undefined;
 
@@ -45,4 +47,9 @@ export function merged(live: Members, wanted: Members, removed: Members): string
 
 export function sameMembers(a: Members, b: Members): boolean {
   return without(a, b).length === 0 && without(b, a).length === 0;
+}
+
+/** Call before sending a whole list, since the gate cannot see from such a call whom it leaves out. */
+export function admitList(gate: Gate, live: Members, sent: Members): Promise<void> {
+  return gate.admit(without(live, sent).map((target) => ({ harm: "detach", target })));
 }

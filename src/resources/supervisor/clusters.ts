@@ -77,6 +77,6 @@ export async function refuseIfHoldingNamespaces(
   refuseIfHolding(names.filter((name) => !ofServices.includes(name)));
 }
 
-export async function disable(cluster: string, { vc }: Context): Promise<void> {
-  await unlessGone(vc.rest.post(`${at(CLUSTERS, cluster)}?action=disable`));
+export async function disable(cluster: string, { gate }: Context): Promise<void> {
+  await unlessGone(gate.rest.post(`${at(CLUSTERS, cluster)}?action=disable`));
 }

@@ -67,7 +67,7 @@ export const machineClass = resource({
   async update(it, _, { vc }) {
     await vc.rest.patch(at(CLASSES, it.id), updateOf(it, await findClass(vc, it.id)), REPEATABLE);
   },
-  delete: ({ id }, { vc }) => unlessGone(vc.rest.delete(at(CLASSES, id), undefined, REPEATABLE)),
+  delete: ({ id }, { gate }) => unlessGone(gate.rest.delete(at(CLASSES, id), undefined, REPEATABLE)),
   import: { syntax: "gpu-medium", find: async (name) => name },
 });
 

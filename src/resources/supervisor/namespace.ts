@@ -3,9 +3,10 @@ import { ArgumentError } from "../../schema/diagnostics.ts";
 import { isKnown } from "../../schema/value.ts";
 import type { Client } from "../../vsphere/index.ts";
 import { dataSource, resource } from "../define.ts";
+import { each } from "../gate/gate.ts";
 import { notBlank } from "../shared/checks.ts";
-import { createOnce } from "../shared/creation.ts";
-import { dropped, markDeclared, markImported, merged, sameMembers, stillThere } from "../shared/members.ts";
+import { createOnce, finishCreation } from "../shared/creation.ts";
+import { dropped, markDeclared, markImported, merged, sameMembers, stillThere, without } from "../shared/members.ts";
 import { requireRelease } from "../shared/requirements.ts";
 import { dnsLabel } from "./checks.ts";
 import {
@@ -13,7 +14,9 @@ import {
   NAMESPACES,
   type Namespace,
   namespaceReady,
+  offersOf,
   ownVmService,
+  policiesOf,
   updateNamespace,
   vmServiceFields,
   vmServiceSpec,
@@ -43,6 +46,13 @@ export const namespace = resource({
     }
   },
   plan: (_, context) => requireRelease(FEATURE, "8.0", context),
+  effects({ prior, planned }) {
+    if (!planned) return each("delete", [prior?.id]);
+    return each("detach", [
+      ...without(prior?.storage_policies, planned.storage_policies),
+      ...without(offersOf(prior?.vm_service[0]), offersOf(planned.vm_service[0])),
+    ]);
+  },
   async read({ id, storage_policies, vm_service }, { vc }) {
     const live = await find(vc, id);
     if (!live) return undefined;
@@ -64,9 +74,7 @@ export const namespace = resource({
       create: () => context.vc.rest.post(`${NAMESPACES}/v2`, spec).then(() => name),
       importId: () => name,
     });
-    context.checkpoint({ id });
-    await namespaceReady(id, context);
-    return id;
+    return finishCreation(id, context, () => namespaceReady(id, context));
   },
   async update({ id, storage_policies, vm_service }, prior, context) {
     const live = await requireNamespace(context.vc, id);
@@ -84,7 +92,7 @@ export const namespace = resource({
       storage_specs: sameMembers(policies, policiesOf(live)) ? undefined : storage,
       vm_service_spec: vmServiceUpdate(id, services, context),
     };
-    await updateNamespace(id, spec, context);
+    await updateNamespace(id, spec, live, context);
     markDeclared(context);
   },
   delete: ({ id }, context) => deleteNamespace(id, context),
@@ -137,8 +145,4 @@ async function requireNamespace(vc: Client, name: string): Promise<Namespace> {
   const live = await find(vc, name);
   if (!live) throw new ArgumentError("name", `No namespace is named ${JSON.stringify(name)}.`);
   return live;
-}
-
-function policiesOf({ storage_specs = [] }: Namespace): string[] {
-  return storage_specs.map(({ policy }) => policy);
 }

@@ -3,7 +3,7 @@ import { stringList } from "../../schema/attributes.ts";
 import type { Values } from "../../schema/fields.ts";
 import type { Client } from "../../vsphere/index.ts";
 import type { Context } from "../define.ts";
-import { dropped, merged, sameMembers, stillThere } from "../shared/members.ts";
+import { admitList, dropped, merged, sameMembers, stillThere } from "../shared/members.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { at, fetchObject, type Progress, REPEATABLE, untilGone, untilRunning } from "./service.ts";
 
@@ -61,8 +61,25 @@ export function namespaceReady(name: string, context: Context): Promise<void> {
   return untilRunning({ subject: `The namespace ${name}`, minutes: WAIT_MINUTES, look }, context);
 }
 
-export async function updateNamespace(name: string, spec: Record<string, unknown>, context: Context): Promise<void> {
+export function offersOf(service: VmService | undefined): string[] {
+  return [...(service?.content_libraries ?? []), ...(service?.vm_classes ?? [])];
+}
+
+export function policiesOf({ storage_specs = [] }: Update): string[] {
+  return storage_specs.map(({ policy }) => policy);
+}
+
+/** Each list that it holds replaces the namespace's own. */
+interface Update {
+  storage_specs?: Namespace["storage_specs"] | undefined;
+  vm_service_spec?: VmService | undefined;
+}
+
+export async function updateNamespace(name: string, spec: Update, live: Namespace, context: Context): Promise<void> {
   if (Object.values(spec).every((part) => part === undefined)) return;
+  if (spec.storage_specs) await admitList(context.gate, policiesOf(live), policiesOf(spec));
+  if (spec.vm_service_spec)
+    await admitList(context.gate, offersOf(live.vm_service_spec), offersOf(spec.vm_service_spec));
   await context.vc.rest.patch(at(NAMESPACES, name), spec, REPEATABLE);
   await namespaceReady(name, context);
 }
@@ -78,7 +95,7 @@ export async function deleteNamespace(name: string, context: Context): Promise<v
         `The namespace ${name} still holds workloads or volumes (${memory_used} MiB of memory, ${storage_used} MiB of storage), which would be deleted with it. Delete them first.`,
       );
     }
-    await unlessGone(context.vc.rest.delete(at(NAMESPACES, name), undefined, REPEATABLE));
+    await unlessGone(context.gate.rest.delete(at(NAMESPACES, name), undefined, REPEATABLE));
   }
   await untilGone({ subject: `The namespace ${name}`, minutes: WAIT_MINUTES, look }, context);
 }

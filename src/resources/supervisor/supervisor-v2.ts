@@ -6,7 +6,7 @@ import { isEmpty, isKnown, UNKNOWN } from "../../schema/value.ts";
 import type { Client } from "../../vsphere/index.ts";
 import { type Context, resource } from "../define.ts";
 import { notBlank } from "../shared/checks.ts";
-import { createOnce } from "../shared/creation.ts";
+import { createOnce, finishCreation } from "../shared/creation.ts";
 import { hasName, pickNamed } from "../shared/lookup.ts";
 import { isImported, markDeclared, markImported, sameMembers } from "../shared/members.ts";
 import { requireRelease } from "../shared/requirements.ts";
@@ -114,9 +114,11 @@ export const supervisorV2 = resource({
       context.report.warn(`The Supervisor ${prior.name} will be rebuilt`, detail, replace[0]);
     }
   },
+  effects: async ({ prior, planned }, { vc }) =>
+    prior && !planned ? [{ harm: "delete", target: (await topologyOf(vc, prior.id)).cluster }] : [],
   read: async ({ id }, { vc }) => (await summaryOf(vc, id)) && {},
   async create(it, context) {
-    const { vc, checkpoint } = context;
+    const { vc } = context;
     const path = it.cluster
       ? `${at(SUPERVISORS, it.cluster)}?action=enable_on_compute_cluster`
       : `${SUPERVISORS}?action=enable_on_zones`;
@@ -125,10 +127,8 @@ export const supervisorV2 = resource({
       create: () => vc.rest.post<string>(path, requestOf(specFields, it)),
       importId: (existing) => existing,
     });
-    checkpoint({ id });
     const minutes = minutesOf(it.timeouts?.create ?? "") ?? SUPERVISOR_MINUTES;
-    await untilRunning({ ...waitFor(id, it.name, context), minutes }, context);
-    return id;
+    return finishCreation(id, context, () => untilRunning({ ...waitFor(id, it.name, context), minutes }, context));
   },
   async update(it, prior, context) {
     if (changedArguments(specFields, it, prior).length > 0) markDeclared(context);

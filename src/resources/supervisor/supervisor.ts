@@ -4,7 +4,8 @@ import type { Observed, Values } from "../../schema/fields.ts";
 import { toApi } from "../../schema/mapping.ts";
 import { isKnown, isWhollyKnown } from "../../schema/value.ts";
 import { type Context, resource } from "../define.ts";
-import { createOnce } from "../shared/creation.ts";
+import { each } from "../gate/gate.ts";
+import { createOnce, finishCreation } from "../shared/creation.ts";
 import { isImported, markDeclared, markImported, stillThere, without } from "../shared/members.ts";
 import { requireRelease } from "../shared/requirements.ts";
 import {
@@ -22,6 +23,7 @@ import {
   findNamespace,
   NAMESPACES,
   namespaceReady,
+  offersOf,
   ownVmService,
   updateNamespace,
   vmServiceSpec,
@@ -58,6 +60,13 @@ export const supervisor = resource({
       if (lost) refuse(name, `vSphere cannot take ${lost} out of a Supervisor's ${name}`);
     }
   },
+  effects({ prior, planned }) {
+    const ofNamespaces = (prior?.namespace ?? []).flatMap((stored) => {
+      const kept = planned?.namespace.find(named(stored.name));
+      return kept ? each("detach", without(offersOf(stored), offersOf(kept))) : each("delete", [stored.name]);
+    });
+    return [...ofNamespaces, ...each("delete", planned ? [] : [prior?.id])];
+  },
   async read(it, { vc }) {
     const info = await findCluster(vc, it.id);
     if (!info) return undefined;
@@ -81,7 +90,7 @@ export const supervisor = resource({
       importId: () => it.cluster,
     });
     checkpoint({ id, namespace: [] });
-    await untilRunning(waitFor(id, context), context);
+    await finishCreation(id, context, () => untilRunning(waitFor(id, context), context));
     try {
       context.signal.throwIfAborted();
       await writeNamespaces(id, it.namespace, [], context);
@@ -204,7 +213,7 @@ async function writeNamespaces(
     // An import lists no namespaces, so the first apply after it takes over those that are declared.
     if (live && (stored || (isImported(context) && live.cluster === cluster))) {
       const services = { wanted: block, prior: stored, live: live.vm_service_spec };
-      await updateNamespace(name, { vm_service_spec: vmServiceUpdate(name, services, context) }, context);
+      await updateNamespace(name, { vm_service_spec: vmServiceUpdate(name, services, context) }, live, context);
       record(name, [block]);
       continue;
     }

@@ -1,9 +1,10 @@
 import { outputsOf, string, stringSet } from "../../schema/attributes.ts";
 import { ArgumentError, blaming, quoteAll } from "../../schema/diagnostics.ts";
 import type { Client } from "../../vsphere/index.ts";
-import { dataSource, resource } from "../define.ts";
+import { type Context, dataSource, resource } from "../define.ts";
+import { each } from "../gate/gate.ts";
 import { notBlank } from "../shared/checks.ts";
-import { createOnce } from "../shared/creation.ts";
+import { createOnce, finishCreation } from "../shared/creation.ts";
 import { pickNamed } from "../shared/lookup.ts";
 import { dropped, markDeclared, markImported, stillThere, without } from "../shared/members.ts";
 import { unlessGone } from "../shared/removal.ts";
@@ -23,34 +24,39 @@ export const zone = resource({
   doc: "A vSphere Zone: clusters that fail together. One that holds a cluster that others added cannot be destroyed.",
   fields,
   plan: (_, context) => requireRelease("A zone", "8.0", context),
+  effects: ({ prior, planned }) => [
+    ...each("detach", without(prior?.cluster_ids, planned?.cluster_ids)),
+    ...each("delete", planned ? [] : [prior?.id]),
+  ],
   async read({ id, cluster_ids }, { vc }) {
     const found = await findZone(vc, id);
     return found && { ...found, cluster_ids: stillThere(cluster_ids, found.cluster_ids) };
   },
-  async create({ name, description, cluster_ids }, { vc, checkpoint }) {
+  async create({ name, description, cluster_ids }, context) {
+    const { vc } = context;
     const id = await createOnce({
       find: async () => (await findZone(vc, name))?.id,
       create: () => vc.rest.post(ZONES, { zone: name, description: description ?? "" }).then(() => name),
       importId: () => name,
     });
-    checkpoint({ id });
-    await associate(vc, id, "add", cluster_ids ?? []);
-    return id;
+    return finishCreation(id, context, async () =>
+      associate(context, id, "add", without(cluster_ids, await clustersOf(vc, id))),
+    );
   },
   async update({ id, cluster_ids }, prior, context) {
     const live = await clustersOf(context.vc, id);
     const removed = dropped(`clusters of the zone ${id}`, prior.cluster_ids, cluster_ids, context);
-    await associate(context.vc, id, "remove", stillThere(removed, live));
-    await associate(context.vc, id, "add", without(cluster_ids, live));
+    await associate(context, id, "remove", stillThere(removed, live));
+    await associate(context, id, "add", without(cluster_ids, live));
     markDeclared(context);
   },
-  async delete({ id, cluster_ids }, { vc }) {
-    const found = await findZone(vc, id);
+  async delete({ id, cluster_ids }, context) {
+    const found = await findZone(context.vc, id);
     if (!found) return;
     const foreign = without(found.cluster_ids, cluster_ids);
     if (foreign.length > 0) throw new Error(`It still holds ${quoteAll(foreign)}. Take those clusters out first.`);
-    await associate(vc, id, "remove", found.cluster_ids);
-    await unlessGone(vc.rest.delete(at(ZONES, id), undefined, REPEATABLE));
+    await associate(context, id, "remove", found.cluster_ids);
+    await unlessGone(context.gate.rest.delete(at(ZONES, id), undefined, REPEATABLE));
   },
   import: {
     syntax: "zone-a",
@@ -107,9 +113,9 @@ async function clustersOf(vc: Client, name: string): Promise<string[]> {
   return (await vc.rest.get<string[] | null>(associationsOf(name))) ?? [];
 }
 
-async function associate(vc: Client, name: string, action: "add" | "remove", clusters: string[]): Promise<void> {
+async function associate({ gate }: Context, name: string, action: "add" | "remove", clusters: string[]): Promise<void> {
   if (clusters.length === 0) return;
-  const request = vc.rest.post<{ success: boolean; failed_clusters?: unknown } | null>(
+  const request = gate.rest.post<{ success: boolean; failed_clusters?: unknown } | null>(
     `${associationsOf(name)}?action=${action}`,
     clusters,
   );

@@ -1,8 +1,12 @@
 /** Single Sign-On's users and groups. */
+
 import { string } from "../../../schema/attributes.ts";
 import type { Client } from "../../../vsphere/index.ts";
 import type { Elements } from "../../../vsphere/sso/exchange.ts";
+import { ssoStrikes } from "../../../vsphere/strikes.ts";
 import { childNamed, type XmlElement } from "../../../vsphere/wire/xml.ts";
+import type { Context } from "../../define.ts";
+import type { Effect } from "../../gate/gate.ts";
 import { notBlank } from "../../shared/checks.ts";
 
 export type Principal = { name: string; domain: string };
@@ -60,8 +64,13 @@ export async function requireLocal(vc: Client, principal: Principal): Promise<Pr
   );
 }
 
-export async function manage(vc: Client, method: string, args: Elements): Promise<void> {
+export async function manage({ vc, gate }: Context, method: string, args: Elements): Promise<void> {
+  await gate.admit(ssoStrikes(method, args));
   await (await vc.sso()).call("principalManagementService", method, args);
+}
+
+export function deletionOf(id: string): Effect {
+  return { harm: "delete", target: principalOf(id).name.toLowerCase() };
 }
 
 async function discover(vc: Client, method: string, args: Elements): Promise<XmlElement[]> {

@@ -1,12 +1,14 @@
 import { block, outputsOf, string } from "../../../schema/attributes.ts";
 import { blaming } from "../../../schema/diagnostics.ts";
-import type { Client } from "../../../vsphere/index.ts";
-import { dataSource, resource } from "../../define.ts";
+import { type Context, dataSource, resource } from "../../define.ts";
+import { each } from "../../gate/gate.ts";
 import { notBlank } from "../../shared/checks.ts";
-import { createOnce } from "../../shared/creation.ts";
+import { createOnce, finishCreation } from "../../shared/creation.ts";
+import { without } from "../../shared/members.ts";
 import { requireVCenter } from "../../shared/requirements.ts";
 import {
   checkLocalName,
+  deletionOf,
   findGroup,
   idOf,
   lookupFields,
@@ -49,33 +51,43 @@ export const ssoGroup = resource({
   doc: "A group in vCenter Single Sign-On's system domain, with all of its members: the plan removes any that is not listed. The provider's user must be a Single Sign-On administrator.",
   fields,
   plan: (_, context) => requireVCenter("Single Sign-On", context),
+  effects({ prior, planned }) {
+    if (!prior || !planned) return prior ? [deletionOf(prior.id)] : [];
+    const ids = (members: Principal[]): string[] => members.map((member) => idOf(member).toLowerCase());
+    const kinds = ["member_user", "member_group"] as const;
+    return each(
+      "detach",
+      kinds.flatMap((kind) => without(ids(prior[kind]), ids(planned[kind]))),
+    );
+  },
   async read({ id }, { vc }) {
     const found = await findGroup(vc, principalOf(id));
     return found && { ...found, ...(await membersOf(vc, found)) };
   },
-  async create(it, { vc, checkpoint }) {
+  async create(it, context) {
+    const { vc } = context;
     const group = await principalIn(vc, it.name);
     const args = { groupName: it.name, groupDetails: { description: it.description || undefined } };
     const id = await createOnce({
       find: async () => (await findGroup(vc, group)) && idOf(group),
-      create: () => manage(vc, "CreateLocalGroup", args).then(() => idOf(group)),
+      create: () => manage(context, "CreateLocalGroup", args).then(() => idOf(group)),
       importId: (id) => id,
     });
-    checkpoint({ id });
-    await writeMembers(vc, group, it, { member_user: [], member_group: [] });
-    return id;
+    return finishCreation(id, context, () => writeMembers(context, group, it, { member_user: [], member_group: [] }));
   },
-  async update(it, prior, { vc }) {
+  async update(it, prior, context) {
+    const { vc } = context;
     const group = await requireLocal(vc, principalOf(it.id));
     if (it.description !== prior.description) {
       const groupDetails = { description: it.description || undefined };
-      await manage(vc, "UpdateLocalGroupDetails", { groupName: group.name, groupDetails });
+      await manage(context, "UpdateLocalGroupDetails", { groupName: group.name, groupDetails });
     }
-    await writeMembers(vc, group, it, prior);
+    await writeMembers(context, group, it, prior);
   },
-  async delete({ id }, { vc }) {
+  async delete({ id }, context) {
+    const { vc } = context;
     const group = await requireLocal(vc, principalOf(id));
-    if (await findGroup(vc, group)) await manage(vc, "DeleteLocalPrincipal", { principalName: group.name });
+    if (await findGroup(vc, group)) await manage(context, "DeleteLocalPrincipal", { principalName: group.name });
   },
   import: { syntax: "ops@vsphere.local", find: async (id, { vc }) => idOf(await requireLocal(vc, principalOf(id))) },
 });
@@ -97,8 +109,8 @@ export const ssoGroupLookup = dataSource({
 });
 
 /** Removes only those whom the plan showed, and who are still members: the same apply may have deleted one. */
-async function writeMembers(vc: Client, group: Principal, wanted: Members, prior: Members): Promise<void> {
-  const live = await membersOf(vc, group);
+async function writeMembers(context: Context, group: Principal, wanted: Members, prior: Members): Promise<void> {
+  const live = await membersOf(context.vc, group);
   const isIn = (members: Principal[], one: Principal): boolean =>
     members.some((other) => sameName(idOf(one), idOf(other)));
   const kinds = [
@@ -108,7 +120,7 @@ async function writeMembers(vc: Client, group: Principal, wanted: Members, prior
   for (const [kind, method, parameter] of kinds) {
     const send = async (method: string, parameter: string, members: Principal[]): Promise<void> => {
       const ids = members.map(({ name, domain }) => ({ name, domain }));
-      if (ids.length > 0) await blaming(kind, manage(vc, method, { [parameter]: ids, groupName: group.name }));
+      if (ids.length > 0) await blaming(kind, manage(context, method, { [parameter]: ids, groupName: group.name }));
     };
     const added = wanted[kind].filter((one) => !isIn(live[kind], one));
     const dropped = live[kind].filter((one) => isIn(prior[kind], one) && !isIn(wanted[kind], one));

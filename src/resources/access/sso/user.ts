@@ -10,6 +10,7 @@ import { createOnce } from "../../shared/creation.ts";
 import { requireVCenter } from "../../shared/requirements.ts";
 import {
   checkLocalName,
+  deletionOf,
   findUser,
   idOf,
   lookupFields,
@@ -72,27 +73,31 @@ export const ssoUser = resource({
     if (offline || !isKnown(domain) || !domain || domain === prior?.domain) return;
     await blaming("domain", requireLocal(context.vc, { name: "", domain }));
   },
+  effects: ({ prior, planned }) => (prior && !planned ? [deletionOf(prior.id)] : []),
   read: ({ id }, { vc }) => findUser(vc, principalOf(id)),
-  async create(it, { vc }) {
+  async create(it, context) {
+    const { vc } = context;
     const user = await principalIn(vc, it.name);
     const args = { userName: it.name, userDetails: userDetails(it), password: it.password };
     return createOnce({
       find: async () => (await findUser(vc, user)) && idOf(user),
-      create: () => manage(vc, "CreateLocalPersonUser", args).then(() => idOf(user)),
+      create: () => manage(context, "CreateLocalPersonUser", args).then(() => idOf(user)),
       importId: (id) => id,
     });
   },
-  async update(it, prior, { vc }) {
+  async update(it, prior, context) {
+    const { vc } = context;
     const { name: userName } = await requireLocal(vc, principalOf(it.id));
     if (changedArguments(detailFields, it, prior).length > 0) {
-      await manage(vc, "UpdateLocalPersonUserDetails", { userName, userDetails: userDetails(it) });
+      await manage(context, "UpdateLocalPersonUserDetails", { userName, userDetails: userDetails(it) });
     }
     if (it.password === prior.password) return;
-    await blaming("password", manage(vc, "ResetLocalPersonUserPassword", { userName, newPassword: it.password }));
+    await blaming("password", manage(context, "ResetLocalPersonUserPassword", { userName, newPassword: it.password }));
   },
-  async delete({ id }, { vc }) {
+  async delete({ id }, context) {
+    const { vc } = context;
     const user = await requireLocal(vc, principalOf(id));
-    if (await findUser(vc, user)) await manage(vc, "DeleteLocalPrincipal", { principalName: user.name });
+    if (await findUser(vc, user)) await manage(context, "DeleteLocalPrincipal", { principalName: user.name });
   },
   import: { syntax: "ana@vsphere.local", find: async (id, { vc }) => idOf(await requireLocal(vc, principalOf(id))) },
 });

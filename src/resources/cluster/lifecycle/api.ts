@@ -57,7 +57,7 @@ export async function runAction(
   body: unknown,
   context: Context,
 ): Promise<Outcome | undefined> {
-  const taskId = await context.vc.rest.post<string>(`${path}?action=${action}&vmw-task=true`, body);
+  const taskId = await context.gate.rest.post<string>(`${path}?action=${action}&vmw-task=true`, body);
   return awaitRestTask(operation, taskId, context);
 }
 
@@ -65,14 +65,16 @@ export async function runAction(
 export async function withDraft(
   drafts: string,
   spec: unknown,
-  { vc }: Context,
+  { vc, gate }: Context,
   work: (draft: string) => Promise<void>,
 ): Promise<void> {
-  const draft = `${drafts}/${encodeURIComponent(await vc.rest.post<string>(drafts, spec))}`;
+  const id = await vc.rest.post<string>(drafts, spec);
+  const draft = `${drafts}/${encodeURIComponent(id)}`;
   try {
     await work(draft);
   } catch (error) {
-    await vc.rest.delete(draft).catch(() => undefined);
+    gate.made(id);
+    await gate.rest.delete(draft).catch(() => undefined);
     throw error;
   }
 }

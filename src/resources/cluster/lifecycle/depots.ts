@@ -17,11 +17,21 @@ function depots(vc: Client): Promise<Record<string, { location?: string }>> {
   return vc.rest.get(DEPOTS);
 }
 
+function sameUrl(a: string, b: string): boolean {
+  return URL.canParse(a) && URL.canParse(b) && new URL(a).href === new URL(b).href;
+}
+
 export const offlineDepot = resource({
   type: "vsphere_offline_software_depot",
   doc: "A bundle of ESXi software that vCenter downloads once, for use in cluster images.",
   fields: {
-    location: string({ doc: "The URL of the bundle's ZIP file.", required: true, change: "replace", check: notBlank }),
+    location: string({
+      doc: "The URL of the bundle's ZIP file.",
+      required: true,
+      change: "replace",
+      check: notBlank,
+      same: sameUrl,
+    }),
     component: objects("list", {
       doc: "The components in the bundle.",
       fields: {
@@ -53,7 +63,9 @@ export const offlineDepot = resource({
   create({ location }, context) {
     const { vc } = context;
     const find = async (): Promise<string | undefined> =>
-      Object.entries(await depots(vc)).find(([, depot]) => depot.location === location)?.[0];
+      Object.entries(await depots(vc)).find(
+        ([, depot]) => depot.location === location || sameUrl(depot.location ?? "", location),
+      )?.[0];
     async function create(): Promise<string> {
       const taskId = await vc.rest.post<string>(`${DEPOTS}?vmw-task=true`, { source_type: "PULL", location });
       await awaitRestTask("Importing the depot", taskId, context);
@@ -65,7 +77,7 @@ export const offlineDepot = resource({
   },
   async delete({ id }, context) {
     const taskId = await unlessGone(
-      context.vc.rest.delete<string>(`${DEPOTS}/${encodeURIComponent(id)}?vmw-task=true`),
+      context.gate.rest.delete<string>(`${DEPOTS}/${encodeURIComponent(id)}?vmw-task=true`),
     );
     if (taskId) await awaitRestTask("Deleting the depot", taskId, context);
   },

@@ -66,7 +66,7 @@ export async function writeHostImage(
   prior: Image | undefined,
   context: Context,
 ): Promise<void> {
-  const { rest } = context.vc;
+  const { rest } = context.gate;
   await withDraft(`${clusterSettings(id)}/software/drafts`, undefined, context, async (draft) => {
     if (image.esx_version) await rest.put(`${draft}/software/base-image`, { version: image.esx_version });
     if (image.component.length > 0) {

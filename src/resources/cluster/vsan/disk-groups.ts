@@ -86,7 +86,7 @@ export async function writeDiskGroups(
   hostIds: string[],
   wanted: DiskGroup[],
   prior: DiskGroup[],
-  { vc, signal }: Context,
+  { vc, gate, signal }: Context,
 ): Promise<void> {
   const hosts = await vsanHosts(vc, hostIds);
   // A misspelt disk must fail before anything is removed.
@@ -96,7 +96,7 @@ export async function writeDiskGroups(
 
   for (const { system, groups } of hosts) {
     for (const group of groups.filter((live) => named(prior, live) && !named(wanted, live))) {
-      const results = await vc.task("RemoveDiskMapping_Task", system, { mapping: [group], ...EVACUATE }, { signal });
+      const results = await gate.task("RemoveDiskMapping_Task", system, { mapping: [group], ...EVACUATE }, { signal });
       requireSuccess("Removing a disk group", results);
     }
   }
@@ -111,7 +111,7 @@ export async function writeDiskGroups(
         ({ canonicalName: name = "" }) => after && before?.includes(name) && !after.includes(name),
       );
       if (disk.length === 0) continue;
-      requireSuccess("Removing disks", await vc.task("RemoveDisk_Task", system, { disk, ...EVACUATE }, { signal }));
+      requireSuccess("Removing disks", await gate.task("RemoveDisk_Task", system, { disk, ...EVACUATE }, { signal }));
     }
   }
 }

@@ -1,4 +1,5 @@
 /** The switches of vSAN, which its own API service holds. */
+
 import { bool, int, stringSet } from "../../../schema/attributes.ts";
 import { changedArguments } from "../../../schema/compare.ts";
 import type { Observed, Values } from "../../../schema/fields.ts";
@@ -6,6 +7,7 @@ import { converted, fieldsOf, fromApi, toApi } from "../../../schema/mapping.ts"
 import type { VimVsanReconfigSpec, VsanConfigInfoEx } from "../../../vsphere/generated/vsan.ts";
 import { type Client, type MoRef, moRef } from "../../../vsphere/index.ts";
 import type { Context } from "../../define.ts";
+import { admitList } from "../../shared/members.ts";
 import { clusterRef, idsOf } from "../configuration.ts";
 import { datastoreRefs } from "../ha.ts";
 
@@ -107,10 +109,10 @@ async function changedSections(
 async function reconfigureVsan(
   id: string,
   changes: Partial<VimVsanReconfigSpec>,
-  { vc, signal }: Context,
+  { gate, signal }: Context,
 ): Promise<void> {
   const args = { cluster: clusterRef(id), vsanReconfigSpec: { ...changes, modify: true } };
-  await vc.vsan.task("VsanClusterReconfig", CONFIG_SYSTEM, args, { signal });
+  await gate.vsan.task("VsanClusterReconfig", CONFIG_SYSTEM, args, { signal });
 }
 
 export async function writeVsanServices(
@@ -121,6 +123,10 @@ export async function writeVsanServices(
 ): Promise<void> {
   const { datastoreConfig, ...switches } = await changedSections(context.vc, id, it, prior);
   const mounts = datastoreConfig && ({ ...datastoreConfig, _type: "VsanAdvancedDatastoreConfig" } as const);
+  if (mounts) {
+    const mounted = (await readVsanServices(context.vc, id)).vsan_remote_datastore_ids;
+    await admitList(context.gate, mounted, it.vsan_remote_datastore_ids);
+  }
   // Mounting needs vSAN on and encryption off, so unmounting comes before the switches and mounting after them.
   const unmountsAll = !it.vsan_remote_datastore_ids?.length;
   if (mounts && unmountsAll) await reconfigureVsan(id, { datastoreConfig: mounts }, context);

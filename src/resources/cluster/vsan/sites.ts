@@ -112,14 +112,14 @@ async function assignDomains(id: string, it: Sites, prior: Sites | null, context
 }
 
 export async function writeSites(id: string, it: Sites, prior: Sites | null, context: Context): Promise<void> {
-  const { vc, signal } = context;
+  const { vc, gate, signal } = context;
   const cluster = clusterRef(id);
   const [sites] = it.vsan_stretched_cluster;
   const witness = sites || prior?.vsan_stretched_cluster.length ? await witnessOf(vc, id) : undefined;
   const keepsWitness = witness !== undefined && witness.host?.value === sites?.witness_node;
   if (witness && !keepsWitness) {
     const args = { cluster, witnessHost: witness.host, witnessAddress: witness.unicastAgentAddr };
-    await vc.vsan.task("VSANVcRemoveWitnessHost", STRETCHED_SYSTEM, args, { signal });
+    await gate.vsan.task("VSANVcRemoveWitnessHost", STRETCHED_SYSTEM, args, { signal });
   }
   if (!sites || keepsWitness) await assignDomains(id, it, prior, context);
   if (!sites) return;

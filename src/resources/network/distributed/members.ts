@@ -1,9 +1,12 @@
 /** The hosts of a distributed switch. Hosts and adapters that others added are never read or removed. */
+
 import { block, string, stringList } from "../../../schema/attributes.ts";
 import type { Values } from "../../../schema/fields.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
 import { moRef } from "../../../vsphere/index.ts";
+import { type Effect, each } from "../../gate/gate.ts";
 import { notBlank } from "../../shared/checks.ts";
+import { without } from "../../shared/members.ts";
 import { noRepeats } from "../checks.ts";
 import type { SwitchConfig } from "./switches.ts";
 
@@ -68,4 +71,30 @@ function adaptersFor(devices: string[], before: string[], attached: Adapter[]): 
     return (!hasMoved && attached.find((adapter) => adapter.pnicDevice === pnicDevice)) || { pnicDevice };
   });
   return [...ours, ...attached.filter(({ pnicDevice }) => ![...devices, ...before].includes(pnicDevice))];
+}
+
+function adapterIds({ host_system_id, devices }: Member): string[] {
+  return (devices ?? []).map((device) => `${device} of ${host_system_id}`);
+}
+
+export function memberEffects(prior: Member[], planned: Member[]): Effect[] {
+  const partsOf = (members: Member[]): string[] => members.flatMap((it) => [it.host_system_id, ...adapterIds(it)]);
+  return each("detach", without(partsOf(prior), partsOf(planned)));
+}
+
+/** The adapters that these edits take off the switch by not listing them. */
+export function adaptersLeftOut(specs: MemberSpec[], live: SwitchConfig): string[] {
+  return allMembers(live).flatMap(({ host_system_id, devices }) => {
+    const spec = specs.find(({ operation, host }) => operation === "edit" && host.value === host_system_id);
+    const listed = (spec?.backing as vim.DistributedVirtualSwitchHostMemberPnicBacking | undefined)?.pnicSpec;
+    return listed
+      ? adapterIds({
+          host_system_id,
+          devices: without(
+            devices,
+            listed.map((it) => it.pnicDevice),
+          ),
+        })
+      : [];
+  });
 }

@@ -3,7 +3,7 @@ import { fieldsOf } from "../../../schema/mapping.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
 import { labelFields } from "../../inventory/labels.ts";
 import { portFields } from "./port-settings.ts";
-import { escapedName } from "./switches.ts";
+import { escapedName, switchIdField } from "./switches.ts";
 
 const field = fieldsOf<vim.DVPortgroupConfigInfo, vim.DVPortgroupConfigSpec>();
 const policy = fieldsOf<vim.VMwareDVSPortgroupPolicy>();
@@ -78,7 +78,7 @@ export const policyFields = {
 
 export const groupFields = {
   ...settingFields,
-  distributed_virtual_switch_uuid: string({ doc: "The UUID of its switch.", required: true, change: "replace" }),
+  distributed_virtual_switch_uuid: switchIdField("The UUID of its switch."),
   key: string({ doc: "The key by which its switch knows it.", computed: true }),
   config_version: string({ doc: "A number that the server raises with every change.", computed: true }),
   ...policyFields,

@@ -9,7 +9,7 @@ import { pathOf } from "../../../vsphere/inventory.ts";
 import { retry } from "../../../vsphere/net/retry.ts";
 import { resource } from "../../define.ts";
 import { checkLabels, readLabels, writeLabels } from "../../inventory/labels.ts";
-import { createOnce } from "../../shared/creation.ts";
+import { createOnce, finishCreation } from "../../shared/creation.ts";
 import { type Kind, lookUp, namesOf, propertiesOf } from "../../shared/lookup.ts";
 import { unlessGone } from "../../shared/removal.ts";
 import { requireVCenter } from "../../shared/requirements.ts";
@@ -87,9 +87,7 @@ export const distributedPortGroup = resource({
       create: async () => (await vc.task("CreateDVPortgroup_Task", owner, { spec }, { signal })).value,
       importId: (found) => pathOf(vc, moRef(TYPE, found)),
     });
-    context.checkpoint({ id });
-    await writeLabels(moRef(TYPE, id), it, null, context);
-    return id;
+    return finishCreation(id, context, () => writeLabels(moRef(TYPE, id), it, null, context));
   },
   async update(it, prior, context) {
     const { vc, config, signal } = context;
@@ -103,8 +101,8 @@ export const distributedPortGroup = resource({
     }, signal);
     await writeLabels(ref, it, prior, context);
   },
-  async delete({ id }, { vc, signal }) {
-    const destroy = (): Promise<unknown> => unlessGone(vc.task("Destroy_Task", moRef(TYPE, id), {}, { signal }));
+  async delete({ id }, { vc, gate, signal }) {
+    const destroy = (): Promise<unknown> => unlessGone(gate.task("Destroy_Task", moRef(TYPE, id), {}, { signal }));
     const when = (error: unknown): boolean => isFault(error, "ResourceInUse");
     try {
       await retry(destroy, { attempts: DELETE_ATTEMPTS, when, signal });

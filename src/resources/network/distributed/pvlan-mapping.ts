@@ -1,13 +1,22 @@
 /** Private VLAN mappings, as blocks of a switch and as resources of their own. */
-import { int, oneOf, string } from "../../../schema/attributes.ts";
+
+import { int, oneOf } from "../../../schema/attributes.ts";
 import { blaming, type Path, type Report } from "../../../schema/diagnostics.ts";
 import type { Draft, Values } from "../../../schema/fields.ts";
 import { isKnown } from "../../../schema/value.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
 import { resource } from "../../define.ts";
+import type { Effect } from "../../gate/gate.ts";
 import { createOnce } from "../../shared/creation.ts";
 import { requireVCenter } from "../../shared/requirements.ts";
-import { configOf, findSwitch, reconfigureSwitch, requireSwitch, type SwitchConfig } from "./switches.ts";
+import {
+  configOf,
+  findSwitch,
+  reconfigureSwitch,
+  requireSwitch,
+  type SwitchConfig,
+  switchIdField,
+} from "./switches.ts";
 
 export const pvlanFields = {
   primary_vlan_id: int({ doc: "The primary VLAN.", required: true, min: 1, max: 4094 }),
@@ -48,6 +57,11 @@ export function isAmong(mapping: Pvlan, mappings: Pvlan[]): boolean {
   return mappings.some((other) => keyOf(other) === keyOf(mapping));
 }
 
+export function pvlanEffects(prior: Pvlan[], planned: Pvlan[]): Effect[] {
+  const dropped = prior.filter((mapping) => !isAmong(mapping, planned));
+  return dropped.map((mapping) => ({ harm: "delete", target: String(mapping.secondary_vlan_id) }));
+}
+
 /** The part of an operation that is still to do. Primary mappings are added first and removed last. */
 export function pvlanChanges(
   operation: "add" | "remove",
@@ -71,13 +85,14 @@ export const pvlanMapping = resource({
   type: "vsphere_distributed_virtual_switch_pvlan_mapping",
   doc: "One private VLAN mapping of a distributed switch. If Terraform manages the switch too, set its `ignore_other_pvlan_mappings`.",
   fields: {
-    distributed_virtual_switch_id: string({ doc: "The UUID of the switch.", required: true, change: "replace" }),
+    distributed_virtual_switch_id: switchIdField("The UUID of the switch."),
     primary_vlan_id: { ...pvlanFields.primary_vlan_id, change: "replace" },
     secondary_vlan_id: { ...pvlanFields.secondary_vlan_id, change: "replace" },
     pvlan_type: { ...pvlanFields.pvlan_type, change: "replace" },
   },
   validate: (config, report) => validatePvlan(config, report, ["pvlan_type"]),
   plan: (_, context) => requireVCenter("A private VLAN mapping", context),
+  effects: ({ prior, planned }) => (prior && !planned ? pvlanEffects([prior], []) : []),
   async read(it, { vc }) {
     const ref = await findSwitch(vc, it.distributed_virtual_switch_id);
     return ref && isAmong(it, pvlansOf(await configOf(vc, ref))) ? {} : undefined;

@@ -9,12 +9,13 @@ import { ancestorsOf, findByPath, pathOf } from "../../../vsphere/inventory.ts";
 import { dataSource, resource } from "../../define.ts";
 import { findFolder, placeOf, sameFolderPath } from "../../inventory/folders.ts";
 import { readLabels, writeLabels } from "../../inventory/labels.ts";
-import { createOnce } from "../../shared/creation.ts";
+import { createOnce, finishCreation } from "../../shared/creation.ts";
 import { lookUp, lookupFields, namesOf } from "../../shared/lookup.ts";
+import { deletedOrMoved, moveIntoFolder } from "../../shared/placement.ts";
 import { refuseIfHolding, unlessGone } from "../../shared/removal.ts";
-import { allMembers, memberChanges, readMembers } from "./members.ts";
+import { allMembers, memberChanges, memberEffects, readMembers } from "./members.ts";
 import { portChanges, readPorts } from "./port-settings.ts";
-import { isAmong, pvlanChanges, pvlansOf } from "./pvlan-mapping.ts";
+import { isAmong, pvlanChanges, pvlanEffects, pvlansOf } from "./pvlan-mapping.ts";
 import { type SwitchFields, settingFields, switchFields } from "./switch-fields.ts";
 import { planSwitch, releasesMembers, validateSwitch } from "./switch-plan.ts";
 import {
@@ -39,6 +40,14 @@ export const distributedSwitch = resource({
   fields: switchFields,
   validate: validateSwitch,
   plan: planSwitch,
+  async effects({ prior, planned }, { vc }) {
+    if (!prior) return [];
+    return [
+      ...deletedOrMoved({ prior, planned }, (await findSwitch(vc, prior.id))?.value, "folder"),
+      ...memberEffects(prior.host, planned?.host ?? []),
+      ...pvlanEffects(prior.pvlan_mapping, planned?.pvlan_mapping ?? []),
+    ];
+  },
   async read(it, { vc }) {
     const ref = await findSwitch(vc, it.id);
     const found = ref && (await vc.read("DistributedVirtualSwitch", ref.value, ["config", "customValue"]));
@@ -66,18 +75,18 @@ export const distributedSwitch = resource({
       create: async () => uuidOf(vc, await vc.task("CreateDVS_Task", folder, { spec }, { signal })),
       importId: () => path,
     });
-    context.checkpoint({ id });
     context.notes.wroteMembers = true;
-    const ref = await requireSwitch(vc, id);
-    await setResourceControl(vc, ref, it);
-    await writeLabels(ref, it, null, context);
-    return id;
+    return finishCreation(id, context, async () => {
+      const ref = await requireSwitch(vc, id);
+      await setResourceControl(vc, ref, it);
+      await writeLabels(ref, it, null, context);
+    });
   },
   async update(it, prior, context) {
     const { vc, config, notes, signal } = context;
     const ref = await requireSwitch(vc, it.id);
     if (!sameFolderPath(it.folder ?? "", prior.folder ?? "")) {
-      await vc.task("MoveIntoFolder_Task", await folderOf(vc, it), { list: [ref] }, { signal });
+      await moveIntoFolder(ref, await folderOf(vc, it), context);
     }
     if (it.version && it.version !== prior.version && it.version !== (await configOf(vc, ref)).productInfo?.version) {
       const upgrade = { operation: "upgrade", productSpec: { version: it.version } };
@@ -101,7 +110,7 @@ export const distributedSwitch = resource({
     }
     await writeLabels(ref, it, prior, context);
   },
-  async delete(it, { vc, signal }) {
+  async delete(it, { vc, gate, signal }) {
     const ref = await findSwitch(vc, it.id);
     const found = ref && (await vc.read("DistributedVirtualSwitch", ref.value, ["config", "portgroup"]));
     if (!ref || !found) return;
@@ -115,7 +124,7 @@ export const distributedSwitch = resource({
       const names = quoteAll(await namesOf(vc, foreign));
       throw new Error(`Someone else put the hosts ${names} on it. Take them off the switch, or declare them, first.`);
     }
-    await unlessGone(vc.task("Destroy_Task", ref, {}, { signal }));
+    await unlessGone(gate.task("Destroy_Task", ref, {}, { signal }));
   },
   import: {
     syntax: "/dc1/network/core",

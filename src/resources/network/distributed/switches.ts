@@ -1,4 +1,5 @@
 /** Finding and reconfiguring distributed switches, for the resources that live on one. */
+
 import { string } from "../../../schema/attributes.ts";
 import type { Attribute } from "../../../schema/fields.ts";
 import { converted, fieldsOf } from "../../../schema/mapping.ts";
@@ -9,8 +10,11 @@ import { retry } from "../../../vsphere/net/retry.ts";
 import type { Context } from "../../define.ts";
 import { notBlank } from "../../shared/checks.ts";
 import { type Kind, propertiesOf } from "../../shared/lookup.ts";
+import { admitList } from "../../shared/members.ts";
 import { unlessGone } from "../../shared/removal.ts";
-import { inTurn, isBlank } from "../requests.ts";
+import { inTurn } from "../../shared/turns.ts";
+import { isBlank } from "../requests.ts";
+import { adaptersLeftOut } from "./members.ts";
 
 export const SWITCH: Kind = { what: "distributed switch", types: ["DistributedVirtualSwitch"], root: "network" };
 
@@ -32,6 +36,10 @@ export function escapedName(doc: string): Attribute<string> {
 
 export function serverName(name: string): string {
   return escapeName(unescapeName(name));
+}
+
+export function switchIdField(doc: string): Attribute<string> {
+  return string({ doc, required: true, change: "replace", same: (a, b) => a.toLowerCase() === b.toLowerCase() });
 }
 
 export function findSwitch(vc: Client, uuid: string): Promise<MoRef | undefined> {
@@ -70,14 +78,15 @@ export function untilCurrent(readAndWrite: () => Promise<void>, signal: AbortSig
 export function reconfigureSwitch(
   ref: MoRef,
   changes: (live: SwitchConfig) => SwitchSpec,
-  { vc, signal }: Context,
+  { vc, gate, signal }: Context,
 ): Promise<void> {
   const readAndWrite = async (): Promise<void> => {
     const live = await configOf(vc, ref);
     const changed = changes(live);
     if (isBlank(changed)) return;
     const spec: SwitchSpec = { ...changed, _type: "VMwareDVSConfigSpec", configVersion: live.configVersion };
-    await vc.task("ReconfigureDvs_Task", ref, { spec }, { signal });
+    await admitList(gate, adaptersLeftOut(changed.host ?? [], live), []);
+    await gate.task("ReconfigureDvs_Task", ref, { spec }, { signal });
   };
   return inTurn(ref.value, () => untilCurrent(readAndWrite, signal));
 }

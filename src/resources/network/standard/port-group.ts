@@ -9,6 +9,7 @@ import { resource } from "../../define.ts";
 import { notBlank } from "../../shared/checks.ts";
 import { createOnce } from "../../shared/creation.ts";
 import { hasName } from "../../shared/lookup.ts";
+import { deletedOrMoved } from "../../shared/placement.ts";
 import { unlessGone } from "../../shared/removal.ts";
 import { type HostNetwork, importByHostAndName, networkOf, readFromHost, requireNetworkOf } from "../host-network.ts";
 import { failbackOf, type Policy, policyFields, policyFor, readPolicy, warnOfFailback } from "./policy.ts";
@@ -47,6 +48,7 @@ export const standardPortGroup = resource({
     );
     if (stopsInheriting || changedArguments(fields, planned, prior).length > 0) planned.computed_policy = UNKNOWN;
   },
+  effects: ({ prior, planned }) => deletedOrMoved({ prior, planned }, prior?.name),
   read: (it, context) =>
     readFromHost(it.host_system_id, context, (network) => {
       const live = groupNamed(network, it.name);
@@ -85,9 +87,9 @@ export const standardPortGroup = resource({
     await vc.call("UpdatePortGroup", network.system, { pgName: it.name, portgrp }, { repeatable: true });
     notes.wrotePolicy = true;
   },
-  async delete({ host_system_id, name }, { vc }) {
+  async delete({ host_system_id, name }, { vc, gate }) {
     const network = await networkOf(vc, host_system_id);
-    if (network) await unlessGone(vc.call("RemovePortGroup", network.system, { pgName: name }, { repeatable: true }));
+    if (network) await unlessGone(gate.call("RemovePortGroup", network.system, { pgName: name }, { repeatable: true }));
   },
   import: importByHostAndName(ID_PREFIX, "backup"),
 });

@@ -5,9 +5,11 @@ import { isKnown, isWhollyKnown } from "../../../schema/value.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
 import { isA } from "../../../vsphere/index.ts";
 import { resource } from "../../define.ts";
+import { each } from "../../gate/gate.ts";
 import { notBlank } from "../../shared/checks.ts";
 import { createOnce } from "../../shared/creation.ts";
 import { hasName } from "../../shared/lookup.ts";
+import { admitList, without } from "../../shared/members.ts";
 import { refuseIfHolding, unlessGone } from "../../shared/removal.ts";
 import { DISCOVERY_OPERATIONS, DISCOVERY_PROTOCOLS, noRepeats } from "../checks.ts";
 import { importByHostAndName, networkOf, readFromHost, requireNetworkOf } from "../host-network.ts";
@@ -72,6 +74,10 @@ export const standardSwitch = resource({
     }
   },
   plan: ({ config }, context) => warnOfFailback(config, config.name, context),
+  effects: ({ prior, planned }) =>
+    planned
+      ? each("detach", without(prior?.network_adapters, planned.network_adapters))
+      : each("delete", [prior?.name]),
   read: (it, context) =>
     readFromHost(it.host_system_id, context, ({ switches }) => {
       const live = switches.find(hasName(it.name));
@@ -104,21 +110,19 @@ export const standardSwitch = resource({
       importId: () => id,
     });
   },
-  async update(it, prior, { vc, config, notes }) {
+  async update(it, prior, { vc, gate, config, notes }) {
     const { system, switches } = await requireNetworkOf(vc, it.host_system_id);
-    const spec = specFor(
-      { ...it, failback: config.failback },
-      { ...prior, failback: null },
-      switches.find(hasName(it.name))?.spec,
-    );
+    const live = switches.find(hasName(it.name))?.spec;
+    const spec = specFor({ ...it, failback: config.failback }, { ...prior, failback: null }, live);
+    await admitList(gate, bridgeOf(live)?.nicDevice, it.network_adapters);
     await vc.call("UpdateVirtualSwitch", system, { vswitchName: it.name, spec }, { repeatable: true });
     notes.wrotePolicy = true;
   },
-  async delete({ host_system_id, name }, { vc }) {
+  async delete({ host_system_id, name }, { vc, gate }) {
     const network = await networkOf(vc, host_system_id);
     if (!network?.switches.some(hasName(name))) return;
     refuseIfHolding(network.groups.filter(({ spec }) => spec.vswitchName === name).map(({ spec }) => spec.name));
-    await unlessGone(vc.call("RemoveVirtualSwitch", network.system, { vswitchName: name }, { repeatable: true }));
+    await unlessGone(gate.call("RemoveVirtualSwitch", network.system, { vswitchName: name }, { repeatable: true }));
   },
   import: importByHostAndName(ID_PREFIX, "vSwitch1"),
 });

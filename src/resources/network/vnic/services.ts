@@ -1,6 +1,8 @@
 /** The kinds of system traffic that a VMkernel adapter carries. */
+
 import { quoteAll } from "../../../schema/diagnostics.ts";
 import type { Client, MoRef } from "../../../vsphere/index.ts";
+import type { Context } from "../../define.ts";
 import { propertiesOf } from "../../shared/lookup.ts";
 
 export const SERVICES = ["management", "vmotion", "vsan"];
@@ -29,7 +31,7 @@ export async function readServices(vc: Client, hostId: string, device: string): 
 
 /** A service that stays is not touched, since turning it off even briefly interrupts it. */
 export async function writeServices(
-  vc: Client,
+  { vc, gate }: Context,
   hostId: string,
   device: string,
   wanted: string[],
@@ -37,6 +39,6 @@ export async function writeServices(
 ): Promise<void> {
   for (const nicType of SERVICES.filter((service) => wanted.includes(service) !== prior.includes(service))) {
     const method = wanted.includes(nicType) ? "SelectVnicForNicType" : "DeselectVnicForNicType";
-    await vc.call(method, await managerOf(vc, hostId), { nicType, device }, { repeatable: true });
+    await gate.call(method, await managerOf(vc, hostId), { nicType, device }, { repeatable: true });
   }
 }

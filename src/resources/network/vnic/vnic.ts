@@ -5,11 +5,13 @@ import type { Observed, Values } from "../../../schema/fields.ts";
 import { isEmpty, isKnown } from "../../../schema/value.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
 import { type Context, resource } from "../../define.ts";
-import { createOnce } from "../../shared/creation.ts";
-import { dropped, isImported, markDeclared, markImported, stillThere } from "../../shared/members.ts";
+import { ChangedSincePlanError, each } from "../../gate/gate.ts";
+import { createOnce, finishCreation } from "../../shared/creation.ts";
+import { dropped, isImported, markDeclared, markImported, stillThere, without } from "../../shared/members.ts";
 import { unlessGone } from "../../shared/removal.ts";
+import { claim, claimed, inTurn } from "../../shared/turns.ts";
 import { type HostNetwork, networkOf, readFromHost, requireNetworkOf } from "../host-network.ts";
-import { inTurn, isBlank } from "../requests.ts";
+import { isBlank } from "../requests.ts";
 import { addressChanges, addressFields, declaredPart, readAddresses, validateAddresses } from "./addresses.ts";
 import { checkServices, readServices, SERVICES, writeServices } from "./services.ts";
 
@@ -35,7 +37,12 @@ const fields = {
     check: (mac) => (/^([\da-f]{2}:){5}[\da-f]{2}$/i.test(mac) ? undefined : 'must look like "00:50:56:60:00:01"'),
   }),
   mtu: int({ doc: "The largest frame, in bytes.", inherited: true, min: 0 }),
-  netstack: string({ doc: "Its TCP/IP stack, such as `vmotion`.", default: DEFAULT_STACK, change: "replace" }),
+  netstack: string({
+    doc: "Its TCP/IP stack, such as `vmotion`.",
+    default: DEFAULT_STACK,
+    change: "replace",
+    same: (a, b) => (a || DEFAULT_STACK) === (b || DEFAULT_STACK),
+  }),
   services: stringSet({
     doc: "The traffic that it carries on the default stack: `management`, `vmotion` or `vsan`. What others turn on is left alone.",
     check: checkServices,
@@ -67,7 +74,7 @@ export const vnic = resource({
   read: (it, context) =>
     readFromHost(it.host, context, async (network) => {
       const live = adapterOf(network, it.id);
-      if (!live) return undefined;
+      if (!live || (context.refreshing && isStranger(live, it))) return undefined;
       const netstack = live.spec.netStackInstanceKey || DEFAULT_STACK;
       const services = netstack === DEFAULT_STACK ? await readServices(context.vc, it.host, live.device) : [];
       return {
@@ -77,39 +84,29 @@ export const vnic = resource({
         services: stillThere(it.services, services),
       };
     }),
-  async create(it, { vc, checkpoint }) {
-    // An adapter has no name, so after a lost reply ours is the one that is new on its network.
-    const device = await inTurn(it.host, async () => {
-      const { system, adapters } = await blaming("host", requireNetworkOf(vc, it.host));
-      const isNew = (live: vim.HostVirtualNic): boolean =>
-        !adapters.some((old) => old.device === live.device) &&
-        changedArguments(connectionFields, it, observe(live)).length === 0;
-      const nic = { ...changes(it), netStackInstanceKey: it.netstack || DEFAULT_STACK };
-      return createOnce({
-        find: async () => (await networkOf(vc, it.host))?.adapters.find(isNew)?.device,
-        create: () => vc.call("AddVirtualNic", system, { portgroup: it.portgroup ?? "", nic }),
-        importId: (found) => `${it.host}_${found}`,
-      });
-    });
+  effects({ prior, planned }) {
+    if (planned) return each("detach", without(prior?.services, planned.services));
+    return each("delete", [prior && deviceOf(prior.id)]);
+  },
+  async create(it, context) {
+    const device = await inTurn(`adapters of ${it.host}`, () => add(it, context));
     const id = `${it.host}_${device}`;
-    checkpoint({ id });
-    await writeServices(vc, it.host, device, it.services ?? [], []);
-    return id;
+    return finishCreation(id, context, () => writeServices(context, it.host, device, it.services ?? [], []));
   },
   async update(it, stored, context) {
     const { vc } = context;
     const prior = isImported(context) ? released(stored, it, context) : stored;
     const network = await requireNetworkOf(vc, it.host);
     const device = deviceOf(it.id);
-    const nic = changes(it, prior, adapterOf(network, it.id));
+    const nic = changes(it, prior, plannedAdapter(network, stored));
     if (!isBlank(nic)) await vc.call("UpdateVirtualNic", network.system, { device, nic });
-    await writeServices(vc, it.host, device, it.services ?? [], prior.services ?? []);
+    await writeServices(context, it.host, device, it.services ?? [], prior.services ?? []);
     markDeclared(context);
   },
-  async delete({ id, host }, { vc }) {
-    const network = await networkOf(vc, host);
-    if (!network || !adapterOf(network, id)) return;
-    await unlessGone(vc.call("RemoveVirtualNic", network.system, { device: deviceOf(id) }));
+  async delete(it, { vc, gate }) {
+    const network = await networkOf(vc, it.host);
+    if (!network || !plannedAdapter(network, it)) return;
+    await unlessGone(gate.call("RemoveVirtualNic", network.system, { device: deviceOf(it.id) }));
   },
   import: {
     syntax: ID_SYNTAX,
@@ -122,6 +119,55 @@ export const vnic = resource({
     },
   },
 });
+
+/**
+ * An adapter has no name. After a lost reply, ours is the one that is new on its network. One that was there before,
+ * with all the same settings, may be left from an apply that was killed.
+ */
+async function add(it: Adapter, { vc }: Context): Promise<string> {
+  const { system, adapters } = await blaming("host", requireNetworkOf(vc, it.host));
+  const made = `adapters made on ${it.host}`;
+  const isCandidate = (live: vim.HostVirtualNic): boolean =>
+    isOnNetwork(live, it) &&
+    (!adapters.some((old) => old.device === live.device) ||
+      (isTwin(live, it) && !claimed(vc, made).includes(live.device)));
+  const nic = { ...changes(it), netStackInstanceKey: it.netstack || DEFAULT_STACK };
+  const device = await createOnce({
+    find: async () => (await networkOf(vc, it.host))?.adapters.find(isCandidate)?.device,
+    create: () => vc.call("AddVirtualNic", system, { portgroup: it.portgroup ?? "", nic }),
+    importId: (found) => `${it.host}_${found}`,
+    remedy: "Give it another address or mac",
+  });
+  claim(vc, made, [device]);
+  return device;
+}
+
+function isOnNetwork(live: vim.HostVirtualNic, it: Adapter): boolean {
+  return changedArguments(connectionFields, it, observe(live)).length === 0;
+}
+
+function isTwin(live: vim.HostVirtualNic, it: Adapter): boolean {
+  const netstack = live.spec.netStackInstanceKey || DEFAULT_STACK;
+  const found = { ...it, ...observe(live), ...readAddresses(live.spec, it), netstack };
+  return changedArguments(fields, it, found).length === 0;
+}
+
+function hasOtherMac({ spec }: vim.HostVirtualNic, { mac }: Adapter): boolean {
+  return Boolean(mac && spec.mac) && mac?.toLowerCase() !== spec.mac?.toLowerCase();
+}
+
+/** A host gives the name of a deleted adapter, such as vmk1, to the next one. */
+function isStranger(live: vim.HostVirtualNic, stored: Adapter): boolean {
+  return hasOtherMac(live, stored) && !isOnNetwork(live, stored);
+}
+
+function plannedAdapter(network: HostNetwork, prior: Adapter & { id: string }): vim.HostVirtualNic | undefined {
+  const live = adapterOf(network, prior.id);
+  if (!live || !hasOtherMac(live, prior)) return live;
+  throw new ChangedSincePlanError(
+    `${live.device} has the MAC address ${live.spec.mac}, and the plan found ${prior.mac}`,
+  );
+}
 
 /** Leaves out what an import found and the configuration lacks. The host may be reachable only through that. */
 function released(stored: Adapter, it: Adapter, context: Context): Adapter {
