@@ -11,11 +11,12 @@ import { each } from "../gate/gate.ts";
 import { notBlank } from "../shared/checks.ts";
 import { jsonImport } from "../shared/import-id.ts";
 import { isImported, markDeclared, markImported } from "../shared/members.ts";
+import { checkNeeds } from "../shared/needs.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { claim, claimed, inTurn } from "../shared/turns.ts";
-import { entityFields, findEntity, typeName } from "./entity.ts";
+import { entityFields, findEntity, keepIfSameEntity, typeName } from "./entity.ts";
 import { samePrincipal } from "./principal.ts";
-import { authorizationManager } from "./role.ts";
+import { authorizationManager, roles } from "./role.ts";
 
 const field = fieldsOf<Permission>();
 
@@ -62,7 +63,15 @@ export const entityPermissions = resource({
       report.error("Repeated user or group", detail, ["permissions", index, "user_or_group"]);
     }
   },
-  async plan({ planned, prior, replace }, context) {
+  async plan(plan, context) {
+    const { planned, prior, replace } = plan;
+    await keepIfSameEntity(plan, context);
+    await checkNeeds("permissions", plan, context, {
+      entity_id: (_, vc, it) => findEntity(vc, it),
+      async permissions({ role_id }, vc) {
+        if (!(await roles(vc)).some(({ id }) => id === role_id)) throw new Error(`No role has the id ${role_id}.`);
+      },
+    });
     if (!prior || replace.length > 0 || !isWhollyKnown(planned.permissions)) return;
     const wanted = planned.permissions as Grant[];
     if (sameElements("set", wanted, prior.permissions, sameGrant)) planned.permissions = prior.permissions;
@@ -172,11 +181,7 @@ async function grant(vc: Client, entity: MoRef, grants: Grant[]): Promise<void> 
   if (grants.length === 0) return;
   const permission = grants.map((wanted) => toApi<Permission>(grantFields, wanted));
   const manager = await authorizationManager(vc);
-  claim(
-    vc,
-    keyOf(entity),
-    grants.map((wanted) => wanted.user_or_group),
-  );
+  for (const { is_group, user_or_group } of grants) claim(vc, `${keyOf(entity)} ${is_group}`, [user_or_group]);
   await inTurn(keyOf(entity), () =>
     vc.call("SetEntityPermissions", manager, { entity, permission }, { repeatable: true }),
   );
@@ -188,7 +193,8 @@ async function revoke(entity: MoRef, grants: Grant[], { vc, gate }: Context): Pr
   await inTurn(keyOf(entity), async () => {
     for (const held of await grantsOn(vc, entity)) {
       if (!grants.some((other) => sameHolder(held, other))) continue;
-      if (claimed(vc, keyOf(entity)).some((name) => samePrincipal(name, held.user_or_group))) continue;
+      if (claimed(vc, `${keyOf(entity)} ${held.is_group}`).some((name) => samePrincipal(name, held.user_or_group)))
+        continue;
       const holder = { entity, user: held.user_or_group, isGroup: held.is_group };
       await unlessGone(gate.call("RemoveEntityPermission", manager, holder, { repeatable: true }));
     }

@@ -25,6 +25,7 @@ const fields = {
     sensitive: true,
     change: "replace",
     check: notBlank,
+    same: (a, b) => a.toUpperCase() === b.toUpperCase(),
   }),
   labels: stringMap({ doc: "Labels on the license; vCenter only. Those that others set are left alone." }),
   name: string({ doc: "The product's name.", computed: true, api: field("name") }),

@@ -8,6 +8,7 @@ import { notBlank } from "../shared/checks.ts";
 import { createOnce } from "../shared/creation.ts";
 import { hasName, pickNamed, propertiesOf } from "../shared/lookup.ts";
 import { sameMembers, without } from "../shared/members.ts";
+import { checkNeeds, free } from "../shared/needs.ts";
 import { unlessGone } from "../shared/removal.ts";
 
 /** Every role has these, whether or not it asks for them. */
@@ -26,7 +27,10 @@ export const role = resource({
   type: "vsphere_role",
   doc: "A set of privileges, which `vsphere_entity_permissions` grants. A role that is still granted cannot be destroyed.",
   fields,
-  async plan({ planned, prior }, { vc, offline }) {
+  async plan(plan, context) {
+    const { planned, prior } = plan;
+    const { vc, offline } = context;
+    await checkNeeds("role", plan, context, { name: free(async (name) => (await roles(vc)).find(hasName(name))?.id) });
     if (prior && planned.name !== prior.name) planned.label = UNKNOWN;
     if (offline || !isKnown(planned.role_privileges)) return;
     const named = planned.role_privileges?.filter((privilege) => typeof privilege === "string");

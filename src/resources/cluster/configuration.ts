@@ -1,4 +1,5 @@
 /** A cluster's one configuration object, which also holds its groups, rules and overrides. */
+
 import { string } from "../../schema/attributes.ts";
 import { ArgumentError } from "../../schema/diagnostics.ts";
 import type { ClusterConfigInfoEx, ClusterConfigSpecEx } from "../../vsphere/generated/vim.ts";
@@ -6,9 +7,12 @@ import { type Client, type MoRef, moRef } from "../../vsphere/index.ts";
 import { pathOf } from "../../vsphere/inventory.ts";
 import type { Context } from "../define.ts";
 import { lookUp } from "../shared/lookup.ts";
+import { anObject } from "../shared/needs.ts";
 import { CLUSTER } from "./cluster-lookup.ts";
 
 export const clusterIdField = string({ doc: "The cluster's id.", required: true, change: "replace" });
+
+export const aCluster = anObject("ClusterComputeResource");
 
 export function clusterRef(id: string): MoRef {
   return moRef("ClusterComputeResource", id);

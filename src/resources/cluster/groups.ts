@@ -17,10 +17,13 @@ import { createOnce } from "../shared/creation.ts";
 import { jsonImport } from "../shared/import-id.ts";
 import { hasName, pickNamed } from "../shared/lookup.ts";
 import { dropped, markDeclared, markImported } from "../shared/members.ts";
+import { checkNeeds, free } from "../shared/needs.ts";
+import { willExist } from "../shared/planned.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { requireVCenter } from "../shared/requirements.ts";
 import { claim, claimed, inTurn } from "../shared/turns.ts";
 import {
+  aCluster,
   clusterAt,
   clusterIdField,
   configurationOf,
@@ -164,7 +167,18 @@ function groupResource(kind: GroupKind, type: string, doc: string, membersDoc: s
     type,
     doc,
     fields,
-    plan: (_, context) => requireVCenter(`A ${what}`, context),
+    async plan(plan, context) {
+      await requireVCenter(`A ${what}`, context);
+      willExist("group", plan.planned.name, context);
+      await checkNeeds(what, plan, context, {
+        compute_cluster_id: aCluster,
+        [argument]: kind.members.need,
+        name: free(async (name, vc, it) => {
+          const id = `${it.compute_cluster_id}:${name}`;
+          return kind === VM_GROUP ? undefined : (await find(vc, id)) && id;
+        }),
+      });
+    },
     async read(it, { vc }) {
       const group = await find(vc, it.id);
       if (!group) return undefined;

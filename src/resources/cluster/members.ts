@@ -5,6 +5,7 @@ import { type Client, type MoRef, sameRef } from "../../vsphere/index.ts";
 import type { Context } from "../define.ts";
 import { type Effect, each } from "../gate/gate.ts";
 import { admitList, without } from "../shared/members.ts";
+import { anObject, type Need } from "../shared/needs.ts";
 import { findVmByUuid, uuidOfVm, vmByUuid } from "../shared/vm-ids.ts";
 import { hostRef } from "./configuration.ts";
 
@@ -12,15 +13,22 @@ export interface MemberKind {
   /** Undefined if it is gone. */
   find(vc: Client, id: string): Promise<MoRef | undefined>;
   require(vc: Client, id: string): Promise<MoRef>;
+  need: Need;
   /** What a configuration calls it. Undefined if the server cannot tell. */
   idOf(vc: Client, ref: MoRef): Promise<string | undefined>;
 }
 
-export const VMS: MemberKind = { find: findVmByUuid, require: vmByUuid, idOf: uuidOfVm };
+export const VMS: MemberKind = {
+  find: findVmByUuid,
+  require: vmByUuid,
+  need: (id, vc) => vmByUuid(vc, id),
+  idOf: uuidOfVm,
+};
 
 export const HOSTS: MemberKind = {
   find: async (_, id) => hostRef(id),
   require: async (_, id) => hostRef(id),
+  need: anObject("HostSystem"),
   idOf: async (_, ref) => ref.value,
 };
 

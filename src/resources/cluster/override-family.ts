@@ -10,10 +10,12 @@ import { type Context, type Domain, resource } from "../define.ts";
 import { createOnce } from "../shared/creation.ts";
 import { jsonImport } from "../shared/import-id.ts";
 import { type Kind, lookUp } from "../shared/lookup.ts";
+import { checkNeeds } from "../shared/needs.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { requireVCenter } from "../shared/requirements.ts";
 import { claim, claimed, inTurn } from "../shared/turns.ts";
 import {
+  aCluster,
   clusterAt,
   clusterIdField,
   configurationOf,
@@ -105,7 +107,13 @@ export function overrideResource<F extends Fields, Info extends { key: MoRef }>(
     type: kind.type,
     doc: kind.doc,
     fields: { ...commonFields, [argument]: subjectField, ...kind.fields },
-    plan: (_, context) => requireVCenter("A cluster override", context),
+    async plan(plan, context) {
+      await requireVCenter("A cluster override", context);
+      await checkNeeds("override", plan, context, {
+        compute_cluster_id: aCluster,
+        [argument]: members.need,
+      });
+    },
     async read({ id }, { vc }) {
       const info = await find(vc, id);
       const [cluster, subject] = splitId(id);

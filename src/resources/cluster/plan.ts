@@ -2,10 +2,14 @@ import { changedArguments } from "../../schema/compare.ts";
 import type { Plan } from "../../schema/definition.ts";
 import { blaming, quoteAll } from "../../schema/diagnostics.ts";
 import { isEmpty, isKnown, isWhollyKnown } from "../../schema/value.ts";
+import { moRef } from "../../vsphere/index.ts";
 import type { Context } from "../define.ts";
+import { findFolder } from "../inventory/folders.ts";
 import { checkLabels } from "../inventory/labels.ts";
 import { namesOf } from "../shared/lookup.ts";
 import { isImported } from "../shared/members.ts";
+import { aFolder, anObject, checkNeeds, free } from "../shared/needs.ts";
+import { childNamed } from "../shared/placement.ts";
 import { requireRelease, requireVCenter } from "../shared/requirements.ts";
 import { hostRef } from "./configuration.ts";
 import { checkEvcMode } from "./evc.ts";
@@ -25,10 +29,22 @@ const RELEASES: Partial<Record<keyof typeof fields, string>> = {
   vsan_esa_enabled: "8.0",
 };
 
-export async function planCluster({ config, planned, prior, replace }: ClusterPlan, context: Context): Promise<void> {
+export async function planCluster(plan: ClusterPlan, context: Context): Promise<void> {
+  const { config, planned, prior, replace } = plan;
   if (!prior && isKnown(config.vsan_disk_group) && isEmpty(config.vsan_disk_group)) planned.vsan_disk_group = [];
   await requireVCenter("A cluster", context);
   await checkLabels(planned, context);
+  await checkNeeds("cluster", plan, context, {
+    datacenter_id: anObject("Datacenter"),
+    folder: aFolder("host"),
+    name: free(async (name, vc, it) => {
+      const folder = await findFolder(vc, moRef("Datacenter", it.datacenter_id), "host", it.folder ?? "");
+      return (await childNamed(vc, folder, name))?.value;
+    }),
+    host_system_ids: anObject("HostSystem"),
+    ha_heartbeat_datastore_ids: anObject("Datastore"),
+    vsan_remote_datastore_ids: anObject("Datastore"),
+  });
   if (prior && replace.length === 0) await warnOfLosses(planned, prior, context);
   if (context.offline) return;
 

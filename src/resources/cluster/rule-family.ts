@@ -10,9 +10,11 @@ import { notBlank } from "../shared/checks.ts";
 import { createOnce } from "../shared/creation.ts";
 import { jsonImport } from "../shared/import-id.ts";
 import { hasName, pickNamed } from "../shared/lookup.ts";
+import { checkNeeds, free, type Need } from "../shared/needs.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { requireVCenter } from "../shared/requirements.ts";
 import {
+  aCluster,
   clusterAt,
   clusterIdField,
   configurationOf,
@@ -37,6 +39,7 @@ export interface RuleKind<F extends Fields, Info> {
   doc: string;
   apiType: NonNullable<ClusterRuleInfo["_type"]>;
   fields: F;
+  needs: Record<keyof F, Need<Common>>;
   validate?(config: Draft<F>, report: Report): void;
   read(info: Info, vc: Client): Observed<F> | Promise<Observed<F>>;
   write(it: Values<F>, vc: Client): Info | Promise<Info>;
@@ -104,7 +107,17 @@ export function ruleResource<F extends Fields, Info extends ClusterRuleInfo>(
     doc: kind.doc,
     fields: { ...commonFields, ...kind.fields },
     validate: (config, report) => kind.validate?.(config as Draft<F>, report),
-    plan: (_, context) => requireVCenter("A cluster rule", context),
+    async plan(plan, context) {
+      await requireVCenter("A cluster rule", context);
+      await checkNeeds("rule", plan, context, {
+        compute_cluster_id: aCluster,
+        ...kind.needs,
+        name: free(
+          async (name, vc, { compute_cluster_id: id }) =>
+            rulesIn(id, await configurationOf(vc, id)).find(hasName(name))?.id,
+        ),
+      });
+    },
     effects({ prior, planned }) {
       if (!planned) return [{ harm: "delete", target: prior && splitId(prior.id)[1] }];
       return memberEffects(prior && listedVms(prior), listedVms(planned));

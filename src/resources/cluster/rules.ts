@@ -3,6 +3,9 @@ import { blaming } from "../../schema/diagnostics.ts";
 import { fieldsOf, fromApi, toApi } from "../../schema/mapping.ts";
 import type { ClusterDependencyRuleInfo, ClusterRuleInfo, ClusterVmHostRuleInfo } from "../../vsphere/generated/vim.ts";
 import type { MoRef } from "../../vsphere/index.ts";
+import { hasName } from "../shared/lookup.ts";
+import { aNamed } from "../shared/needs.ts";
+import { configurationOf } from "./configuration.ts";
 import { idsOfMembers, refsOfMembers, sameIds, VMS } from "./members.ts";
 import { type RuleKind, ruleResource } from "./rule-family.ts";
 
@@ -10,8 +13,12 @@ const vmListFields = {
   virtual_machine_ids: stringSet({ doc: "The UUIDs of the VMs.", required: true, same: sameIds }),
 };
 
-const ofVmList: Pick<RuleKind<typeof vmListFields, ClusterRuleInfo & { vm: MoRef[] }>, "fields" | "read" | "write"> = {
+const ofVmList: Pick<
+  RuleKind<typeof vmListFields, ClusterRuleInfo & { vm: MoRef[] }>,
+  "fields" | "needs" | "read" | "write"
+> = {
   fields: vmListFields,
+  needs: { virtual_machine_ids: VMS.need },
   read: async ({ vm }, vc) => ({ virtual_machine_ids: await idsOfMembers(vc, VMS, vm) }),
   write: async (it, vc) => ({
     vm: await blaming("virtual_machine_ids", refsOfMembers(vc, VMS, it.virtual_machine_ids)),
@@ -32,6 +39,10 @@ export const antiAffinityRule = ruleResource({
   ...ofVmList,
 });
 
+const aGroup = aNamed("group", async (name, vc, it: { compute_cluster_id: string }) =>
+  (await configurationOf(vc, it.compute_cluster_id))?.group?.some(hasName(name)),
+);
+
 const dependency = fieldsOf<ClusterDependencyRuleInfo>();
 const dependencyFields = {
   vm_group_name: string({ doc: "The group of VMs that waits.", required: true, api: dependency("vmGroup") }),
@@ -47,6 +58,7 @@ export const dependencyRule = ruleResource({
   doc: "A rule that makes HA restart one group of VMs before another.",
   apiType: "ClusterDependencyRuleInfo",
   fields: dependencyFields,
+  needs: { vm_group_name: aGroup, dependency_vm_group_name: aGroup },
   read: (info: ClusterDependencyRuleInfo) => fromApi(dependencyFields, info),
   write: (it) => toApi<ClusterDependencyRuleInfo>(dependencyFields, it),
 });
@@ -70,6 +82,7 @@ export const vmHostRule = ruleResource({
   doc: "A rule that keeps a group of VMs on, or off, a group of hosts.",
   apiType: "ClusterVmHostRuleInfo",
   fields: placementFields,
+  needs: { vm_group_name: aGroup, affinity_host_group_name: aGroup, anti_affinity_host_group_name: aGroup },
   validate(config, report) {
     if (config.affinity_host_group_name || config.anti_affinity_host_group_name) return;
     report.error("Missing required argument", "Set affinity_host_group_name or anti_affinity_host_group_name.");

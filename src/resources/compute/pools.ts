@@ -1,4 +1,5 @@
 /** What pools and vApps do alike: a vApp is a kind of pool. */
+
 import { string } from "../../schema/attributes.ts";
 import { changedArguments } from "../../schema/compare.ts";
 import type { State } from "../../schema/definition.ts";
@@ -12,6 +13,7 @@ import { labelFields, readLabels } from "../inventory/labels.ts";
 import { notBlank } from "../shared/checks.ts";
 import { createOnce } from "../shared/creation.ts";
 import { namesOf, propertiesOf } from "../shared/lookup.ts";
+import { anObject, free, type Needs } from "../shared/needs.ts";
 import { findNamed, sameName, storedName } from "../shared/placement.ts";
 import { refuseIfHolding, unlessGone } from "../shared/removal.ts";
 import { allocationFields, allocationSpec, readAllocation } from "./allocation.ts";
@@ -55,6 +57,20 @@ export async function observePool(vc: Client, it: State<Fields>, live: LivePool)
   };
 }
 
+async function findSibling(name: string, vc: Client, it: Values<Fields>): Promise<string | undefined> {
+  const { type, value } = poolRef(it.parent_resource_pool_id);
+  const siblings = await blaming(
+    "parent_resource_pool_id",
+    propertiesOf(vc, type as "ResourcePool", value, ["resourcePool"]),
+  );
+  return (await findNamed(vc, name, siblings.resourcePool))?.value;
+}
+
+export const poolNeeds: Needs<Values<Fields>> = {
+  parent_resource_pool_id: (id, vc) => anObject(isVApp(id) ? "VirtualApp" : "ResourcePool")(id, vc),
+  name: free(findSibling),
+};
+
 export function createInPool(
   vc: Client,
   it: Values<Fields>,
@@ -62,10 +78,7 @@ export function createInPool(
 ): Promise<string> {
   const parent = poolRef(it.parent_resource_pool_id);
   return createOnce({
-    async find() {
-      const siblings = propertiesOf(vc, parent.type as "ResourcePool", parent.value, ["resourcePool"]);
-      return (await findNamed(vc, it.name, (await blaming("parent_resource_pool_id", siblings)).resourcePool))?.value;
-    },
+    find: () => findSibling(it.name, vc, it),
     create: async () => (await create(parent)).value,
     importId: (id) => pathOf(vc, poolRef(id)),
   });

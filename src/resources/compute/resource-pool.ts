@@ -6,9 +6,19 @@ import { type Context, resource } from "../define.ts";
 import { checkLabels, writeLabels } from "../inventory/labels.ts";
 import { finishCreation } from "../shared/creation.ts";
 import { lookUp } from "../shared/lookup.ts";
+import { checkNeeds } from "../shared/needs.ts";
 import { deletedOrMoved, storedName } from "../shared/placement.ts";
 import { allocationSpec, checkAllocation } from "./allocation.ts";
-import { createInPool, deletePool, observePool, POOL_PROPERTIES, poolFields, poolRef, updatePool } from "./pools.ts";
+import {
+  createInPool,
+  deletePool,
+  observePool,
+  POOL_PROPERTIES,
+  poolFields,
+  poolNeeds,
+  poolRef,
+  updatePool,
+} from "./pools.ts";
 import { RESOURCE_POOL } from "./resource-pool-lookup.ts";
 
 const SCALING = "scaleCpuAndMemoryShares";
@@ -28,6 +38,7 @@ export const resourcePool = resource({
   async plan(plan, context) {
     checkAllocation(plan, context.report);
     await checkLabels(plan.planned, context);
+    await checkNeeds("pool", plan, context, poolNeeds);
   },
   effects: (change) => deletedOrMoved(change, change.prior?.id, "parent_resource_pool_id"),
   async read(it, { vc }) {

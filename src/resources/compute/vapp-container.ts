@@ -8,6 +8,7 @@ import { findFolder } from "../inventory/folders.ts";
 import { checkLabels, writeLabels } from "../inventory/labels.ts";
 import { finishCreation } from "../shared/creation.ts";
 import { type Kind, lookUp, lookupFields } from "../shared/lookup.ts";
+import { anObject, checkNeeds } from "../shared/needs.ts";
 import { deletedOrMoved, storedName } from "../shared/placement.ts";
 import { requireVCenter } from "../shared/requirements.ts";
 import { allocationSpec, checkAllocation } from "./allocation.ts";
@@ -18,6 +19,7 @@ import {
   observePool,
   POOL_PROPERTIES,
   poolFields,
+  poolNeeds,
   poolRef,
   updatePool,
 } from "./pools.ts";
@@ -48,6 +50,7 @@ export const vAppContainer = resource({
     checkAllocation(plan, context.report);
     await requireVCenter("A vApp", context);
     await checkLabels(planned, context);
+    await checkNeeds("vApp", plan, context, { ...poolNeeds, parent_folder_id: anObject("Folder") });
   },
   effects: (change) => deletedOrMoved(change, change.prior?.id, "parent_resource_pool_id", "parent_folder_id"),
   async read(it, { vc }) {

@@ -7,6 +7,7 @@ import { type Client, type MoRef, moRef } from "../../vsphere/index.ts";
 import { type Context, resource } from "../define.ts";
 import { labelFields } from "../inventory/labels.ts";
 import { propertiesOf } from "../shared/lookup.ts";
+import { anObject, checkNeeds } from "../shared/needs.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { requireVCenter } from "../shared/requirements.ts";
 import { claim, claimed, inTurn } from "../shared/turns.ts";
@@ -70,8 +71,14 @@ export const vAppEntity = resource({
       if (!isEmpty(config[name])) report.warn(`${name} has no effect`, "Set it on the VM or vApp itself.", [name]);
     }
   },
-  async plan({ config, planned: { target_id, stop_action } }, context) {
+  async plan(plan, context) {
+    const { config } = plan;
+    const { target_id, stop_action } = plan.planned;
     await requireVCenter("A vApp", context);
+    await checkNeeds("vApp member", plan, context, {
+      container_id: anObject("VirtualApp"),
+      target_id: (id, vc) => anObject(isVApp(id) ? "VirtualApp" : "VirtualMachine")(id, vc),
+    });
     if (!isKnown(target_id) || !isVApp(target_id)) return;
     if (stop_action === "guestShutdown" || stop_action === "suspend") {
       context.report.error("Invalid stop_action", 'A nested vApp takes only "powerOff" and "none".', ["stop_action"]);

@@ -35,7 +35,7 @@ async function add(it: Host, { vc, signal }: Context): Promise<string> {
   return host.value;
 }
 
-async function findHost(vc: Client, hostname: string): Promise<string | undefined> {
+export async function findHost(vc: Client, hostname: string): Promise<string | undefined> {
   const hosts = await vc.list((await vc.about()).content.rootFolder, "HostSystem", ["name"], {
     tolerateForbidden: true,
   });

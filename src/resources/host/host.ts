@@ -7,9 +7,10 @@ import { resource } from "../define.ts";
 import { checkLabels, readLabels, writeLabels } from "../inventory/labels.ts";
 import { finishCreation } from "../shared/creation.ts";
 import { namesOf, propertiesOf } from "../shared/lookup.ts";
+import { anObject, checkNeeds, free } from "../shared/needs.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { requireVCenter } from "../shared/requirements.ts";
-import { addHost, reconnect } from "./connection.ts";
+import { addHost, findHost, reconnect } from "./connection.ts";
 import { hostEffects } from "./effects.ts";
 import { hostFields } from "./host-fields.ts";
 import { readNtp } from "./ntp.ts";
@@ -25,10 +26,16 @@ export const host = resource({
   validate({ services }, report) {
     if (isKnown(services) && services.length > 1) report.error("Too many services blocks", "Give one.", ["services"]);
   },
-  async plan({ config, prior, planned, replace, isDoomed, offline }, context) {
+  async plan(plan, context) {
+    const { config, prior, planned, replace, isDoomed, offline } = plan;
     const { vc, report } = context;
     await requireVCenter("Adding a host", context);
     await checkLabels(planned, context);
+    await checkNeeds("host", plan, context, {
+      datacenter: anObject("Datacenter"),
+      cluster: anObject("ClusterComputeResource"),
+      hostname: free((hostname) => findHost(vc, hostname)),
+    });
     const changed = changedArguments(hostFields, planned, prior);
     const [first] = SETTINGS.filter((name) => changed.includes(name));
     if (!prior) {

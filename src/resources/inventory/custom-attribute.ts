@@ -4,6 +4,8 @@ import { dataSource, resource } from "../define.ts";
 import { notBlank } from "../shared/checks.ts";
 import { createOnce } from "../shared/creation.ts";
 import { hasName, pickNamed, propertiesOf } from "../shared/lookup.ts";
+import { checkNeeds, free } from "../shared/needs.ts";
+import { willExist } from "../shared/planned.ts";
 import { requireVCenter } from "../shared/requirements.ts";
 
 const fields = {
@@ -18,14 +20,17 @@ export const customAttribute = resource({
   type: "vsphere_custom_attribute",
   doc: "Defines a custom attribute, to which objects give a value in `custom_attributes`.",
   fields,
-  plan: (_, context) => requireVCenter("A custom attribute", context),
+  async plan(plan, context) {
+    await requireVCenter("A custom attribute", context);
+    willExist("custom attribute", plan.planned.name, context);
+    await checkNeeds("custom attribute", plan, context, {
+      name: free((name, vc, it) => findAttribute(vc, name, it.managed_object_type)),
+    });
+  },
   read: async ({ id }, { vc }) => (await customAttributes(vc)).find((it) => it.id === id),
   create: ({ name, managed_object_type }, { vc }) =>
     createOnce({
-      async find() {
-        const namesakes = (await customAttributes(vc)).filter(hasName(name));
-        return namesakes.find((it) => it.managed_object_type === (managed_object_type ?? ""))?.id;
-      },
+      find: () => findAttribute(vc, name, managed_object_type),
       async create() {
         const moType = managed_object_type || undefined;
         return String((await vc.call("AddCustomFieldDef", await customFieldsManager(vc), { name, moType })).key);
@@ -56,6 +61,10 @@ export const customAttributeLookup = dataSource({
   fields: { name: fields.name, ...outputsOf(fields, ["managed_object_type"]) },
   read: async ({ name }, { vc }) => pickNamed("custom attribute", name, await customAttributes(vc)),
 });
+
+async function findAttribute(vc: Client, name: string, type: string | null): Promise<string | undefined> {
+  return (await customAttributes(vc)).filter(hasName(name)).find((it) => it.managed_object_type === (type ?? ""))?.id;
+}
 
 export async function customFieldsManager(vc: Client): Promise<MoRef> {
   const { isVCenter, content } = await vc.about();

@@ -8,6 +8,7 @@ import { dataSource, resource } from "../define.ts";
 import { notBlank } from "../shared/checks.ts";
 import { createOnce, finishCreation } from "../shared/creation.ts";
 import { lookUp, nameOrOnly, namesOf } from "../shared/lookup.ts";
+import { aNamed, checkNeeds, free } from "../shared/needs.ts";
 import { childNamed, deletedOrMoved, moveIntoFolder, rename, sameName, storedName } from "../shared/placement.ts";
 import { willExist } from "../shared/planned.ts";
 import { refuseIfHolding, unlessGone } from "../shared/removal.ts";
@@ -29,10 +30,15 @@ export const datacenter = resource({
   type: "vsphere_datacenter",
   doc: "A datacenter. It is destroyed only when it is empty.",
   fields,
-  async plan({ planned, prior }, context) {
+  async plan(plan, context) {
+    const { planned, prior } = plan;
     if (prior && !(isKnown(planned.name) && sameName(planned.name, prior.name))) planned.id = planned.name;
     await requireVCenter("A datacenter", context);
     await checkLabels(planned, context);
+    await checkNeeds("datacenter", plan, context, {
+      folder: aNamed("folder", (path, vc) => requireFolderAt(vc, path)),
+      name: free(async (_, vc, it) => (await findByPath(vc, pathFor(it)))?.value),
+    });
     if (planned.name !== prior?.name || planned.folder !== prior?.folder)
       willExist("datacenter", planned.name, context);
   },

@@ -9,6 +9,7 @@ import { NotFoundError } from "../../vsphere/inventory.ts";
 import { type Context, type Env, resource } from "../define.ts";
 import { deletionOnly, type Effects } from "../gate/guarded.ts";
 import { pickNamed } from "../shared/lookup.ts";
+import { aNamed, checkNeeds } from "../shared/needs.ts";
 import { requireRest } from "../shared/requirements.ts";
 import { refuseUnknownNames } from "./attribute-keys.ts";
 import { checkAddedTags, labelEffects, labelFields } from "./labels.ts";
@@ -43,6 +44,9 @@ export function withLabelRules(any: ResourceDefinition<Fields, Env>): ResourceDe
       plan.planned.default_tag_ids = ids;
       await definition.plan?.(plan, context);
       await checkAddedTags(plan, context);
+      await checkNeeds(definition.type, plan, context, {
+        custom_attributes: aNamed("custom attribute", (key, vc) => refuseUnknownNames(vc, [key]).then(() => true)),
+      });
       // The resource may have planned itself afresh. Offline, a change is planned again at apply, when more is known.
       plan.planned.default_tag_ids = plan.offline && !isDeepStrictEqual(plan.planned, plan.prior) ? UNKNOWN : ids;
     },

@@ -8,6 +8,7 @@ import { ancestorsOf, findOne, pathOf } from "../../vsphere/inventory.ts";
 import { type Context, dataSource, resource } from "../define.ts";
 import { createOnce, finishCreation } from "../shared/creation.ts";
 import { lookUp, namesOf, propertiesOf } from "../shared/lookup.ts";
+import { aNamed, anObject, checkNeeds, free } from "../shared/needs.ts";
 import { deletedOrMoved } from "../shared/placement.ts";
 import { willExist } from "../shared/planned.ts";
 import { refuseIfHolding, unlessGone } from "../shared/removal.ts";
@@ -51,11 +52,16 @@ export const folder = resource({
       report.error("Missing required argument", `A folder of type "${type}" needs datacenter_id.`, ["type"]);
     }
   },
-  async plan({ planned, prior, replace }, context) {
+  async plan(plan, context) {
+    const { planned, prior, replace } = plan;
     // A folder of datacenters ignores datacenter_id, so removing that must not destroy it.
     if (planned.type === "datacenter" && prior?.type === "datacenter") replace.length = 0;
     await requireVCenter("A folder", context);
     await checkLabels(planned, context);
+    await checkNeeds("folder", plan, context, {
+      datacenter_id: async (id, vc, { type }) => type === "datacenter" || anObject("Datacenter")(id, vc),
+      path: checkPath,
+    });
     if (planned.path !== prior?.path) await announce(planned.path, replace.length > 0 ? undefined : prior?.id, context);
   },
   effects: (change) => deletedOrMoved(change, change.prior?.id, "path"),
@@ -121,6 +127,12 @@ export const folderLookup = dataSource({
   },
   read: async ({ path }, { vc }) => ({ id: await findByAnyPath(vc, path) }),
 });
+
+async function checkPath(path: string, vc: Client, it: Values<typeof fields>): Promise<void> {
+  const [wanted, parent] = [await wantedPath(vc, it), folderNames(path).slice(0, -1).join("/")];
+  if (parent) await aNamed("folder", () => requireFolderAt(vc, posix.dirname(wanted)))(parent, vc, it);
+  await free(async () => (await folderAt(vc, wanted))?.value)(path, vc, it);
+}
 
 /** Tells the plans that follow of a new path. A folder that exists takes its subfolders along. */
 async function announce(path: string | Unknown, id: string | undefined, context: Context): Promise<void> {

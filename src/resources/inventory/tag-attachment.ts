@@ -2,11 +2,12 @@ import { string } from "../../schema/attributes.ts";
 import { blaming } from "../../schema/diagnostics.ts";
 import { type Client, type MoRef, moRef } from "../../vsphere/index.ts";
 import { attachedTags, attachTags, detachTags } from "../../vsphere/tags.ts";
-import { entityFields, findEntity } from "../access/entity.ts";
+import { entityFields, findEntity, keepIfSameEntity } from "../access/entity.ts";
 import { resource } from "../define.ts";
 import { notBlank } from "../shared/checks.ts";
 import { createOnce } from "../shared/creation.ts";
 import { jsonImport } from "../shared/import-id.ts";
+import { checkNeeds, free } from "../shared/needs.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { requireRest } from "../shared/requirements.ts";
 import { claimed, inTurn } from "../shared/turns.ts";
@@ -32,7 +33,18 @@ export const tagAttachment = resource({
   type: "vsphere_tag_attachment",
   doc: "One tag on one object, which need not be managed by this configuration. The object's other tags are left alone.",
   fields,
-  plan: (_, context) => requireRest("Tagging", context),
+  async plan(plan, context) {
+    await requireRest("Tagging", context);
+    await keepIfSameEntity(plan, context);
+    await checkNeeds("tag attachment", plan, context, {
+      entity_id: (_, vc, it) => findObject(vc, it),
+      async tag_id(tag, vc, it) {
+        await tags.require(vc, tag);
+        const id = idOf(await findObject(vc, it), tag);
+        await free(async () => ((await isAttached(vc, id)) ? id : undefined))(tag, vc, it);
+      },
+    });
+  },
   read: async ({ id }, { vc }) => ((await isAttached(vc, id)) ? {} : undefined),
   async create(it, { vc }) {
     const { tag_id, entity_type, entity_id } = it;

@@ -6,6 +6,7 @@ import { dataSource, resource } from "../define.ts";
 import { notBlank } from "../shared/checks.ts";
 import { createOnce } from "../shared/creation.ts";
 import { hasName, pickNamed } from "../shared/lookup.ts";
+import { checkNeeds, free } from "../shared/needs.ts";
 import { refuseIfHolding } from "../shared/removal.ts";
 import { requireRest } from "../shared/requirements.ts";
 import { type Category, categories, requireIdOrName, tagsIn } from "./tagging.ts";
@@ -61,8 +62,12 @@ export const tagCategory = resource({
   type: "vsphere_tag_category",
   doc: "A category of tags. It is destroyed only when it holds no tags.",
   fields,
-  async plan({ planned, prior }, context) {
+  async plan(plan, context) {
+    const { planned, prior } = plan;
     await requireRest("Tagging", context);
+    await checkNeeds("category", plan, context, {
+      name: free(async (name, vc) => (await categories.list(vc)).find(hasName(name))?.id),
+    });
     const refuse = (name: string, problem: string): void =>
       context.report.error(`Cannot narrow ${name}`, `${problem} Undo the edit, or make a new category.`, [name]);
     if (prior?.cardinality === "MULTIPLE" && planned.cardinality === "SINGLE") {

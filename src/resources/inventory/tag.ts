@@ -6,6 +6,7 @@ import { notBlank } from "../shared/checks.ts";
 import { createOnce } from "../shared/creation.ts";
 import { jsonImport } from "../shared/import-id.ts";
 import { hasName, pickNamed } from "../shared/lookup.ts";
+import { checkNeeds, free } from "../shared/needs.ts";
 import { requireRest } from "../shared/requirements.ts";
 import { categories, requireIdOrName, type Tag, tags, tagsIn } from "./tagging.ts";
 
@@ -21,7 +22,13 @@ export const tag = resource({
   type: "vsphere_tag",
   doc: "A tag, which objects attach through `tags`. Destroying it detaches it from every object.",
   fields,
-  plan: (_, context) => requireRest("Tagging", context),
+  async plan(plan, context) {
+    await requireRest("Tagging", context);
+    await checkNeeds("tag", plan, context, {
+      category_id: (id, vc) => categories.require(vc, id),
+      name: free(async (name, vc, it) => (await tagsIn(vc, it.category_id)).find(hasName(name))?.id),
+    });
+  },
   async read({ id }, { vc }) {
     const found = await tags.get(vc, id);
     return found && fromApi(fields, found);

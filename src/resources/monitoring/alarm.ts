@@ -4,11 +4,12 @@ import type { Block, Fields, Observed } from "../../schema/fields.ts";
 import { isKnown } from "../../schema/value.ts";
 import type { AlarmInfo, AlarmSpec } from "../../vsphere/generated/vim.ts";
 import { type Client, type MoRef, moRef, UnsupportedError } from "../../vsphere/index.ts";
-import { entityFields, findEntity } from "../access/entity.ts";
+import { entityFields, findEntity, keepIfSameEntity } from "../access/entity.ts";
 import { dataSource, resource } from "../define.ts";
 import { notBlank } from "../shared/checks.ts";
 import { createOnce } from "../shared/creation.ts";
 import { hasName, pickNamed, propertiesOf } from "../shared/lookup.ts";
+import { checkNeeds, free } from "../shared/needs.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { requireVCenter } from "../shared/requirements.ts";
 import { actionFields, actionOf, readActions } from "./alarm-actions.ts";
@@ -39,7 +40,14 @@ export const alarm = resource({
       if (!name) report.error("Missing required argument", "Set the method's name.", ["advanced_action", index]);
     }
   },
-  plan: (_, context) => requireVCenter("An alarm", context),
+  async plan(plan, context) {
+    await requireVCenter("An alarm", context);
+    await keepIfSameEntity(plan, context);
+    await checkNeeds("alarm", plan, context, {
+      entity_id: (_, vc, it) => findEntity(vc, it),
+      name: free(async (name, vc, it) => (await alarmsOn(vc, await findEntity(vc, it))).find(hasName(name))?.id),
+    });
+  },
   async read({ id, entity_id }, { vc }) {
     const info = (await vc.read("Alarm", id, ["info"]))?.info;
     // An alarm never moves, and its object can be written in several ways.

@@ -1,4 +1,5 @@
 /** One host's own networking: standard switches, their port groups, and VMkernel adapters. */
+import { quoteAll } from "../../schema/diagnostics.ts";
 import type * as vim from "../../vsphere/generated/vim.ts";
 import type { Client, MoRef } from "../../vsphere/index.ts";
 import type { Context } from "../define.ts";
@@ -35,6 +36,14 @@ export async function requireNetworkOf(vc: Client, hostId: string): Promise<Host
   const network = await networkOf(vc, hostId);
   if (!network) throw new Error(`No host has the id ${JSON.stringify(hostId)}.`);
   return network;
+}
+
+export async function requireAdapter(vc: Client, hostId: string, device: string): Promise<void> {
+  const { system } = await requireNetworkOf(vc, hostId);
+  const found = await propertiesOf(vc, "HostNetworkSystem", system.value, ["networkInfo.pnic"]);
+  const devices = (found["networkInfo.pnic"] ?? []).map((adapter) => adapter.device);
+  if (!devices.includes(device))
+    throw new Error(`The host has no adapter "${device}". It has ${quoteAll(devices) || "none"}.`);
 }
 
 /** Reads something of a host's networking. While the host cannot be reached, the stored values stand. */

@@ -8,12 +8,25 @@ import type { Context } from "../define.ts";
 import { normaliseFolderPath } from "../inventory/folders.ts";
 
 export type NamedKind =
-  "folder" | "datacenter" | "datastore" | "file" | "customization specification" | "snapshot" | "switch" | "group";
+  | "folder"
+  | "datacenter"
+  | "datastore"
+  | "file"
+  | "customization specification"
+  | "snapshot"
+  | "switch"
+  | "group"
+  | "port group"
+  | "custom attribute"
+  | "principal"
+  | "zone"
+  | "VM class";
 
 const namesOf = onePer((_: Client) => new Map<NamedKind, Set<string | Unknown>>());
 
 function spelling(kind: NamedKind, name: string): string {
   if (kind === "folder") return normaliseFolderPath(name);
+  if (kind === "principal") return name.normalize().toLowerCase();
   return (kind === "datacenter" ? unescapeName(name) : name).normalize();
 }
 

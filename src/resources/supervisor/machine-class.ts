@@ -5,6 +5,8 @@ import { isEmpty, isKnown } from "../../schema/value.ts";
 import type { Client } from "../../vsphere/index.ts";
 import { resource } from "../define.ts";
 import { createOnce } from "../shared/creation.ts";
+import { checkNeeds, free } from "../shared/needs.ts";
+import { willExist } from "../shared/planned.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { requireRelease } from "../shared/requirements.ts";
 import { dnsLabel } from "./checks.ts";
@@ -53,7 +55,13 @@ export const machineClass = resource({
       report.error("A vGPU needs all memory reserved", "Set memory_reservation = 100.", ["vgpu_devices"]);
     }
   },
-  plan: (_, context) => requireRelease("A VM class", "7.0.2", context),
+  async plan(plan, context) {
+    await requireRelease("A VM class", "7.0.2", context);
+    willExist("VM class", plan.planned.name, context);
+    await checkNeeds("VM class", plan, context, {
+      name: free(async (name, vc) => (await findClass(vc, name))?.id),
+    });
+  },
   async read({ id }, { vc }) {
     const found = await findClass(vc, id);
     return found && fromApi(fields, found);
@@ -71,7 +79,7 @@ export const machineClass = resource({
   import: { syntax: "gpu-medium", find: async (name) => name },
 });
 
-function findClass(vc: Client, name: string): Promise<MachineClass | undefined> {
+export function findClass(vc: Client, name: string): Promise<MachineClass | undefined> {
   return fetchObject(vc, at(CLASSES, name));
 }
 

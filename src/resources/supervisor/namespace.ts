@@ -7,6 +7,7 @@ import { each } from "../gate/gate.ts";
 import { notBlank } from "../shared/checks.ts";
 import { createOnce, finishCreation } from "../shared/creation.ts";
 import { dropped, markDeclared, markImported, merged, sameMembers, stillThere, without } from "../shared/members.ts";
+import { checkNeeds, free } from "../shared/needs.ts";
 import { requireRelease } from "../shared/requirements.ts";
 import { dnsLabel } from "./checks.ts";
 import {
@@ -17,12 +18,14 @@ import {
   offersOf,
   ownVmService,
   policiesOf,
+  requireOffers,
   updateNamespace,
   vmServiceFields,
   vmServiceSpec,
   vmServiceUpdate,
 } from "./namespaces.ts";
-import { at, fetchObject } from "./service.ts";
+import { at, fetchObject, requirePolicy } from "./service.ts";
+import { summaryOf } from "./supervisor-v2.ts";
 
 const FEATURE = "A namespace that names its Supervisor";
 
@@ -45,7 +48,17 @@ export const namespace = resource({
       ]);
     }
   },
-  plan: (_, context) => requireRelease(FEATURE, "8.0", context),
+  async plan(plan, context) {
+    await requireRelease(FEATURE, "8.0", context);
+    await checkNeeds("namespace", plan, context, {
+      async supervisor(id, vc) {
+        if (!(await summaryOf(vc, id))) throw new Error(`No Supervisor has the id ${JSON.stringify(id)}.`);
+      },
+      name: free(async (name, vc) => (await find(vc, name)) && name),
+      storage_policies: requirePolicy,
+      vm_service: requireOffers,
+    });
+  },
   effects({ prior, planned }) {
     if (!planned) return each("delete", [prior?.id]);
     return each("detach", [

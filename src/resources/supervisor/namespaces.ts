@@ -1,10 +1,14 @@
 /** The namespace service, which `vsphere_namespace` and the `namespace` blocks of `vsphere_supervisor` share. */
+
 import { stringList } from "../../schema/attributes.ts";
 import type { Values } from "../../schema/fields.ts";
 import type { Client } from "../../vsphere/index.ts";
+import { getLibrary } from "../content/library-api.ts";
 import type { Context } from "../define.ts";
 import { admitList, dropped, merged, sameMembers, stillThere } from "../shared/members.ts";
+import { aNamed } from "../shared/needs.ts";
 import { unlessGone } from "../shared/removal.ts";
+import { findClass } from "./machine-class.ts";
 import { at, fetchObject, type Progress, REPEATABLE, untilGone, untilRunning } from "./service.ts";
 
 export const NAMESPACES = "/api/vcenter/namespaces/instances";
@@ -59,6 +63,13 @@ export function vmServiceUpdate(
 export function namespaceReady(name: string, context: Context): Promise<void> {
   const look = (): Promise<Progress | undefined> => findNamespace(context.vc, name);
   return untilRunning({ subject: `The namespace ${name}`, minutes: WAIT_MINUTES, look }, context);
+}
+
+export async function requireOffers(service: VmService, vc: Client): Promise<void> {
+  for (const name of service.vm_classes ?? []) await aNamed("VM class", () => findClass(vc, name))(name, vc, undefined);
+  for (const id of service.content_libraries ?? []) {
+    if (!(await getLibrary(vc, id))) throw new Error(`No content library has the id ${JSON.stringify(id)}.`);
+  }
 }
 
 export function offersOf(service: VmService | undefined): string[] {

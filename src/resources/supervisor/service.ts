@@ -1,5 +1,7 @@
 /** What the Supervisor's REST services have in common. */
+
 import { type Client, RestError } from "../../vsphere/index.ts";
+import { listPolicies } from "../../vsphere/policies.ts";
 import { poll } from "../content/poll.ts";
 import type { Context } from "../define.ts";
 import { isGone } from "../shared/removal.ts";
@@ -31,6 +33,11 @@ function lowerKeys(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(lowerKeys);
   if (typeof value !== "object" || value === null) return value ?? undefined;
   return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key.toLowerCase(), lowerKeys(inner)]));
+}
+
+export async function requirePolicy(id: string, vc: Client): Promise<void> {
+  if ((await listPolicies(vc)).some((policy) => policy.id === id)) return;
+  throw new Error(`No storage policy has the id ${JSON.stringify(id)}.`);
 }
 
 export function isRestError(error: unknown, type: string): boolean {

@@ -9,6 +9,7 @@ import { notBlank } from "../shared/checks.ts";
 import { createOnce, finishCreation } from "../shared/creation.ts";
 import { hasName, pickNamed } from "../shared/lookup.ts";
 import { isImported, markDeclared, markImported, sameMembers } from "../shared/members.ts";
+import { aNamed, anObject, checkNeeds, free } from "../shared/needs.ts";
 import { requireRelease } from "../shared/requirements.ts";
 import {
   disable,
@@ -19,11 +20,21 @@ import {
   SUPERVISOR_MINUTES,
 } from "./clusters.ts";
 import { NAMESPACES } from "./namespaces.ts";
-import { at, fetchObject, MANAGEMENT, type Progress, untilGone, untilRunning, type Wait } from "./service.ts";
+import {
+  at,
+  fetchObject,
+  MANAGEMENT,
+  type Progress,
+  requirePolicy,
+  untilGone,
+  untilRunning,
+  type Wait,
+} from "./service.ts";
 import { minutesOf, timeouts } from "./timeouts.ts";
 import { caChain, edge, loginFields, port } from "./v2-edge.ts";
 import { managementNetwork, workloadNetwork } from "./v2-networks.ts";
 import { one, optional, requestOf, sent, some } from "./v2-request.ts";
+import { findZone } from "./zone.ts";
 
 const SUPERVISORS = `${MANAGEMENT}/supervisors`;
 
@@ -93,8 +104,15 @@ export const supervisorV2 = resource({
       report.error("Missing required argument", "Set either cluster or zones.");
     }
   },
-  async plan({ planned, prior, replace }, context) {
+  async plan(plan, context) {
+    const { planned, prior, replace } = plan;
     await requireRelease("vsphere_supervisor_v2", "8.0", context);
+    await checkNeeds("Supervisor", plan, context, {
+      cluster: anObject("ClusterComputeResource"),
+      zones: aNamed("zone", (name, vc) => findZone(vc, name)),
+      name: free(async (name, vc) => (await supervisors(vc)).find(hasName(name))?.id),
+      control_plane: async ({ storage_policy }, vc) => storage_policy && requirePolicy(storage_policy, vc),
+    });
     const [wanted] = isKnown(planned.workloads) && !prior ? planned.workloads : [];
     const [network] = wanted && isKnown(wanted.network) ? wanted.network : [];
     if (
@@ -155,7 +173,7 @@ export const supervisorV2 = resource({
   },
 });
 
-function summaryOf(vc: Client, id: string): Promise<Progress | undefined> {
+export function summaryOf(vc: Client, id: string): Promise<Progress | undefined> {
   return fetchObject(vc, `${at(SUPERVISORS, id)}/summary`);
 }
 

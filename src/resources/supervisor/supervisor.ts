@@ -5,8 +5,10 @@ import { toApi } from "../../schema/mapping.ts";
 import { isKnown, isWhollyKnown } from "../../schema/value.ts";
 import { type Context, resource } from "../define.ts";
 import { each } from "../gate/gate.ts";
+import { requireSwitch } from "../network/distributed/switches.ts";
 import { createOnce, finishCreation } from "../shared/creation.ts";
 import { isImported, markDeclared, markImported, stillThere, without } from "../shared/members.ts";
+import { anObject, checkNeeds } from "../shared/needs.ts";
 import { requireRelease } from "../shared/requirements.ts";
 import {
   type Cidr,
@@ -25,11 +27,12 @@ import {
   namespaceReady,
   offersOf,
   ownVmService,
+  requireOffers,
   updateNamespace,
   vmServiceSpec,
   vmServiceUpdate,
 } from "./namespaces.ts";
-import { at, fetchObject, REPEATABLE, untilGone, untilRunning, type Wait } from "./service.ts";
+import { at, fetchObject, REPEATABLE, requirePolicy, untilGone, untilRunning, type Wait } from "./service.ts";
 import { fields, fixedFields, rangeFields, settingFields } from "./supervisor-fields.ts";
 
 type Supervisor = State<typeof fields>;
@@ -47,8 +50,16 @@ export const supervisor = resource({
     const repeated = names.find((name, index) => names.indexOf(name) !== index);
     if (repeated) report.error("Repeated namespace", `Two blocks name ${repeated}. Merge them.`, ["namespace"]);
   },
-  async plan({ planned, prior }, context) {
+  async plan(plan, context) {
+    const { planned, prior } = plan;
     await requireRelease("A Supervisor", "7.0", context);
+    await checkNeeds("Supervisor", plan, context, {
+      cluster: anObject("ClusterComputeResource"),
+      dvs_uuid: (uuid, vc) => requireSwitch(vc, uuid),
+      storage_policy: requirePolicy,
+      content_library: (id, vc) => requireOffers({ content_libraries: [id] }, vc),
+      namespace: requireOffers,
+    });
     if (!prior) return;
     const refuse = (name: string, why: string): void => context.report.error(why, REBUILD, [name]);
     // An unknown value is judged during apply, when Terraform plans again.

@@ -7,6 +7,8 @@ import { notBlank } from "../shared/checks.ts";
 import { createOnce, finishCreation } from "../shared/creation.ts";
 import { pickNamed } from "../shared/lookup.ts";
 import { dropped, markDeclared, markImported, stillThere, without } from "../shared/members.ts";
+import { anObject, checkNeeds, free } from "../shared/needs.ts";
+import { willExist } from "../shared/planned.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { requireRelease } from "../shared/requirements.ts";
 import { at, fetchObject, REPEATABLE } from "./service.ts";
@@ -23,7 +25,14 @@ export const zone = resource({
   type: "vsphere_zone",
   doc: "A vSphere Zone: clusters that fail together. One that holds a cluster that others added cannot be destroyed.",
   fields,
-  plan: (_, context) => requireRelease("A zone", "8.0", context),
+  async plan(plan, context) {
+    await requireRelease("A zone", "8.0", context);
+    willExist("zone", plan.planned.name, context);
+    await checkNeeds("zone", plan, context, {
+      name: free(async (name, vc) => (await findZone(vc, name))?.id),
+      cluster_ids: anObject("ClusterComputeResource"),
+    });
+  },
   effects: ({ prior, planned }) => [
     ...each("detach", without(prior?.cluster_ids, planned?.cluster_ids)),
     ...each("delete", planned ? [] : [prior?.id]),
@@ -88,7 +97,7 @@ interface Zone {
   cluster_ids: string[];
 }
 
-async function findZone(vc: Client, name: string): Promise<Zone | undefined> {
+export async function findZone(vc: Client, name: string): Promise<Zone | undefined> {
   const info = await fetchObject<{ description?: string }>(vc, at(ZONES, name));
   return info && { id: name, name, description: info.description ?? "", cluster_ids: await clustersOf(vc, name) };
 }

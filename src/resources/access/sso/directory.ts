@@ -8,6 +8,7 @@ import { childNamed, type XmlElement } from "../../../vsphere/wire/xml.ts";
 import type { Context } from "../../define.ts";
 import type { Effect } from "../../gate/gate.ts";
 import { notBlank } from "../../shared/checks.ts";
+import { aNamed, free, type Need } from "../../shared/needs.ts";
 
 export type Principal = { name: string; domain: string };
 
@@ -112,4 +113,17 @@ export async function membersOf(vc: Client, { name, domain }: Principal): Promis
     (await discover(vc, method, args)).map(identityOf).sort((a, b) => (idOf(a) < idOf(b) ? -1 : 1));
   const [member_user, member_group] = await Promise.all([find("FindUsersInGroup"), find("FindGroupsInGroup")]);
   return { member_user, member_group };
+}
+
+type Finder = typeof findUser | typeof findGroup;
+
+export function freeAmong(find: Finder): Need {
+  return free(async (name, vc) => {
+    const found = await find(vc, await principalIn(vc, name));
+    return found && idOf(found);
+  });
+}
+
+export function aMember(find: Finder): Need<unknown, Principal> {
+  return ({ name, domain }, vc) => aNamed("principal", () => find(vc, { name, domain }))(name, vc, undefined);
 }

@@ -5,11 +5,16 @@ import { each } from "../../gate/gate.ts";
 import { notBlank } from "../../shared/checks.ts";
 import { createOnce, finishCreation } from "../../shared/creation.ts";
 import { without } from "../../shared/members.ts";
+import { checkNeeds } from "../../shared/needs.ts";
+import { willExist } from "../../shared/planned.ts";
 import { requireVCenter } from "../../shared/requirements.ts";
 import {
+  aMember,
   checkLocalName,
   deletionOf,
   findGroup,
+  findUser,
+  freeAmong,
   idOf,
   lookupFields,
   type Members,
@@ -50,7 +55,15 @@ export const ssoGroup = resource({
   type: "vsphere_sso_group",
   doc: "A group in vCenter Single Sign-On's system domain, with all of its members: the plan removes any that is not listed. The provider's user must be a Single Sign-On administrator.",
   fields,
-  plan: (_, context) => requireVCenter("Single Sign-On", context),
+  async plan(plan, context) {
+    await requireVCenter("Single Sign-On", context);
+    willExist("principal", plan.planned.name, context);
+    await checkNeeds("group", plan, context, {
+      name: freeAmong(findGroup),
+      member_user: aMember(findUser),
+      member_group: aMember(findGroup),
+    });
+  },
   effects({ prior, planned }) {
     if (!prior || !planned) return prior ? [deletionOf(prior.id)] : [];
     const ids = (members: Principal[]): string[] => members.map((member) => idOf(member).toLowerCase());

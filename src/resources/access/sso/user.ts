@@ -7,11 +7,14 @@ import type { Elements } from "../../../vsphere/sso/exchange.ts";
 import { dataSource, resource } from "../../define.ts";
 import { notBlank } from "../../shared/checks.ts";
 import { createOnce } from "../../shared/creation.ts";
+import { checkNeeds } from "../../shared/needs.ts";
+import { willExist } from "../../shared/planned.ts";
 import { requireVCenter } from "../../shared/requirements.ts";
 import {
   checkLocalName,
   deletionOf,
   findUser,
+  freeAmong,
   idOf,
   lookupFields,
   manage,
@@ -68,8 +71,12 @@ export const ssoUser = resource({
   type: "vsphere_sso_user",
   doc: "A user in vCenter Single Sign-On's system domain. The provider's user must be a Single Sign-On administrator.",
   fields,
-  async plan({ planned: { domain }, prior, offline }, context) {
+  async plan(plan, context) {
+    const { prior, offline } = plan;
+    const { domain } = plan.planned;
     await requireVCenter("Single Sign-On", context);
+    willExist("principal", plan.planned.name, context);
+    await checkNeeds("user", plan, context, { name: freeAmong(findUser) });
     if (offline || !isKnown(domain) || !domain || domain === prior?.domain) return;
     await blaming("domain", requireLocal(context.vc, { name: "", domain }));
   },

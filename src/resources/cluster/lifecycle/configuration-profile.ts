@@ -6,8 +6,9 @@ import type { Values } from "../../../schema/fields.ts";
 import { UNKNOWN } from "../../../schema/value.ts";
 import type { Client } from "../../../vsphere/index.ts";
 import { type Context, dataSource, resource } from "../../define.ts";
+import { anObject, checkNeeds } from "../../shared/needs.ts";
 import { requireRelease } from "../../shared/requirements.ts";
-import { clusterAt } from "../configuration.ts";
+import { aCluster, clusterAt } from "../configuration.ts";
 import { awaitRestTask, clusterSettings, type Outcome, requireAccepted, runAction, withDraft } from "./api.ts";
 
 const ID_PREFIX = "config_profile_";
@@ -91,8 +92,10 @@ export const configurationProfile = resource({
   type: "vsphere_configuration_profile",
   doc: "The settings of all of a cluster's hosts. Applying them may restart hosts. vSphere cannot undo a profile, so destroying this only forgets it.",
   fields,
-  async plan({ planned, prior }, context) {
+  async plan(plan, context) {
+    const { planned, prior } = plan;
     await requireRelease("A configuration profile", "8.0.1", context);
+    await checkNeeds("profile", plan, context, { cluster_id: aCluster, reference_host_id: anObject("HostSystem") });
     if (!prior || changedArguments(fields, planned, prior).length === 0) return;
     await requireRelease("Changing a configuration profile", "8.0.2", context);
     planned.schema = UNKNOWN;

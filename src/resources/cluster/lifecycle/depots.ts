@@ -3,6 +3,7 @@ import type { Client } from "../../../vsphere/index.ts";
 import { dataSource, resource } from "../../define.ts";
 import { notBlank } from "../../shared/checks.ts";
 import { createOnce } from "../../shared/creation.ts";
+import { checkNeeds, free } from "../../shared/needs.ts";
 import { unlessGone } from "../../shared/removal.ts";
 import { requireRelease } from "../../shared/requirements.ts";
 import { awaitRestTask, SETTINGS } from "./api.ts";
@@ -18,7 +19,11 @@ function depots(vc: Client): Promise<Record<string, { location?: string }>> {
 }
 
 function sameUrl(a: string, b: string): boolean {
-  return URL.canParse(a) && URL.canParse(b) && new URL(a).href === new URL(b).href;
+  return a === b || (URL.canParse(a) && URL.canParse(b) && new URL(a).href === new URL(b).href);
+}
+
+async function findDepot(vc: Client, location: string): Promise<string | undefined> {
+  return Object.entries(await depots(vc)).find(([, depot]) => sameUrl(depot.location ?? "", location))?.[0];
 }
 
 export const offlineDepot = resource({
@@ -41,7 +46,12 @@ export const offlineDepot = resource({
       },
     }),
   },
-  plan: (_, context) => requireRelease("A software depot", "7.0", context),
+  async plan(plan, context) {
+    await requireRelease("A software depot", "7.0", context);
+    await checkNeeds("depot", plan, context, {
+      location: free((location, vc) => findDepot(vc, location)),
+    });
+  },
   async read({ id }, { vc }) {
     const depot = (await depots(vc))[id];
     if (!depot) return undefined;
@@ -62,10 +72,7 @@ export const offlineDepot = resource({
   },
   create({ location }, context) {
     const { vc } = context;
-    const find = async (): Promise<string | undefined> =>
-      Object.entries(await depots(vc)).find(
-        ([, depot]) => depot.location === location || sameUrl(depot.location ?? "", location),
-      )?.[0];
+    const find = (): Promise<string | undefined> => findDepot(vc, location);
     async function create(): Promise<string> {
       const taskId = await vc.rest.post<string>(`${DEPOTS}?vmw-task=true`, { source_type: "PULL", location });
       await awaitRestTask("Importing the depot", taskId, context);

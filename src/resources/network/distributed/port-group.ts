@@ -11,6 +11,7 @@ import { resource } from "../../define.ts";
 import { checkLabels, readLabels, writeLabels } from "../../inventory/labels.ts";
 import { createOnce, finishCreation } from "../../shared/creation.ts";
 import { type Kind, lookUp, namesOf, propertiesOf } from "../../shared/lookup.ts";
+import { checkNeeds, free } from "../../shared/needs.ts";
 import { unlessGone } from "../../shared/removal.ts";
 import { requireVCenter } from "../../shared/requirements.ts";
 import { isBlank } from "../requests.ts";
@@ -49,9 +50,16 @@ export const distributedPortGroup = resource({
       report.warn(`${name} has no effect`, "An ephemeral port group makes ports as they are needed.", [name]);
     }
   },
-  async plan({ config, prior, planned, offline }, context) {
+  async plan(plan, context) {
+    const { config, prior, planned, offline } = plan;
     await requireVCenter("A distributed port group", context);
     await checkLabels(planned, context);
+    await checkNeeds("port group", plan, context, {
+      distributed_virtual_switch_uuid: (uuid, vc) => requireSwitch(vc, uuid),
+      name: free(async (name, vc, it) =>
+        findOn(vc, await requireSwitch(vc, it.distributed_virtual_switch_uuid), serverName(name)),
+      ),
+    });
     planVlan(config, planned);
     planFailoverOrder(config, planned);
     const changed = changedArguments(groupFields, planned, prior);

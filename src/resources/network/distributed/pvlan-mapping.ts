@@ -8,6 +8,7 @@ import type * as vim from "../../../vsphere/generated/vim.ts";
 import { resource } from "../../define.ts";
 import type { Effect } from "../../gate/gate.ts";
 import { createOnce } from "../../shared/creation.ts";
+import { checkNeeds, free } from "../../shared/needs.ts";
 import { requireVCenter } from "../../shared/requirements.ts";
 import {
   configOf,
@@ -81,6 +82,10 @@ export function pvlanChanges(
 
 const ID_SYNTAX = "dvswitch-<switch UUID>-mapping-500-501-isolated";
 
+function idOf(uuid: string, mapping: Pvlan): string {
+  return `dvswitch-${uuid}-mapping-${keyOf(mapping)}`;
+}
+
 export const pvlanMapping = resource({
   type: "vsphere_distributed_virtual_switch_pvlan_mapping",
   doc: "One private VLAN mapping of a distributed switch. If Terraform manages the switch too, set its `ignore_other_pvlan_mappings`.",
@@ -91,7 +96,17 @@ export const pvlanMapping = resource({
     pvlan_type: { ...pvlanFields.pvlan_type, change: "replace" },
   },
   validate: (config, report) => validatePvlan(config, report, ["pvlan_type"]),
-  plan: (_, context) => requireVCenter("A private VLAN mapping", context),
+  async plan(plan, context) {
+    await requireVCenter("A private VLAN mapping", context);
+    await checkNeeds("mapping", plan, context, {
+      distributed_virtual_switch_id: (uuid, vc) => requireSwitch(vc, uuid),
+      pvlan_type: free(async (_, vc, it) => {
+        const live = await configOf(vc, await requireSwitch(vc, it.distributed_virtual_switch_id));
+        const taken = pvlansOf(live).find((other) => other.secondary_vlan_id === it.secondary_vlan_id);
+        return taken && idOf(it.distributed_virtual_switch_id, taken);
+      }),
+    });
+  },
   effects: ({ prior, planned }) => (prior && !planned ? pvlanEffects([prior], []) : []),
   async read(it, { vc }) {
     const ref = await findSwitch(vc, it.distributed_virtual_switch_id);
@@ -100,7 +115,7 @@ export const pvlanMapping = resource({
   async create(it, context) {
     const { vc } = context;
     const ref = await blaming("distributed_virtual_switch_id", requireSwitch(vc, it.distributed_virtual_switch_id));
-    const id = `dvswitch-${it.distributed_virtual_switch_id}-mapping-${keyOf(it)}`;
+    const id = idOf(it.distributed_virtual_switch_id, it);
     return createOnce({
       find: async () => (isAmong(it, pvlansOf(await configOf(vc, ref))) ? id : undefined),
       async create() {

@@ -3,14 +3,17 @@ import type { Notes, Plan } from "../../../schema/definition.ts";
 import { ArgumentError, quoteAll, type Report } from "../../../schema/diagnostics.ts";
 import type { Draft } from "../../../schema/fields.ts";
 import { isKnown, isWhollyKnown, UNKNOWN } from "../../../schema/value.ts";
-import { compareReleases } from "../../../vsphere/index.ts";
+import { compareReleases, moRef } from "../../../vsphere/index.ts";
 import type { Context } from "../../define.ts";
+import { findFolder } from "../../inventory/folders.ts";
 import { checkLabels } from "../../inventory/labels.ts";
+import { aFolder, anObject, checkNeeds, free } from "../../shared/needs.ts";
 import { requireVCenter } from "../../shared/requirements.ts";
 import { noRepeats } from "../checks.ts";
 import { planFailoverOrder, validatePorts } from "./port-settings.ts";
 import { validatePvlan } from "./pvlan-mapping.ts";
 import { type SwitchFields, switchFields } from "./switch-fields.ts";
+import { switchIn } from "./switches.ts";
 import { planTraffic, validateTraffic } from "./traffic.ts";
 import { planVlan } from "./vlan.ts";
 
@@ -46,6 +49,14 @@ export async function planSwitch(plan: Plan<SwitchFields>, context: Context): Pr
   // A switch that is about to be replaced is planned again, as a new one.
   if (plan.replace.length > 0) return;
 
+  await checkNeeds("switch", plan, context, {
+    datacenter_id: anObject("Datacenter"),
+    folder: aFolder("network"),
+    name: free(async (name, vc, it) =>
+      switchIn(vc, await findFolder(vc, moRef("Datacenter", it.datacenter_id), "network", it.folder ?? ""), name),
+    ),
+    host: (member, vc) => anObject("HostSystem")(member.host_system_id, vc),
+  });
   const changed = changedArguments(switchFields, planned, prior);
   if (changed.length > 0) planned.config_version = UNKNOWN;
   if (changed.includes("version")) await checkVersion(plan, context);

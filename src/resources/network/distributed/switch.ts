@@ -5,7 +5,7 @@ import type { Observed, Values } from "../../../schema/fields.ts";
 import { fromApi, toApi } from "../../../schema/mapping.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
 import { type Client, type MoRef, moRef, sameRef } from "../../../vsphere/index.ts";
-import { ancestorsOf, findByPath, pathOf } from "../../../vsphere/inventory.ts";
+import { ancestorsOf, pathOf } from "../../../vsphere/inventory.ts";
 import { dataSource, resource } from "../../define.ts";
 import { findFolder, placeOf, sameFolderPath } from "../../inventory/folders.ts";
 import { readLabels, writeLabels } from "../../inventory/labels.ts";
@@ -27,6 +27,7 @@ import {
   type SwitchConfig,
   type SwitchSpec,
   serverName,
+  switchIn,
   uplinksOf,
   uuidOf,
 } from "./switches.ts";
@@ -68,10 +69,7 @@ export const distributedSwitch = resource({
     };
     const spec = { configSpec, productInfo: it.version ? { version: it.version } : undefined };
     const id = await createOnce({
-      async find() {
-        const found = await findByPath(vc, path);
-        return found?.type.endsWith("DistributedVirtualSwitch") ? uuidOf(vc, found) : undefined;
-      },
+      find: () => switchIn(vc, folder, it.name),
       create: async () => uuidOf(vc, await vc.task("CreateDVS_Task", folder, { spec }, { signal })),
       importId: () => path,
     });

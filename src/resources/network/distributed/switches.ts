@@ -5,7 +5,7 @@ import type { Attribute } from "../../../schema/fields.ts";
 import { converted, fieldsOf } from "../../../schema/mapping.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
 import { type Client, isFault, type MoRef, OutcomeUnknownError } from "../../../vsphere/index.ts";
-import { escapeName, unescapeName } from "../../../vsphere/inventory.ts";
+import { escapeName, findByPath, pathOf, unescapeName } from "../../../vsphere/inventory.ts";
 import { retry } from "../../../vsphere/net/retry.ts";
 import type { Context } from "../../define.ts";
 import { notBlank } from "../../shared/checks.ts";
@@ -62,6 +62,12 @@ export async function configOf(vc: Client, { value }: MoRef): Promise<SwitchConf
 
 export async function uuidOf(vc: Client, { value }: MoRef): Promise<string> {
   return (await propertiesOf(vc, "DistributedVirtualSwitch", value, ["uuid"])).uuid ?? "";
+}
+
+/** The UUID of the folder's switch of this name. */
+export async function switchIn(vc: Client, folder: MoRef, name: string): Promise<string | undefined> {
+  const found = await findByPath(vc, `${await pathOf(vc, folder)}/${serverName(name)}`);
+  return found?.type.endsWith("DistributedVirtualSwitch") ? uuidOf(vc, found) : undefined;
 }
 
 export function uplinksOf({ uplinkPortPolicy }: SwitchConfig): string[] {

@@ -9,7 +9,9 @@ import { resource } from "../../define.ts";
 import { notBlank } from "../../shared/checks.ts";
 import { createOnce } from "../../shared/creation.ts";
 import { hasName } from "../../shared/lookup.ts";
+import { aNamed, checkNeeds, free } from "../../shared/needs.ts";
 import { deletedOrMoved } from "../../shared/placement.ts";
+import { willExist } from "../../shared/planned.ts";
 import { unlessGone } from "../../shared/removal.ts";
 import { type HostNetwork, importByHostAndName, networkOf, readFromHost, requireNetworkOf } from "../host-network.ts";
 import { failbackOf, type Policy, policyFields, policyFor, readPolicy, warnOfFailback } from "./policy.ts";
@@ -41,12 +43,21 @@ export const standardPortGroup = resource({
   type: "vsphere_host_port_group",
   doc: "A port group on a standard switch. Teaming and shaping that it leaves out come from the switch; an `allow_` setting that it leaves out is off. Its id can be a VM's `network_id`.",
   fields,
-  plan({ config, prior, planned }, context) {
+  async plan(plan, context) {
+    const { config, prior, planned } = plan;
     warnOfFailback(config, config.name, context);
     const stopsInheriting = Object.keys(policyFields).some(
       (name) => Reflect.get(prior ?? {}, name) === null && Reflect.get(planned, name) !== null,
     );
     if (stopsInheriting || changedArguments(fields, planned, prior).length > 0) planned.computed_policy = UNKNOWN;
+    willExist("port group", planned.name, context);
+    await checkNeeds("port group", plan, context, {
+      host_system_id: (id, vc) => requireNetworkOf(vc, id),
+      virtual_switch_name: aNamed("switch", async (name, vc, it) =>
+        (await networkOf(vc, it.host_system_id))?.switches.some(hasName(name)),
+      ),
+      name: free(async (name, vc, it) => groupNamed(await networkOf(vc, it.host_system_id), name) && idOf(it)),
+    });
   },
   effects: ({ prior, planned }) => deletedOrMoved({ prior, planned }, prior?.name),
   read: (it, context) =>
@@ -70,7 +81,7 @@ export const standardPortGroup = resource({
       const names = quoteAll(switches.map(({ name }) => name)) || "none";
       throw new ArgumentError("virtual_switch_name", `the host has no such standard switch. It has ${names}.`);
     }
-    const id = `${ID_PREFIX}:${it.host_system_id}:${it.name}`;
+    const id = idOf(it);
     notes.wrotePolicy = true;
     return createOnce({
       find: async () => groupNamed(await networkOf(vc, it.host_system_id), it.name) && id,
@@ -93,6 +104,10 @@ export const standardPortGroup = resource({
   },
   import: importByHostAndName(ID_PREFIX, "backup"),
 });
+
+function idOf({ host_system_id, name }: Group): string {
+  return `${ID_PREFIX}:${host_system_id}:${name}`;
+}
 
 function groupNamed(network: HostNetwork | undefined, name: string): vim.HostPortGroup | undefined {
   return network?.groups.find(({ spec }) => hasName(name)(spec));

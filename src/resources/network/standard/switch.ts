@@ -3,16 +3,18 @@ import { blaming, quoteAll } from "../../../schema/diagnostics.ts";
 import type { Attribute, Values } from "../../../schema/fields.ts";
 import { isKnown, isWhollyKnown } from "../../../schema/value.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
-import { isA } from "../../../vsphere/index.ts";
+import { type Client, isA } from "../../../vsphere/index.ts";
 import { resource } from "../../define.ts";
 import { each } from "../../gate/gate.ts";
 import { notBlank } from "../../shared/checks.ts";
 import { createOnce } from "../../shared/creation.ts";
 import { hasName } from "../../shared/lookup.ts";
 import { admitList, without } from "../../shared/members.ts";
+import { checkNeeds, free } from "../../shared/needs.ts";
+import { willExist } from "../../shared/planned.ts";
 import { refuseIfHolding, unlessGone } from "../../shared/removal.ts";
 import { DISCOVERY_OPERATIONS, DISCOVERY_PROTOCOLS, noRepeats } from "../checks.ts";
-import { importByHostAndName, networkOf, readFromHost, requireNetworkOf } from "../host-network.ts";
+import { importByHostAndName, networkOf, readFromHost, requireAdapter, requireNetworkOf } from "../host-network.ts";
 import { failbackOf, policyFields, policyFor, readPolicy, warnOfFailback } from "./policy.ts";
 
 const ID_PREFIX = "tf-HostVirtualSwitch";
@@ -73,7 +75,15 @@ export const standardSwitch = resource({
       if (strays.length > 0) report.error(`Invalid ${list}`, `Add ${quoteAll(strays)} to network_adapters.`, [list]);
     }
   },
-  plan: ({ config }, context) => warnOfFailback(config, config.name, context),
+  async plan(plan, context) {
+    warnOfFailback(plan.config, plan.config.name, context);
+    willExist("switch", plan.planned.name, context);
+    await checkNeeds("switch", plan, context, {
+      host_system_id: (id, vc) => requireNetworkOf(vc, id),
+      network_adapters: (device, vc, it) => requireAdapter(vc, it.host_system_id, device),
+      name: free((_, vc, it) => existingId(vc, it)),
+    });
+  },
   effects: ({ prior, planned }) =>
     planned
       ? each("detach", without(prior?.network_adapters, planned.network_adapters))
@@ -98,10 +108,10 @@ export const standardSwitch = resource({
     }),
   async create(it, { vc, notes }) {
     const { system } = await blaming("host_system_id", requireNetworkOf(vc, it.host_system_id));
-    const id = `${ID_PREFIX}:${it.host_system_id}:${it.name}`;
+    const id = idOf(it);
     notes.wrotePolicy = true;
     return createOnce({
-      find: async () => ((await networkOf(vc, it.host_system_id))?.switches.some(hasName(it.name)) ? id : undefined),
+      find: () => existingId(vc, it),
       async create() {
         const spec = specFor({ ...it, failback: it.failback ?? true });
         await vc.call("AddVirtualSwitch", system, { vswitchName: it.name, spec });
@@ -126,6 +136,14 @@ export const standardSwitch = resource({
   },
   import: importByHostAndName(ID_PREFIX, "vSwitch1"),
 });
+
+function idOf({ host_system_id, name }: Switch): string {
+  return `${ID_PREFIX}:${host_system_id}:${name}`;
+}
+
+async function existingId(vc: Client, it: Switch): Promise<string | undefined> {
+  return (await networkOf(vc, it.host_system_id))?.switches.some(hasName(it.name)) ? idOf(it) : undefined;
+}
 
 function bridgeOf(spec: vim.HostVirtualSwitchSpec | undefined): vim.HostVirtualSwitchBondBridge | undefined {
   return isA(spec?.bridge, "HostVirtualSwitchBondBridge") ? spec.bridge : undefined;

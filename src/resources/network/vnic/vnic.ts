@@ -7,9 +7,12 @@ import type * as vim from "../../../vsphere/generated/vim.ts";
 import { type Context, resource } from "../../define.ts";
 import { ChangedSincePlanError, each } from "../../gate/gate.ts";
 import { createOnce, finishCreation } from "../../shared/creation.ts";
+import { hasName } from "../../shared/lookup.ts";
 import { dropped, isImported, markDeclared, markImported, stillThere, without } from "../../shared/members.ts";
+import { aNamed, anObject, checkNeeds } from "../../shared/needs.ts";
 import { unlessGone } from "../../shared/removal.ts";
 import { claim, claimed, inTurn } from "../../shared/turns.ts";
+import { requireSwitch } from "../distributed/switches.ts";
 import { type HostNetwork, networkOf, readFromHost, requireNetworkOf } from "../host-network.ts";
 import { isBlank } from "../requests.ts";
 import { addressChanges, addressFields, declaredPart, readAddresses, validateAddresses } from "./addresses.ts";
@@ -71,6 +74,15 @@ export const vnic = resource({
       ]);
     }
   },
+  plan: (plan, context) =>
+    checkNeeds("VMkernel adapter", plan, context, {
+      host: (id, vc) => requireNetworkOf(vc, id),
+      portgroup: aNamed("port group", async (name, vc, it) =>
+        (await networkOf(vc, it.host))?.groups.some(({ spec }) => hasName(name)(spec)),
+      ),
+      distributed_switch_port: (uuid, vc) => requireSwitch(vc, uuid),
+      distributed_port_group: anObject("DistributedVirtualPortgroup"),
+    }),
   read: (it, context) =>
     readFromHost(it.host, context, async (network) => {
       const live = adapterOf(network, it.id);
