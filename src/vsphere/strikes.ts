@@ -148,8 +148,8 @@ function shutdownsIn({ spec, vsanReconfigSpec }: Part): Strike[] {
 
 /** A vSAN disk group stands for every disk in it. */
 function partsOf(thing: unknown): unknown[] {
-  const { ssd, nonSsd = [] } = (thing ?? {}) as Partial<vim.VsanHostDiskMapping>;
-  return ssd ? [ssd, ...nonSsd] : [thing];
+  const { ssd, nonSsd } = (thing ?? {}) as Partial<vim.VsanHostDiskMapping>;
+  return nonSsd ? [ssd, ...nonSsd] : [thing];
 }
 
 export function soapStrikes(method: string, target: MoRef, args: Part = {}): Strike[] {
