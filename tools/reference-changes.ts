@@ -30,7 +30,7 @@ export const PLANNED: Record<string, PlannedChanges> = {
     "add only": ["pod_cidr.*", "ingress_cidr.*", "egress_cidr.*"],
   },
   vsphere_virtual_disk: {
-    "may replace": ["type"],
+    "may replace": ["type", "datastore", "datacenter"],
     recorded: ["adapter_type", "create_directories", "datastore_cluster_id"],
   },
   vsphere_vmfs_datastore: { "may replace": ["host_system_id"], "add only": ["disks"] },

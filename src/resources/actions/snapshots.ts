@@ -3,7 +3,7 @@ import { blaming } from "../../schema/diagnostics.ts";
 import type { Client, MoRef } from "../../vsphere/index.ts";
 import { unescapeName } from "../../vsphere/inventory.ts";
 import { action } from "../define.ts";
-import { snapshotsOf, takeSnapshotOnce } from "../guest/snapshot.ts";
+import { snapshotsOf, takeSnapshotOnce } from "../guest/snapshot-tree.ts";
 import { notBlank } from "../shared/checks.ts";
 import { pickNamed } from "../shared/lookup.ts";
 import { rereadMachine } from "../vm/machine.ts";
@@ -23,7 +23,7 @@ export const takeSnapshot = action({
     const { snapshot_name: name, description, memory, quiesce } = config;
     const { ref, label } = await targetOf(vc, config);
     progress(`Taking the snapshot ${JSON.stringify(name)} of ${label}`);
-    const id = await takeSnapshotOnce(vc, ref, { name, description, memory, quiesce }, signal);
+    const id = await takeSnapshotOnce(vc, ref, { name, description, memory, quiesce }, { signal, unique: false });
     progress(`${label} has the snapshot ${JSON.stringify(name)} (${id})`);
   },
 });

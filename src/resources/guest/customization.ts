@@ -1,6 +1,6 @@
 import { block, objects, oneOf, outputsOf, string } from "../../schema/attributes.ts";
 import { changedArguments } from "../../schema/compare.ts";
-import type { Located } from "../../schema/definition.ts";
+import type { Located, State } from "../../schema/definition.ts";
 import type { Report } from "../../schema/diagnostics.ts";
 import type { Values } from "../../schema/fields.ts";
 import { isKnown, isWhollyKnown, UNKNOWN } from "../../schema/value.ts";
@@ -9,11 +9,14 @@ import type * as vim from "../../vsphere/generated/vim.ts";
 import { type Client, isA, type MoRef, UnsupportedError } from "../../vsphere/index.ts";
 import { NotFoundError, nearMatches } from "../../vsphere/inventory.ts";
 import { dataSource, resource } from "../define.ts";
+import { ChangedSincePlanError } from "../gate/gate.ts";
 import { notBlank } from "../shared/checks.ts";
 import { createOnce } from "../shared/creation.ts";
 import { propertiesOf } from "../shared/lookup.ts";
+import { willExist } from "../shared/planned.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { stateTimestamp } from "../shared/timestamp.ts";
+import { Needs } from "../storage/needs.ts";
 import { type Customization, customizationFields } from "../vm/guest/customization-fields.ts";
 import { customizationSpec, gatewayCards } from "../vm/guest/customization-spec.ts";
 import { observeCustomization } from "./customization-observed.ts";
@@ -36,8 +39,15 @@ export const guestCustomization = resource({
   validate(config, report) {
     if (isKnown(config.type) && isWhollyKnown(config.spec)) checkSpec(workingValues(fields, config), report);
   },
-  async plan({ planned, prior, offline }, { vc }) {
+  async plan({ planned, prior, predecessor, offline }, context) {
+    const { vc } = context;
+    const { name } = planned;
+    if (name !== prior?.name) willExist("customization specification", name, context);
     if (!offline) await managerOf(vc);
+    if (!offline && isKnown(name) && name !== (prior ?? predecessor)?.id) {
+      const needs = new Needs(`the customization specification "${name}"`, predecessor !== null, context);
+      if (await needs.find("name", () => itemNamed(vc, name))) needs.lack("name", "Another has that name.");
+    }
     if (!prior || changedArguments(fields, planned, prior).length === 0) return;
     Object.assign(planned, { id: planned.name, change_version: UNKNOWN, last_update_time: UNKNOWN });
   },
@@ -61,6 +71,7 @@ export const guestCustomization = resource({
   },
   async update(it, prior, { vc, checkpoint }) {
     const manager = await managerOf(vc);
+    await refuseIfChanged(vc, prior);
     if (it.name !== prior.id) {
       await vc.call("RenameCustomizationSpec", manager, { name: prior.id, newName: it.name });
       checkpoint({ id: it.name });
@@ -69,8 +80,16 @@ export const guestCustomization = resource({
     const item = withUnmanaged(itemFor(it), await requireItem(vc, it.name), prior);
     await vc.call("OverwriteCustomizationSpec", manager, { item });
   },
-  delete: async ({ id }, { vc, gate }) =>
-    unlessGone(gate.call("DeleteCustomizationSpec", await managerOf(vc), { name: id }, { repeatable: true })),
+  // Terraform 1.11 plans the removal of a resource from its state before the refresh.
+  async planDestroy({ id }, { vc, offline, notes }) {
+    if (!offline) notes.plannedVersion = (await itemNamed(vc, id))?.info.changeVersion;
+  },
+  async delete(it, { vc, gate, notes }) {
+    const { plannedVersion = it.change_version } = notes;
+    delete notes.plannedVersion;
+    await refuseIfChanged(vc, { ...it, change_version: plannedVersion as string });
+    await unlessGone(gate.call("DeleteCustomizationSpec", await managerOf(vc), { name: it.id }, { repeatable: true }));
+  },
   import: { syntax: "linux-static", find: async (name) => name },
 });
 
@@ -101,6 +120,13 @@ async function managerOf(vc: Client): Promise<MoRef> {
 
 async function itemNamed(vc: Client, name: string): Promise<vim.CustomizationSpecItem | undefined> {
   return unlessGone(vc.call("GetCustomizationSpec", await managerOf(vc), { name }));
+}
+
+/** A specification has no id but its name, so only its version tells it from one that has taken the name. */
+async function refuseIfChanged(vc: Client, { id, change_version }: State<typeof fields>): Promise<void> {
+  const now = (await itemNamed(vc, id))?.info.changeVersion;
+  if (now && change_version && now !== change_version)
+    throw new ChangedSincePlanError(`The specification "${id}" was edited or made anew since the plan`);
 }
 
 async function requireItem(vc: Client, name: string): Promise<vim.CustomizationSpecItem> {

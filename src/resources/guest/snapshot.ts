@@ -1,19 +1,22 @@
 import { bool, string } from "../../schema/attributes.ts";
 import { blaming } from "../../schema/diagnostics.ts";
-import type { VirtualMachineSnapshotTree } from "../../vsphere/generated/vim.ts";
-import { type Client, type MoRef, moRef } from "../../vsphere/index.ts";
+import { moRef } from "../../vsphere/index.ts";
 import { unescapeName } from "../../vsphere/inventory.ts";
 import { type Context, resource } from "../define.ts";
+import { each } from "../gate/gate.ts";
 import { notBlank } from "../shared/checks.ts";
-import { createOnce } from "../shared/creation.ts";
 import { jsonImport } from "../shared/import-id.ts";
 import { lookUp, pickNamed } from "../shared/lookup.ts";
 import { sameName } from "../shared/placement.ts";
 import { unlessGone } from "../shared/removal.ts";
-import { findVmByUuid, uuidOfVm, vmByUuid } from "../shared/vm-ids.ts";
+import { inTurn } from "../shared/turns.ts";
+import { sameUuid, uuidOfVm, vmByUuid } from "../shared/vm-ids.ts";
+import { untilSettled } from "../vm/settle.ts";
+import { announceDeletion, nameDescendants, planSnapshot } from "./snapshot-plan.ts";
+import { flatten, idOf, snapshotsOf, snapshotWithId, takeSnapshotOnce } from "./snapshot-tree.ts";
 
-const fields = {
-  virtual_machine_uuid: string({ doc: "The VM's UUID.", required: true, change: "replace" }),
+export const fields = {
+  virtual_machine_uuid: string({ doc: "The VM's UUID.", required: true, change: "replace", same: sameUuid }),
   snapshot_name: string({
     doc: "Its name. A new name takes a new snapshot; a rename made in vSphere does not.",
     required: true,
@@ -32,30 +35,40 @@ export const snapshot = resource({
   type: "vsphere_virtual_machine_snapshot",
   doc: "A snapshot of a VM. Destroying it deletes the snapshot and does not revert the VM.",
   fields,
-  plan({ prior, replace }, { notes, report }) {
-    // The server tells what a snapshot holds, not what was asked for, so an import can only guess these two.
-    const onlyGuesses = replace.every(([name]) => name === "memory" || name === "quiesce");
-    if (!notes.imported || replace.length === 0 || !onlyGuesses) return;
-    const detail = "It was imported, so memory and quiesce are only recorded. Use -replace to take a new one.";
-    report.warn(`The snapshot "${prior?.snapshot_name}" stays as it is`, detail, replace[0]);
-    replace.length = 0;
-  },
-  async read({ id, virtual_machine_uuid }, { vc }) {
-    const found = await snapshotWithId(vc, virtual_machine_uuid, id);
+  plan: planSnapshot,
+  planDestroy: (prior, context) => announceDeletion(prior, "Its resource is destroyed.", context),
+  async read({ id, virtual_machine_uuid, remove_children }, context) {
+    const found = await snapshotWithId(context.vc, virtual_machine_uuid, id);
+    // No plan hook learns of -replace while it still has the notes.
+    if (found && remove_children) nameDescendants(found, context);
     return found && { description: found.description };
   },
   async create({ virtual_machine_uuid, snapshot_name: name, description, memory, quiesce }, { vc, signal }) {
     const vm = await blaming("virtual_machine_uuid", vmByUuid(vc, virtual_machine_uuid));
-    return takeSnapshotOnce(vc, vm, { name, description, memory, quiesce }, signal);
+    return takeSnapshotOnce(vc, vm, { name, description, memory, quiesce }, { signal, unique: true });
   },
   async update({ id, description }, prior, { vc }) {
     if (description === prior.description) return;
     await vc.call("RenameSnapshot", moRef("VirtualMachineSnapshot", id), { description }, { repeatable: true });
   },
-  async delete({ id, virtual_machine_uuid, remove_children, consolidate }, { vc, gate, signal }) {
-    const found = await snapshotWithId(vc, virtual_machine_uuid, id);
-    const request = { removeChildren: remove_children ?? false, consolidate };
-    if (found) await unlessGone(gate.task("RemoveSnapshot_Task", found.snapshot, request, { signal }));
+  effects({ prior, planned }, { notes }) {
+    return planned ? [] : each("delete", [prior?.id, ...((notes.descendants as string[] | undefined) ?? [])]);
+  },
+  async delete({ id, virtual_machine_uuid, remove_children, consolidate }, { vc, gate, notes, signal }) {
+    const vm = (await snapshotWithId(vc, virtual_machine_uuid, id))?.vm;
+    if (!vm) return;
+    await inTurn(vm.value, () =>
+      untilSettled(vc, vm, async () => {
+        const found = (await snapshotsOf(vc, vm)).find((it) => idOf(it) === id);
+        if (!found) return;
+        const children = flatten(remove_children ? found.childSnapshotList : []);
+        if (children.length > 0 && !notes.descendants)
+          throw new Error("remove_children would delete snapshots that no plan named. Untaint it, and use -replace.");
+        await gate.admit(children.map((child) => ({ harm: "delete", target: idOf(child) })));
+        const request = { removeChildren: remove_children ?? false, consolidate };
+        await unlessGone(gate.task("RemoveSnapshot_Task", found.snapshot, request, { signal }));
+      }),
+    );
   },
   import: jsonImport(
     { virtual_machine_path: "/dc1/vm/db", snapshot_name: "before-patching" },
@@ -78,36 +91,3 @@ export const snapshot = resource({
     },
   ),
 });
-
-/** Returns the id of the new snapshot. */
-export async function takeSnapshotOnce(
-  vc: Client,
-  vm: MoRef,
-  request: { name: string; description: string; memory: boolean; quiesce: boolean },
-  signal: AbortSignal,
-): Promise<string> {
-  const earlier = new Set((await snapshotsOf(vc, vm)).map(idOf));
-  return createOnce({
-    // Snapshots may share a name, so only a new one can be ours.
-    find: async () =>
-      (await snapshotsOf(vc, vm)).find((it) => !earlier.has(idOf(it)) && sameName(it.name, request.name))?.snapshot
-        .value,
-    create: async () => (await vc.task("CreateSnapshot_Task", vm, request, { signal })).value,
-    importId: (id) => JSON.stringify({ virtual_machine_path: vm.value, snapshot_name: id }),
-  });
-}
-
-function idOf(tree: VirtualMachineSnapshotTree): string {
-  return tree.snapshot.value;
-}
-
-export async function snapshotsOf(vc: Client, vm: MoRef): Promise<VirtualMachineSnapshotTree[]> {
-  const flatten = (trees: VirtualMachineSnapshotTree[] = []): VirtualMachineSnapshotTree[] =>
-    trees.flatMap((tree) => [tree, ...flatten(tree.childSnapshotList)]);
-  return flatten((await vc.read("VirtualMachine", vm.value, ["snapshot"]))?.snapshot?.rootSnapshotList);
-}
-
-async function snapshotWithId(vc: Client, vmUuid: string, id: string): Promise<VirtualMachineSnapshotTree | undefined> {
-  const vm = await findVmByUuid(vc, vmUuid);
-  return vm && (await snapshotsOf(vc, vm)).find((tree) => idOf(tree) === id);
-}

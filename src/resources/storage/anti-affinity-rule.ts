@@ -2,6 +2,7 @@ import { bool, string, stringSet } from "../../schema/attributes.ts";
 import { blaming } from "../../schema/diagnostics.ts";
 import type { Values } from "../../schema/fields.ts";
 import { fieldsOf, fromApi } from "../../schema/mapping.ts";
+import { isKnown } from "../../schema/value.ts";
 import type { ClusterAntiAffinityRuleSpec, ClusterRuleSpec, SomeClusterRuleInfo } from "../../vsphere/generated/vim.ts";
 import { type Client, isA, moRef } from "../../vsphere/index.ts";
 import { pathOf } from "../../vsphere/inventory.ts";
@@ -12,8 +13,10 @@ import { jsonImport } from "../shared/import-id.ts";
 import { hasName, lookUp, pickNamed } from "../shared/lookup.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { requireVCenter } from "../shared/requirements.ts";
+import { inTurn } from "../shared/turns.ts";
 import { uuidOfVm, vmByUuid } from "../shared/vm-ids.ts";
 import { DATASTORE_CLUSTER } from "./datastore-cluster-lookup.ts";
+import { Needs, named } from "./needs.ts";
 import { configureStorageDrs, storageDrsOf } from "./storage-drs.ts";
 
 type Rule = ClusterAntiAffinityRuleSpec;
@@ -35,7 +38,20 @@ export const datastoreAntiAffinityRule = resource({
   type: "vsphere_datastore_cluster_vm_anti_affinity_rule",
   doc: "Keeps VMs on different datastores of a datastore cluster.",
   fields,
-  plan: (_, context) => requireVCenter("Storage DRS", context),
+  async plan({ planned, prior, predecessor, replace, offline }, context) {
+    await requireVCenter("Storage DRS", context);
+    if (offline || replace.length > 0) return;
+    const { name, datastore_cluster_id: podId, virtual_machine_ids: uuids } = planned;
+    const needs = new Needs(`the rule${named(name)}`, predecessor !== null, context);
+    const added = (isKnown(uuids) ? uuids : []).filter(
+      (uuid) => isKnown(uuid) && !prior?.virtual_machine_ids.includes(uuid),
+    );
+    await Promise.all(added.map((uuid) => needs.vm("virtual_machine_ids", uuid)));
+    if (prior || !(await needs.object("datastore_cluster_id", "StoragePod", podId)) || !isKnown(name)) return;
+    const namesake = (await rulesOf(context.vc, String(podId))).find(hasName(name));
+    if (namesake && namesake.id !== predecessor?.id)
+      needs.lack("name", "The datastore cluster has such a rule already.");
+  },
   async read({ id }, { vc }) {
     const rule = await ruleWithId(vc, id);
     if (!rule) return undefined;
@@ -47,27 +63,31 @@ export const datastoreAntiAffinityRule = resource({
     const { vc } = context;
     const podId = it.datastore_cluster_id;
     const find = async (): Promise<string | undefined> => (await rulesOf(vc, podId)).find(hasName(it.name))?.id;
-    return createOnce({
-      find,
-      async create() {
-        await send(podId, { operation: "add", info: { ...(await ruleFor(vc, it)), userCreated: true } }, context);
-        return pickNamed("rule", it.name, await rulesOf(vc, podId)).id;
-      },
-      importId: async () =>
-        JSON.stringify({ datastore_cluster_path: await pathOf(vc, moRef("StoragePod", podId)), name: it.name }),
-    });
+    return inTurn(podId, () =>
+      createOnce({
+        find,
+        async create() {
+          await send(podId, { operation: "add", info: { ...(await ruleFor(vc, it)), userCreated: true } }, context);
+          return pickNamed("rule", it.name, await rulesOf(vc, podId)).id;
+        },
+        importId: async () =>
+          JSON.stringify({ datastore_cluster_path: await pathOf(vc, moRef("StoragePod", podId)), name: it.name }),
+      }),
+    );
   },
-  async update(it, _, context) {
-    const live = await ruleWithId(context.vc, it.id);
-    if (!live) throw new Error("It no longer exists. Plan again.");
-    const info = { ...live, ...(await ruleFor(context.vc, it)) };
-    await send(it.datastore_cluster_id, { operation: "edit", info }, context);
-  },
+  update: (it, _, context) =>
+    inTurn(it.datastore_cluster_id, async () => {
+      const live = await ruleWithId(context.vc, it.id);
+      if (!live) throw new Error("It no longer exists. Plan again.");
+      const info = { ...live, ...(await ruleFor(context.vc, it)) };
+      await send(it.datastore_cluster_id, { operation: "edit", info }, context);
+    }),
   effects: ({ prior, planned }) => (planned ? [] : [{ harm: "delete", target: prior?.id.split(":")[1] }]),
-  async delete(it, context) {
-    const live = await ruleWithId(context.vc, it.id);
-    if (live) await unlessGone(send(it.datastore_cluster_id, { operation: "remove", removeKey: live.key }, context));
-  },
+  delete: (it, context) =>
+    inTurn(it.datastore_cluster_id, async () => {
+      const live = await ruleWithId(context.vc, it.id);
+      if (live) await unlessGone(send(it.datastore_cluster_id, { operation: "remove", removeKey: live.key }, context));
+    }),
   import: jsonImport(
     { datastore_cluster_path: "/dc1/datastore/gold", name: "replicas-apart" },
     async (keys, { vc }: Context) => {

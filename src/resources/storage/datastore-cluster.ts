@@ -16,7 +16,10 @@ import { without } from "../shared/members.ts";
 import { childNamed, moveIntoFolder, rename, sameName, storedName } from "../shared/placement.ts";
 import { refuseIfHolding, unlessGone } from "../shared/removal.ts";
 import { requireVCenter } from "../shared/requirements.ts";
+import { inTurn } from "../shared/turns.ts";
 import { DATASTORE_CLUSTER } from "./datastore-cluster-lookup.ts";
+import { checkFolder } from "./datastore-plan.ts";
+import { Needs, named } from "./needs.ts";
 import { configureStorageDrs, storageDrsOf } from "./storage-drs.ts";
 import { balancesIo, ioFields, readSettings, settingsSpec, storageDrsFields } from "./storage-drs-settings.ts";
 
@@ -38,6 +41,7 @@ export const datastoreCluster = resource({
     await requireVCenter("A datastore cluster", context);
     if (!plan.offline && !balancesIo(await context.vc.about())) warnOfIoSettings(plan, context);
     await checkLabels(plan.planned, context);
+    if (!plan.offline && plan.replace.length === 0) await checkPlace(plan, context);
   },
   async read(it, { vc }) {
     const [live, drs] = await Promise.all([
@@ -97,14 +101,27 @@ export const datastoreCluster = resource({
   },
 });
 
+async function checkPlace({ planned, prior, predecessor }: Plan<typeof fields>, context: Context): Promise<void> {
+  const { name, folder, datacenter_id } = planned;
+  if (prior && folder === prior.folder) return;
+  const needs = new Needs(`the datastore cluster${named(name)}`, predecessor !== null, context);
+  if (!(await needs.object("datacenter_id", "Datacenter", datacenter_id))) return;
+  const parent = await checkFolder(needs, moRef("Datacenter", String(datacenter_id)), folder, context);
+  const namesake = parent && isKnown(name) ? await childNamed(context.vc, parent, name) : undefined;
+  if (namesake && namesake.value !== (prior ?? predecessor)?.id)
+    needs.lack("name", `Its folder holds something of that name already, ${namesake.value}.`);
+}
+
 function folderOf(vc: Client, it: Cluster): Promise<MoRef> {
   return blaming("folder", findFolder(vc, moRef("Datacenter", it.datacenter_id), "datastore", it.folder ?? ""));
 }
 
 async function applySettings(id: string, it: Cluster, prior: Cluster | null, context: Context): Promise<void> {
-  const live = await storageDrsOf(context.vc, id);
-  const podConfigSpec = settingsSpec(it, prior, live?.podConfig, await context.vc.about());
-  if (podConfigSpec) await configureStorageDrs(id, { podConfigSpec }, context);
+  await inTurn(id, async () => {
+    const live = await storageDrsOf(context.vc, id);
+    const podConfigSpec = settingsSpec(it, prior, live?.podConfig, await context.vc.about());
+    if (podConfigSpec) await configureStorageDrs(id, { podConfigSpec }, context);
+  });
 }
 
 function warnOfIoSettings({ config }: Plan<typeof fields>, { report }: Context): void {

@@ -1,8 +1,10 @@
 /** Files on a datastore, for resources that name the datacenter, the datastore and a path. */
+
 import { posix } from "node:path";
 import { blaming } from "../../schema/diagnostics.ts";
 import type { SomeFileInfo, SomeFileQuery } from "../../vsphere/generated/vim.ts";
-import { type Client, isFault, type MoRef, moRef, onePer } from "../../vsphere/index.ts";
+import { type Client, isFault, type MoRef, moRef, onePer, type Properties } from "../../vsphere/index.ts";
+import { datacenterOf } from "../../vsphere/inventory.ts";
 import { findDatacenter } from "../inventory/datacenter.ts";
 import { lookUp, propertiesOf } from "../shared/lookup.ts";
 import { DATASTORE } from "./datastore-lookup.ts";
@@ -34,7 +36,27 @@ export async function locateFile(
   const datacenter = await blaming("datacenter", findDatacenter(vc, names.datacenter));
   const search = { name: names.datastore, datacenter_id: datacenter.value };
   const datastore = await blaming("datastore", lookUp(vc, DATASTORE, search));
-  const { name, browser } = await propertiesOf(vc, "Datastore", datastore.value, ["name", "browser"]);
+  return describe(
+    datacenter,
+    datastore,
+    await propertiesOf(vc, "Datastore", datastore.value, ["name", "browser"]),
+    filePath,
+  );
+}
+
+/** By the datastore's id, which no rename changes. Undefined if the datastore is gone. */
+export async function fileOn(vc: Client, datastoreId: string, filePath: string): Promise<DatastoreFile | undefined> {
+  const datastore = moRef("Datastore", datastoreId);
+  const found = await vc.read("Datastore", datastoreId, ["name", "browser"]);
+  return found && describe((await datacenterOf(vc, datastore)).ref, datastore, found, filePath);
+}
+
+function describe(
+  datacenter: MoRef,
+  datastore: MoRef,
+  { name, browser }: Properties<"Datastore", "name" | "browser">,
+  filePath: string,
+): DatastoreFile {
   if (!browser) throw new Error(`The datastore ${name} cannot be browsed. Check that a host has it mounted.`);
   const [root, path] = [`[${name}]`, plainPath(filePath)];
   const directory = `${root} ${posix.parse(path).dir}`.trimEnd();
@@ -59,6 +81,18 @@ export async function statFile(
     return found?.file?.find(({ path }) => path.normalize() === base.normalize());
   } catch (error) {
     if (isFault(error, "FileNotFound")) return undefined;
+    throw error;
+  }
+}
+
+export async function hasDirectory(vc: Client, { path, browser, directory }: DatastoreFile): Promise<boolean> {
+  if (!path.includes("/")) return true;
+  const search = { datastorePath: directory, searchSpec: { matchPattern: ["*.vmdk"] } };
+  try {
+    await vc.task("SearchDatastore_Task", browser, search);
+    return true;
+  } catch (error) {
+    if (isFault(error, "FileNotFound")) return false;
     throw error;
   }
 }

@@ -1,63 +1,22 @@
-import { oneOf, string } from "../../schema/attributes.ts";
 import { ArgumentError } from "../../schema/diagnostics.ts";
-import type { Values } from "../../schema/fields.ts";
 import { isKnown } from "../../schema/value.ts";
 import type * as vim from "../../vsphere/generated/vim.ts";
-import { type Client, isA, onePer } from "../../vsphere/index.ts";
 import { type Context, resource } from "../define.ts";
 import { jsonImport } from "../shared/import-id.ts";
-import {
-  addressOf,
-  type BusKind,
-  controllerAt,
-  controllersOf,
-  occupantOf,
-  type Slot,
-  slotOf,
-  UNITS_PER_BUS,
-} from "../vm/devices/slots.ts";
-import { diskFields } from "../vm/disks/fields.ts";
+import { inTurn } from "../shared/turns.ts";
+import { findNotedVm } from "../shared/vm-ids.ts";
+import { addressOf, controllerAt } from "../vm/devices/slots.ts";
 import { type LiveDisk, liveDisks, splitDatastorePath } from "../vm/disks/live.ts";
-import { checkSlotSyntax, formatSlot, parseSlot, unitProblem } from "../vm/disks/position.ts";
+import { formatSlot, parseSlot, unitProblem } from "../vm/disks/position.ts";
 import { markAsVm, stowAgain } from "../vm/lifecycle/template.ts";
 import { findByUuid } from "../vm/locate.ts";
 import { type Machine, NoConfigurationError, readMachine } from "../vm/machine.ts";
 import { datastoreById } from "../vm/placement/lookups.ts";
 import { untilSettled } from "../vm/settle.ts";
 import { plainPath } from "./datastore-files.ts";
-
-const fields = {
-  virtual_machine_uuid: string({
-    doc: "The VM's id.",
-    required: true,
-    change: "replace",
-    same: (a, b) => a.toLowerCase() === b.toLowerCase(),
-  }),
-  datastore_id: string({ doc: "The datastore of the disk.", required: true, change: "replace" }),
-  path: string({
-    doc: "The disk's file on that datastore, outside the VM's own directory.",
-    required: true,
-    change: "replace",
-    same: (a, b) => plainPath(a) === plainPath(b),
-    check: (path) => (path.endsWith(".vmdk") ? undefined : `must end in ".vmdk"`),
-  }),
-  controller_type: oneOf(["scsi", "sata", "nvme"], {
-    doc: "Kind of controller. The VM must have one.",
-    default: "scsi",
-    change: "replace",
-  }),
-  slot: string({
-    doc: "Bus and unit, such as `1:0`. Left out, the first free slot after `0:0` on a bus that is not shared.",
-    inherited: true,
-    change: "replace",
-    check: checkSlotSyntax,
-  }),
-  disk_mode: { ...diskFields.disk_mode, change: "replace" as const },
-  disk_sharing: { ...diskFields.disk_sharing, change: "replace" as const },
-  uuid: diskFields.uuid,
-  device_address: diskFields.device_address,
-};
-type Attachment = Values<typeof fields>;
+import { type Attachment, fields } from "./disk-attachment-fields.ts";
+import { chooseSlot, isFile, refuseOwnDirectory } from "./disk-attachment-place.ts";
+import { planAttachment } from "./disk-attachment-plan.ts";
 
 export const diskAttachment = resource({
   type: "vsphere_virtual_disk_attachment",
@@ -67,23 +26,20 @@ export const diskAttachment = resource({
     const problem = isKnown(kind) && isKnown(slot) && slot && unitProblem(parseSlot(kind ?? "scsi", slot));
     if (problem) report.error("Invalid slot", `slot is ${slot}, but ${problem}. Choose another unit.`, ["slot"]);
   },
-  plan({ prior, replace }, { notes, report }) {
-    if (!prior || replace.length === 0 || !notes.movedTo) return;
-    // A vsphere_virtual_disk whose file has left is made anew, empty, and this would swap the two.
-    const detail = `Its data is now in ${notes.movedTo}, and replacing the attachment would detach that. Move the file back, or remove the attachment and its disk from state, and import them from there. To destroy it as it is, add -refresh=false.`;
-    report.error(`${prior.path} was moved`, detail, replace[0]);
-  },
+  plan: planAttachment,
   async read(it, context) {
-    const { report, notes } = context;
+    const { vc, report, notes } = context;
+    const isVmCertain = notes.moid !== undefined;
+    const vm = await findNotedVm(it.virtual_machine_uuid, context);
     let machine: Machine | undefined;
     try {
-      machine = await findVm(it.virtual_machine_uuid, context);
+      machine = vm && (await readMachine(vc, vm.value));
     } catch (error) {
       if (!(error instanceof NoConfigurationError)) throw error;
       report.warn(`The attachment of ${it.path} cannot be read`, `${error.message} Its state is kept.`);
       return {};
     }
-    const disk = machine && findDisk(it, machine);
+    const disk = machine && findDisk(it, machine, isVmCertain);
     if (!disk) return undefined;
     const { backing, slot } = disk;
     // Reporting the new place would plan to detach the disk, and then to attach a file that is gone.
@@ -111,13 +67,13 @@ export const diskAttachment = resource({
       sharing: it.disk_sharing === "sharingNone" ? undefined : it.disk_sharing,
     };
     const found = await changeDevice(it, context, (machine, again) => {
-      if (findDisk(it, machine)) {
+      if (findDisk(it, machine, false)) {
         if (again) return undefined;
         const id = JSON.stringify({ virtual_machine_uuid: it.virtual_machine_uuid, file: backing.fileName });
         throw new Error(`It is already attached. Manage that with an import block that has id = ${JSON.stringify(id)}`);
       }
-      refuseOwnDirectory(it, machine);
-      const slot = chooseSlot(it, machine);
+      refuseOwnDirectory(it.path, machine);
+      const slot = chooseSlot(it, machine.devices);
       const position = { controllerKey: controllerAt(machine.devices, slot)?.key, unitNumber: slot.unit };
       return { operation: "add", device: { _type: "VirtualDisk", key: -1, capacityInKB: 0, backing, ...position } };
     });
@@ -131,9 +87,10 @@ export const diskAttachment = resource({
       `[${(await datastoreById(vc, prior.datastore_id))?.name}] ${plainPath(prior.path)}`;
     return [{ harm: "detach", target: prior.uuid || (await file()) }];
   },
-  delete: (it, context) =>
-    changeDevice(it, context, (machine) => {
-      const disk = findDisk(it, machine);
+  delete(it, context) {
+    const isVmCertain = context.notes.moid !== undefined;
+    return changeDevice(it, context, (machine) => {
+      const disk = findDisk(it, machine, isVmCertain);
       // A backup, or an instant clone of the VM, can leave a delta with no snapshot.
       if (disk?.backing.parent) {
         const [holder, remedy] = machine.snapshot
@@ -142,7 +99,8 @@ export const diskAttachment = resource({
         throw new Error(`${holder} holds the newest data of ${it.path}. ${remedy}, then detach it.`);
       }
       return disk && { operation: "remove", device: disk.device };
-    }),
+    });
+  },
   import: jsonImport(
     { virtual_machine_uuid: "42051c3e-…", file: "[datastore1] volumes/data.vmdk" },
     async ({ virtual_machine_uuid, file }, { vc }) => {
@@ -162,88 +120,36 @@ function idOf(it: Pick<Attachment, "virtual_machine_uuid" | "datastore_id" | "pa
   return `${it.virtual_machine_uuid}:${it.datastore_id}:${plainPath(it.path)}`;
 }
 
-/** The id that was noted still names the VM while its host is lost, or once a copy has its UUID. */
-async function findVm(uuid: string, { vc, notes }: Context): Promise<Machine | undefined> {
-  const known = typeof notes.moid === "string" ? await readMachine(vc, notes.moid) : undefined;
-  const machine = known?.config.uuid === uuid.toLowerCase() ? known : await findByUuid(vc, uuid);
-  notes.moid = machine?.ref.value;
-  return machine;
-}
-
-function isFile(it: Attachment, { basePath, backing }: LiveDisk): boolean {
-  return plainPath(basePath) === plainPath(it.path) && backing.datastore?.value === it.datastore_id;
-}
-
-/** A copied file keeps its UUID, so that tells a moved disk only together with the slot. */
-function findDisk(it: Attachment, { config }: Machine): LiveDisk | undefined {
+/** A copied file keeps its UUID, so that tells a moved disk only with the slot, and on no VM that may be a replica. */
+function findDisk(it: Attachment, { config }: Machine, isVmCertain: boolean): LiveDisk | undefined {
   const disks = liveDisks(config);
-  return (
-    disks.find((disk) => isFile(it, disk)) ??
-    disks.find(({ backing, slot }) => it.uuid && backing.uuid === it.uuid && addressOf(slot) === it.device_address)
-  );
+  const hasMoved = ({ backing, slot }: LiveDisk): boolean =>
+    isVmCertain && Boolean(it.uuid) && backing.uuid === it.uuid && addressOf(slot) === it.device_address;
+  return disks.find((disk) => isFile(it, disk)) ?? disks.find(hasMoved);
 }
-
-/** Where state cannot tell, the VM's resource takes a file in the VM's directory for its own, and may delete it. */
-function refuseOwnDirectory({ path }: Attachment, { config }: Machine): void {
-  const directoryOf = (file: string): string => plainPath(file).replace(/[^/]*$/, "");
-  if (
-    directoryOf(path) !== directoryOf(config.files.vmPathName ?? "") &&
-    !plainPath(path).startsWith(`${config.name}/`)
-  )
-    return;
-  const remedy = "Keep it in another directory, or use a disk block with attach = true.";
-  throw new ArgumentError(
-    "path",
-    `${path} lies in the VM's directory, where it would pass for the VM's own. ${remedy}`,
-  );
-}
-
-/** Firmware would boot from a disk at 0:0, and a shared bus is for the disks of a cluster. */
-function ordinarySlots(kind: BusKind, devices: Machine["devices"]): Slot[] {
-  // An NVMe controller has 15 units before hardware version 21.
-  const length = UNITS_PER_BUS[kind === "nvme" ? "scsi" : kind];
-  return controllersOf(devices, kind)
-    .filter((controller) => !isA(controller, "VirtualSCSIController") || controller.sharedBus === "noSharing")
-    .flatMap(({ busNumber: bus }) => Array.from({ length }, (_, n) => ({ ...slotOf(kind, n), bus })))
-    .filter(({ bus, unit }) => bus > 0 || unit > 0);
-}
-
-function chooseSlot({ controller_type: kind, slot: asked }: Attachment, { devices }: Machine): Slot {
-  const candidates = asked ? [parseSlot(kind, asked)] : ordinarySlots(kind, devices);
-  const existing = candidates.filter((slot) => controllerAt(devices, slot));
-  const free = existing.find((slot) => !occupantOf(devices, controllerAt(devices, slot)?.key, slot.unit));
-  if (free) return free;
-  if (asked && existing.length > 0)
-    throw new ArgumentError("slot", `${asked} is taken. Choose another, or remove slot.`);
-  const lack = asked ? `no ${kind} controller for ${asked}` : `no free ${kind} slot`;
-  throw new ArgumentError("slot", `the VM has ${lack}. Raise its ${kind}_controller_count.`);
-}
-
-/** The attachments of one VM take turns, or each would spoil the version that the others' requests are made for. */
-const turns = onePer((_: Client) => new Map<string, Promise<unknown>>());
 
 /** Makes the change that is still needed, if any. Gives false if the VM does not exist. */
-function changeDevice(
+async function changeDevice(
   { virtual_machine_uuid: uuid }: Attachment,
   context: Context,
   changeFor: (machine: Machine, again: boolean) => vim.VirtualDeviceConfigSpec | undefined,
 ): Promise<boolean> {
   const { vc, gate, signal } = context;
-  const run = async (): Promise<boolean> => {
-    const found = await findVm(uuid, context);
+  const ref = await findNotedVm(uuid, context);
+  if (!ref) return false;
+  // Each edit of a VM spoils the version that the others' requests are made for.
+  return inTurn(ref.value, async () => {
+    const found = await readMachine(vc, ref.value);
     if (!found) return false;
-    const changing = untilSettled(vc, found.ref, async (again) => {
-      const machine = again ? await readMachine(vc, found.ref.value) : found;
+    const changing = untilSettled(vc, ref, async (again) => {
+      const machine = again ? await readMachine(vc, ref.value) : found;
       if (!machine) return false;
       const change = changeFor(machine, again);
       if (!change) return true;
       const { changeVersion } = (machine.config.template ? await markAsVm(vc, machine) : machine).config;
-      await gate.task("ReconfigVM_Task", machine.ref, { spec: { deviceChange: [change], changeVersion } }, { signal });
+      await gate.task("ReconfigVM_Task", ref, { spec: { deviceChange: [change], changeVersion } }, { signal });
       return true;
     });
-    return found.config.template ? changing.finally(() => stowAgain(found.ref, found.config.name, context)) : changing;
-  };
-  const turn = (turns(vc).get(uuid) ?? Promise.resolve()).then(run, run);
-  turns(vc).set(uuid, turn);
-  return turn;
+    return found.config.template ? changing.finally(() => stowAgain(ref, found.config.name, context)) : changing;
+  });
 }

@@ -1,9 +1,12 @@
 /** Work on a virtual disk's file, which a VM may be using. */
+
 import type { VirtualDisk, VmDiskFileInfo } from "../../vsphere/generated/vim.ts";
-import { type Client, isA, type MoRef, moRef } from "../../vsphere/index.ts";
+import { type Client, isA, type MoRef, moRef, sameRef } from "../../vsphere/index.ts";
 import { unescapeName } from "../../vsphere/inventory.ts";
 import type { Context } from "../define.ts";
 import { propertiesOf } from "../shared/lookup.ts";
+import { inTurn } from "../shared/turns.ts";
+import { untilSettled } from "../vm/settle.ts";
 import { type DatastoreFile, plainPath, statFile } from "./datastore-files.ts";
 
 export const KIB_PER_GIB = 1024 * 1024;
@@ -28,11 +31,12 @@ export interface Attachment {
 
 interface Backing {
   fileName?: string;
+  datastore?: MoRef;
   parent?: Backing;
 }
 
-function chainOf(backing: Backing | undefined): string[] {
-  return backing?.fileName ? [backing.fileName, ...chainOf(backing.parent)] : [];
+function chainOf(backing: Backing | undefined): Backing[] {
+  return backing?.fileName ? [backing, ...chainOf(backing.parent)] : [];
 }
 
 /** The VMs that use the disk. */
@@ -40,7 +44,9 @@ export async function attachmentsOf(
   vc: Client,
   file: Pick<DatastoreFile, "datastore" | "root" | "path">,
 ): Promise<Attachment[]> {
-  const isFile = (name: string): boolean => name.startsWith(file.root) && plainPath(name) === file.path;
+  // A VM may still give the name that the datastore had before a rename.
+  const isFile = ({ fileName = "", datastore }: Backing): boolean =>
+    (fileName.startsWith(file.root) || sameRef(datastore, file.datastore)) && plainPath(fileName) === file.path;
   const { vm: vms = [] } = await propertiesOf(vc, "Datastore", file.datastore.value, ["vm"]);
   const attachments = vms.map(async (vm) => {
     const paths = ["name", "runtime.powerState", "config.hardware.device"] as const;
@@ -58,11 +64,12 @@ export async function attachmentsOf(
 
 /** Gives false if `eagerZero` could not be honoured, as on a running VM. */
 export async function growDisk(
-  { vc, gate }: Context,
+  context: Context,
   file: DatastoreFile,
   gib: number,
   eagerZero: boolean,
 ): Promise<boolean> {
+  const { vc } = context;
   const capacityInKB = gib * KIB_PER_GIB;
   const attachments = await attachmentsOf(vc, file);
   const child = attachments.find(({ isParent }) => isParent);
@@ -73,9 +80,7 @@ export async function growDisk(
   // A running VM locks the file, so only that VM can grow it.
   const running = attachments.find(({ isRunning }) => isRunning);
   if (running) {
-    const capacityInBytes = running.device.capacityInBytes && capacityInKB * 1024;
-    const device = { ...running.device, capacityInKB, capacityInBytes };
-    await gate.task("ReconfigVM_Task", running.vm, { spec: { deviceChange: [{ operation: "edit", device }] } });
+    await inTurn(running.vm.value, () => growThroughVm(running, capacityInKB, context));
     return !eagerZero;
   }
 
@@ -84,4 +89,23 @@ export async function growDisk(
   // A VM shows the old size until it reads its files again.
   for (const { vm } of attachments) await vc.call("Reload", vm);
   return true;
+}
+
+/** An edit goes by the device's key, which another disk can take, so it is sent for one version of the VM. */
+function growThroughVm(
+  { vm, vmName, device: seen }: Attachment,
+  capacityInKB: number,
+  { vc, gate }: Context,
+): Promise<void> {
+  return untilSettled(vc, vm, async () => {
+    const live = await propertiesOf(vc, "VirtualMachine", vm.value, ["config.changeVersion", "config.hardware.device"]);
+    const disk = (live["config.hardware.device"] ?? [])
+      .filter((device) => isA(device, "VirtualDisk"))
+      .find(({ backing }) => (backing as Backing).fileName === (seen.backing as Backing).fileName);
+    if (!disk) throw new Error(`The disk left the VM "${vmName}" meanwhile. Apply again.`);
+    if (disk.capacityInKB >= capacityInKB) return;
+    const device = { ...disk, capacityInKB, capacityInBytes: disk.capacityInBytes && capacityInKB * 1024 };
+    const changeVersion = live["config.changeVersion"];
+    await gate.task("ReconfigVM_Task", vm, { spec: { deviceChange: [{ operation: "edit", device }], changeVersion } });
+  });
 }

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { bool, oneOf, string, stringList, stringSet } from "../../schema/attributes.ts";
 import { changedArguments } from "../../schema/compare.ts";
 import type { State } from "../../schema/definition.ts";
@@ -14,6 +15,7 @@ import { dropped, markDeclared, markImported, stillThere, without } from "../sha
 import { storedName } from "../shared/placement.ts";
 import { refuseIfHolding } from "../shared/removal.ts";
 import { DATASTORE } from "./datastore-lookup.ts";
+import { planDatastore } from "./datastore-plan.ts";
 import {
   arrangeDatastore,
   containerFor,
@@ -28,6 +30,8 @@ import {
 
 const namesAHost = (hosts: string[]): string | undefined => (hosts.length > 0 ? undefined : "must name a host");
 
+const spellHosts = (hosts: string[]): string => String(hosts.map((host) => String(host).toLowerCase()).sort());
+
 const fields = {
   ...datastoreFields,
   host_system_ids: stringSet({
@@ -41,13 +45,13 @@ const fields = {
     required: true,
     change: "replace",
     check: namesAHost,
-    same: (a, b) => String(a.toSorted()) === String(b.toSorted()),
+    same: (a, b) => spellHosts(a) === spellHosts(b),
   }),
   remote_path: string({
     doc: "The exported path.",
     required: true,
     change: "replace",
-    same: (a, b) => a.replace(/\/$/, "") === b.replace(/\/$/, ""),
+    same: (a, b) => posix.normalize(`/${a}/`) === posix.normalize(`/${b}/`),
   }),
   access_mode: oneOf(["readWrite", "readOnly"], {
     doc: "How hosts mount it.",
@@ -66,7 +70,8 @@ export const nasDatastore = resource({
   type: "vsphere_nas_datastore",
   doc: "An NFS export, mounted on hosts as a datastore. Destroying it unmounts it and leaves its files.",
   fields,
-  async plan({ planned, prior }, context) {
+  async plan(plan, context) {
+    const { planned, prior } = plan;
     if (planned.type === "NFS" && isKnown(planned.remote_hosts) && planned.remote_hosts.length > 1) {
       const detail = 'NFS version 3 takes one address. Keep one, or set type = "NFS41".';
       context.report.error("Invalid remote_hosts", detail, ["remote_hosts"]);
@@ -75,6 +80,9 @@ export const nasDatastore = resource({
       planned.multiple_host_access = UNKNOWN;
     }
     await checkLabels(planned, context);
+    const hosts = isKnown(planned.host_system_ids) ? planned.host_system_ids : [];
+    const ids = hosts.filter((host) => isKnown(host) && !prior?.host_system_ids.includes(host));
+    await planDatastore(plan, { argument: "host_system_ids", ids }, context);
   },
   async read(it, { vc }) {
     const live = await vc.read("Datastore", it.id, DATASTORE_PROPERTIES);

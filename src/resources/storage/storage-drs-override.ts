@@ -1,5 +1,5 @@
 import { oneOf, string } from "../../schema/attributes.ts";
-import { blaming } from "../../schema/diagnostics.ts";
+import { ArgumentError, blaming } from "../../schema/diagnostics.ts";
 import type { Attribute, Values } from "../../schema/fields.ts";
 import type { StorageDrsVmConfigInfo, StorageDrsVmConfigSpec } from "../../vsphere/generated/vim.ts";
 import type { Client, MoRef } from "../../vsphere/index.ts";
@@ -8,8 +8,10 @@ import { jsonImport } from "../shared/import-id.ts";
 import { lookUp } from "../shared/lookup.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { requireVCenter } from "../shared/requirements.ts";
-import { findVmByUuid, uuidOfVm, vmByUuid } from "../shared/vm-ids.ts";
+import { inTurn } from "../shared/turns.ts";
+import { findNotedVm, sameUuid, uuidOfVm } from "../shared/vm-ids.ts";
 import { DATASTORE_CLUSTER } from "./datastore-cluster-lookup.ts";
+import { Needs, named } from "./needs.ts";
 import { AUTOMATION_LEVELS, configureStorageDrs, storageDrsOf } from "./storage-drs.ts";
 
 function parseSwitch(text: string | null): boolean | undefined {
@@ -29,7 +31,7 @@ function optionalSwitch(doc: string): Attribute<string | null> {
 
 const fields = {
   datastore_cluster_id: string({ doc: "The datastore cluster.", required: true, change: "replace" }),
-  virtual_machine_id: string({ doc: "The VM's UUID.", required: true, change: "replace" }),
+  virtual_machine_id: string({ doc: "The VM's UUID.", required: true, change: "replace", same: sameUuid }),
   sdrs_enabled: optionalSwitch("`false` keeps Storage DRS away from the VM."),
   sdrs_automation_level: oneOf(AUTOMATION_LEVELS, { doc: "Whether its moves are only recommended, or also made." }),
   sdrs_intra_vm_affinity: optionalSwitch("`true` keeps its disks on one datastore, and `false` lets them part."),
@@ -39,10 +41,20 @@ export const storageDrsOverride = resource({
   type: "vsphere_storage_drs_vm_override",
   doc: "Storage DRS settings for one VM. What is left out follows the datastore cluster.",
   fields,
-  plan: (_, context) => requireVCenter("Storage DRS", context),
-  async read(it, { vc }) {
+  async plan({ planned, prior, predecessor, offline }, context) {
+    await requireVCenter("Storage DRS", context);
+    if (prior || offline) return;
+    const needs = new Needs(
+      `the Storage DRS override of the VM${named(planned.virtual_machine_id)}`,
+      predecessor !== null,
+      context,
+    );
+    await needs.object("datastore_cluster_id", "StoragePod", planned.datastore_cluster_id);
+    await needs.vm("virtual_machine_id", planned.virtual_machine_id);
+  },
+  async read(it, context) {
     const [podId = "", uuid = ""] = it.id.split(":");
-    const entry = await entryOf(vc, podId, await findVmByUuid(vc, uuid));
+    const entry = await entryOf(context.vc, podId, await findNotedVm(uuid, context));
     if (!entry) return undefined;
     return {
       datastore_cluster_id: podId,
@@ -54,26 +66,27 @@ export const storageDrsOverride = resource({
     };
   },
   async create(it, context) {
-    await override(it, context);
+    await inTurn(it.datastore_cluster_id, () => override(it, context));
     return `${it.datastore_cluster_id}:${it.virtual_machine_id}`;
   },
-  update: (it, _, context) => override(it, context),
-  async effects({ prior, planned }, { vc }) {
+  update: (it, _, context) => inTurn(it.datastore_cluster_id, () => override(it, context)),
+  async effects({ prior, planned }, context) {
     return prior && !planned
-      ? [{ harm: "delete", target: (await findVmByUuid(vc, prior.virtual_machine_id))?.value }]
+      ? [{ harm: "delete", target: (await findNotedVm(prior.virtual_machine_id, context))?.value }]
       : [];
   },
-  async delete({ datastore_cluster_id: podId, virtual_machine_id: uuid }, context) {
-    const entry = await entryOf(context.vc, podId, await findVmByUuid(context.vc, uuid));
-    if (!entry) return;
-    const { vm, intraVmAntiAffinity, virtualDiskRules } = entry;
-    // The VM's disk rules share the entry, and are not ours.
-    const change: StorageDrsVmConfigSpec =
-      intraVmAntiAffinity || virtualDiskRules?.length
-        ? { operation: "add", info: { vm, intraVmAntiAffinity, virtualDiskRules } }
-        : { operation: "remove", removeKey: vm };
-    await unlessGone(configureStorageDrs(podId, { vmConfigSpec: [change] }, context));
-  },
+  delete: ({ datastore_cluster_id: podId, virtual_machine_id: uuid }, context) =>
+    inTurn(podId, async () => {
+      const entry = await entryOf(context.vc, podId, await findNotedVm(uuid, context));
+      if (!entry) return;
+      const { vm, intraVmAntiAffinity, virtualDiskRules } = entry;
+      // The VM's disk rules share the entry, and are not ours.
+      const change: StorageDrsVmConfigSpec =
+        intraVmAntiAffinity || virtualDiskRules?.length
+          ? { operation: "add", info: { vm, intraVmAntiAffinity, virtualDiskRules } }
+          : { operation: "remove", removeKey: vm };
+      await unlessGone(configureStorageDrs(podId, { vmConfigSpec: [change] }, context));
+    }),
   import: jsonImport(
     { datastore_cluster_path: "/dc1/datastore/gold", virtual_machine_path: "/dc1/vm/db" },
     async (keys, { vc }: Context) => {
@@ -93,7 +106,12 @@ async function entryOf(vc: Client, podId: string, vm: MoRef | undefined): Promis
 }
 
 async function override(it: Values<typeof fields>, context: Context): Promise<void> {
-  const vm = await blaming("virtual_machine_id", vmByUuid(context.vc, it.virtual_machine_id));
+  const vm = await blaming("virtual_machine_id", findNotedVm(it.virtual_machine_id, context));
+  if (!vm)
+    throw new ArgumentError(
+      "virtual_machine_id",
+      `No VM has the UUID "${it.virtual_machine_id}", or only a replica. Check it, and plan again.`,
+    );
   const info = {
     ...(await entryOf(context.vc, it.datastore_cluster_id, vm)),
     vm,

@@ -11,7 +11,7 @@ export async function storageDrsOf(vc: Client, podId: string): Promise<StorageDr
   return pod?.["podStorageDrsEntry.storageDrsConfig"];
 }
 
-/** What the spec leaves out stays as it is. */
+/** What the spec leaves out stays as it is. Call it in the cluster's turn, with the read that the spec rests on. */
 export async function configureStorageDrs(
   podId: string,
   spec: StorageDrsConfigSpec,

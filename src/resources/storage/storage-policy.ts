@@ -1,6 +1,7 @@
 import { block, bool, string, stringList } from "../../schema/attributes.ts";
 import { blaming } from "../../schema/diagnostics.ts";
 import type { Values } from "../../schema/fields.ts";
+import { isKnown, isWhollyKnown } from "../../schema/value.ts";
 import type * as pbm from "../../vsphere/generated/pbm.ts";
 import { type Client, Fault, isA } from "../../vsphere/index.ts";
 import { listPolicies, profileManager } from "../../vsphere/policies.ts";
@@ -10,6 +11,7 @@ import { notBlank } from "../shared/checks.ts";
 import { createOnce } from "../shared/creation.ts";
 import { hasName, pickNamed } from "../shared/lookup.ts";
 import { requireRest } from "../shared/requirements.ts";
+import { Needs, named } from "./needs.ts";
 
 const TAG_NAMESPACE = "http://www.vmware.com/storage/tag";
 /** The name that the vSphere Client gives this rule set too. */
@@ -39,7 +41,15 @@ export const storagePolicy = resource({
     description: string({ doc: "What it is for." }),
     tag_rules: block({ doc: "A condition that a datastore must meet.", min: 1, fields: ruleFields }),
   },
-  plan: (_, context) => requireRest("A storage policy by tags", context),
+  async plan({ planned: { name, tag_rules }, predecessor, offline }, context) {
+    await requireRest("A storage policy by tags", context);
+    // The same run may make the tags, which is no reason to delete a policy on trust.
+    if (!predecessor || offline) return;
+    const needs = new Needs(`the storage policy${named(name)}`, true, context);
+    if (isWhollyKnown(tag_rules)) await needs.find("tag_rules", () => requireTags(context.vc, tag_rules as TagRule[]));
+    const namesake = isKnown(name) ? (await listPolicies(context.vc)).find(hasName(name)) : undefined;
+    if (namesake && namesake.id !== predecessor.id) needs.lack("name", "Another policy has that name.");
+  },
   async read({ id }, { vc }) {
     const profile = await profileWithId(vc, id);
     if (!profile) return undefined;
@@ -121,7 +131,7 @@ function constraintsWith(rules: TagRule[], existing: pbm.PbmCapabilitySubProfile
   return { _type: "PbmCapabilitySubProfileConstraints", subProfiles };
 }
 
-/** A policy with a misspelt tag would match no datastore. Names are checked only now, as the same apply may make them. */
+/** A policy with a misspelt tag would match no datastore. */
 async function requireTags(vc: Client, rules: TagRule[]): Promise<void> {
   async function check({ tag_category, tags }: TagRule): Promise<void> {
     const known = await tagsIn(vc, pickNamed("tag category", tag_category, await categories.list(vc)).id);

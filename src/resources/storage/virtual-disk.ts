@@ -1,52 +1,20 @@
-import { bool, int, oneOf, string } from "../../schema/attributes.ts";
-import type { Plan } from "../../schema/definition.ts";
-import { ArgumentError, quoteAll } from "../../schema/diagnostics.ts";
+import type { Located } from "../../schema/definition.ts";
+import { quoteAll } from "../../schema/diagnostics.ts";
 import type { Values } from "../../schema/fields.ts";
-import { isKnown } from "../../schema/value.ts";
-import { type Client, isA, sameRef } from "../../vsphere/index.ts";
-import { NotFoundError, pathOf } from "../../vsphere/inventory.ts";
+import { type Client, isA } from "../../vsphere/index.ts";
+import { pathOf } from "../../vsphere/inventory.ts";
 import { type Context, resource } from "../define.ts";
 import { createOnce } from "../shared/creation.ts";
 import { jsonImport } from "../shared/import-id.ts";
 import { unlessGone } from "../shared/removal.ts";
+import { inTurn } from "../shared/turns.ts";
 import { type DatastoreFile, locateFile, makeDirectoryOf, plainPath } from "./datastore-files.ts";
 import { attachmentsOf, diskManager, growDisk, KIB_PER_GIB, statDisk } from "./disk-files.ts";
-import { chooseMember, refuseOutsider } from "./disk-placement.ts";
-
-const EAGER = "eagerZeroedThick";
-
-const fields = {
-  vmdk_path: string({
-    doc: "The disk's path within the datastore.",
-    required: true,
-    change: "replace",
-    same: (a, b) => plainPath(a) === plainPath(b),
-    check: (path) => (path.endsWith(".vmdk") ? undefined : `must end in ".vmdk"`),
-  }),
-  datastore: string({
-    doc: "The name of the datastore. Set this or `datastore_cluster_id`.",
-    inherited: true,
-    change: "replace",
-  }),
-  datastore_cluster_id: string({
-    doc: "Puts a new disk on the member of this datastore cluster that has the most free space. It never moves a disk.",
-    conflicts: ["datastore"],
-  }),
-  datastore_id: string({ doc: "The id of the datastore, for attaching the disk.", computed: true }),
-  datacenter: string({ doc: "The name of the datacenter, unless there is only one.", change: "replace" }),
-  size: int({ doc: "The size in GiB. It can grow, also on a running VM, but never shrink.", required: true, min: 1 }),
-  type: oneOf(["thin", "lazy", EAGER], {
-    doc: "How space is allocated. A change between the two thick types, `lazy` and `eagerZeroedThick`, keeps the disk.",
-    default: EAGER,
-    change: "replace",
-  }),
-  adapter_type: oneOf(["ide", "busLogic", "lsiLogic"], {
-    doc: "The adapter that is recorded in a new disk.",
-    default: "lsiLogic",
-    deprecated: "It does not limit which controller the disk can be attached to. Remove it.",
-  }),
-  create_directories: bool({ doc: "Makes the missing directories of `vmdk_path`. They outlive the disk." }),
-};
+import { fileOf, refuseStranger, uuidIfTold, uuidOfDisk } from "./disk-identity.ts";
+import { chooseMember } from "./disk-placement.ts";
+import { noteDiskFate } from "./planned-storage.ts";
+import { EAGER, fields } from "./virtual-disk-fields.ts";
+import { announceDeletion, planDisk } from "./virtual-disk-plan.ts";
 
 export const virtualDisk = resource({
   type: "vsphere_virtual_disk",
@@ -56,54 +24,29 @@ export const virtualDisk = resource({
     if (datastore || cluster) return;
     report.error("The disk has no datastore", "Set datastore or datastore_cluster_id.", ["datastore"]);
   },
-  async plan(plan, context) {
-    const { planned, prior, replace, offline } = plan;
-    if (!prior) return;
-    await spareDisk(plan, context);
-    if (replace.length > 0) return;
-    const { report, vc } = context;
-    const cluster = planned.datastore_cluster_id;
-    if (isKnown(cluster) && cluster && cluster !== prior.datastore_cluster_id && !offline)
-      await refuseOutsider(vc, cluster, await fileOf(vc, prior));
-    if (isKnown(planned.size) && planned.size < prior.size) {
-      const detail = `size is ${planned.size}, and the disk has ${prior.size} GiB. Set it to ${prior.size} or more. For an empty, smaller disk, taint it, since -replace is refused too. To destroy it as it is, add -refresh=false.`;
-      report.error("A disk cannot shrink", detail, ["size"]);
-    }
-    const unchanged = (name: string, why: string): void =>
-      report.warn(`${name} does not change the disk ${prior.vmdk_path}`, why, [name]);
-    if (planned.adapter_type !== prior.adapter_type) unchanged("adapter_type", "It applies only to a new disk.");
-    if (prior.type === EAGER && planned.type === "lazy") unchanged("type", "Space that was zeroed stays zeroed.");
+  plan: planDisk,
+  async planDestroy(prior, context) {
+    await announceDeletion(prior, "Its resource is destroyed.", context);
   },
   // The stored type stays: storage can change how a disk is allocated, and that must never replace it.
-  async read(it, { vc }) {
+  async read(it, { vc, refreshing }) {
     const file = await fileOf(vc, it);
     const found = await statDisk(vc, file);
-    const size = found?.capacityKb ? Math.floor(found.capacityKb / KIB_PER_GIB) : undefined;
-    return found && { size, datastore_id: file.datastore.value };
+    if (!found) return undefined;
+    if (refreshing) noteDiskFate(vc, file.datastore.value, file.path, "stored");
+    const size = found.capacityKb ? Math.floor(found.capacityKb / KIB_PER_GIB) : undefined;
+    // The first UUID stays, since it is the proof that the file is still ours.
+    return { size, datastore_id: file.datastore.value, uuid: it.uuid || (await uuidIfTold(vc, file)) };
   },
-  async create(it, { vc, signal }) {
-    const datastore =
-      it.datastore ?? (await chooseMember(vc, it.datastore_cluster_id ?? "", it.datacenter, it.vmdk_path));
-    const file = await fileOf(vc, { ...it, datastore });
-    const diskType = it.type === "lazy" ? "preallocated" : it.type;
-    const spec = { diskType, adapterType: it.adapter_type, capacityKb: it.size * KIB_PER_GIB };
-    if (it.create_directories) await makeDirectoryOf(vc, file);
-    const id = await createOnce({
-      find: async () => (await statDisk(vc, file)) && it.vmdk_path,
-      async create() {
-        const { name, datacenter } = file;
-        const args = { name, datacenter, spec: { _type: "FileBackedVirtualDiskSpec" as const, ...spec } };
-        await vc.task("CreateVirtualDisk_Task", await diskManager(vc), args, { signal });
-        return it.vmdk_path;
-      },
-      importId: async () => JSON.stringify({ virtual_disk_path: `${await pathOf(vc, file.datacenter)}/${file.name}` }),
-    });
-    return { id, datastore };
-  },
+  // Looking first proves whose a disk is only while no other resource makes one at that path.
+  create: (it, context) => inTurn(`disk ${plainPath(it.vmdk_path)}`, () => makeDisk(it, context)),
   async update(it, prior, context) {
     const { vc, report, signal } = context;
-    const file = await fileOf(vc, it);
-    if (it.type === EAGER && prior.type === "lazy") {
+    const zeroes = it.type === EAGER && prior.type === "lazy";
+    if (!zeroes && it.size <= prior.size) return;
+    const file = await fileOf(vc, prior);
+    if (prior.uuid) refuseStranger(file, prior.uuid, await uuidIfTold(vc, file));
+    if (zeroes) {
       const args = { name: file.name, datacenter: file.datacenter };
       await vc.task("EagerZeroVirtualDisk_Task", await diskManager(vc), args, { signal });
     }
@@ -120,6 +63,7 @@ export const virtualDisk = resource({
     if (!(await statDisk(vc, file))) return;
     const users = (await attachmentsOf(vc, file)).map(({ vmName }) => vmName);
     if (users.length > 0) throw new Error(`${file.name} is attached to ${quoteAll(users)}. Detach it first.`);
+    if (it.uuid) refuseStranger(file, it.uuid, await uuidOfDisk(vc, file));
     const args = { name: file.name, datacenter: file.datacenter };
     await unlessGone(gate.task("DeleteVirtualDisk_Task", await diskManager(vc), args, { signal }));
   },
@@ -134,26 +78,24 @@ export const virtualDisk = resource({
   }),
 });
 
-function fileOf(vc: Client, { datacenter, datastore, vmdk_path }: Values<typeof fields>): Promise<DatastoreFile> {
-  return locateFile(vc, { datacenter, datastore: datastore ?? "" }, vmdk_path);
-}
-
-/** Takes back the replacements that would destroy data for nothing. */
-async function spareDisk({ planned, prior, replace }: Plan<typeof fields>, { vc, offline }: Context): Promise<void> {
-  const spare = (...names: string[]): void => {
-    replace.splice(0, replace.length, ...replace.filter(([name]) => !names.includes(String(name))));
-  };
-  if (prior?.type !== "thin" && planned.type !== "thin" && isKnown(planned.type)) spare("type");
-
-  const { datacenter, datastore } = planned;
-  const isRenamed = replace.some(([name]) => name === "datacenter" || name === "datastore");
-  if (!prior || !isRenamed || offline || !isKnown(datacenter) || !isKnown(datastore) || !datastore) return;
-  // The new datastore may not exist until apply.
-  const wanted = await locateFile(vc, { datacenter, datastore }, "").catch((error: unknown) => {
-    if (error instanceof ArgumentError && error.cause instanceof NotFoundError) return undefined;
-    throw error;
+async function makeDisk(it: Values<typeof fields>, { vc, signal }: Context): Promise<Located<typeof fields>> {
+  const datastore =
+    it.datastore ?? (await chooseMember(vc, it.datastore_cluster_id ?? "", it.datacenter, it.vmdk_path));
+  const file = await fileOf(vc, { ...it, datastore });
+  const diskType = it.type === "lazy" ? "preallocated" : it.type;
+  const spec = { diskType, adapterType: it.adapter_type, capacityKb: it.size * KIB_PER_GIB };
+  if (it.create_directories) await makeDirectoryOf(vc, file);
+  const id = await createOnce({
+    find: async () => (await statDisk(vc, file)) && it.vmdk_path,
+    async create() {
+      const { name, datacenter } = file;
+      const args = { name, datacenter, spec: { _type: "FileBackedVirtualDiskSpec" as const, ...spec } };
+      await vc.task("CreateVirtualDisk_Task", await diskManager(vc), args, { signal });
+      return it.vmdk_path;
+    },
+    importId: async () => JSON.stringify({ virtual_disk_path: `${await pathOf(vc, file.datacenter)}/${file.name}` }),
   });
-  if (sameRef(wanted?.datastore, (await fileOf(vc, prior)).datastore)) spare("datacenter", "datastore");
+  return { id, datastore, datastore_id: file.datastore.value };
 }
 
 /** Only a VM that has it attached can tell whether a thick disk is zeroed. Otherwise "lazy" claims the least. */

@@ -2,11 +2,13 @@ import { string, stringList } from "../../schema/attributes.ts";
 import { blaming, quoteAll } from "../../schema/diagnostics.ts";
 import { isKnown, isWhollyKnown, UNKNOWN } from "../../schema/value.ts";
 import { type Client, isA, moRef } from "../../vsphere/index.ts";
-import { resource } from "../define.ts";
+import { type Context, resource } from "../define.ts";
 import { checkLabels } from "../inventory/labels.ts";
 import { createOnce } from "../shared/creation.ts";
 import { namesOf } from "../shared/lookup.ts";
+import { without } from "../shared/members.ts";
 import { refuseIfHolding } from "../shared/removal.ts";
+import { planDatastore } from "./datastore-plan.ts";
 import {
   arrangeDatastore,
   containerFor,
@@ -14,10 +16,19 @@ import {
   datastoreEffects,
   datastoreFields,
   datastoreOn,
+  datastoreSystemOf,
   observeDatastore,
   removeDatastore,
 } from "./datastores.ts";
-import { announceVolume, extendVolume, extentsOf, formatVolume, userFilesOn } from "./vmfs-volume.ts";
+import {
+  announceVolume,
+  devicePaths,
+  extendVolume,
+  extentsOf,
+  formatVolume,
+  spannedBy,
+  userFilesOn,
+} from "./vmfs-volume.ts";
 
 const fields = {
   ...datastoreFields,
@@ -31,7 +42,9 @@ const fields = {
     required: true,
     same: (a, b) => String(a.toSorted()) === String(b.toSorted()),
     check: (disks) =>
-      disks.length > 0 && new Set(disks).size === disks.length ? undefined : "must name at least one disk, each once",
+      disks.length > 0 && new Set(disks).size === disks.length && !disks.includes("")
+        ? undefined
+        : "must name at least one disk, each once and none blank",
   }),
 };
 
@@ -39,14 +52,23 @@ export const vmfsDatastore = resource({
   type: "vsphere_vmfs_datastore",
   doc: "A VMFS datastore on a host's disks. It is destroyed only when it holds no files.",
   fields,
-  async plan({ planned, prior, replace, offline }, context) {
+  async plan(plan, context) {
+    const { planned, prior, predecessor, replace, offline } = plan;
+    const { vc } = context;
     await checkLabels(planned, context);
-    if (!prior) return;
     const { disks, host_system_id: host } = planned;
-    if (replace.length > 0 && isKnown(host) && !offline && (await mounts(context.vc, prior.id, host)))
+    // Offline, the volume is presumed to stay, and the apply looks again.
+    if (prior && replace.length > 0 && isKnown(host) && (offline || (await mounts(vc, prior.id, host))))
       replace.length = 0;
-    if (replace.length > 0) return;
     const wanted = isWhollyKnown(disks) ? (disks as string[]) : undefined;
+    const needs = await planDatastore(plan, { argument: "host_system_id", ids: prior ? [] : [host] }, context);
+    if (needs && wanted && isKnown(host)) {
+      const freed =
+        predecessor?.id && (await mounts(vc, predecessor.id, host)) ? await spannedBy(vc, predecessor.id) : [];
+      await needs.find("disks", async () => devicePaths(vc, await datastoreSystemOf(vc, host), without(wanted, freed)));
+    }
+    if (predecessor || replace.length > 0) announceErasure(prior ?? predecessor, "replaced", context);
+    if (!prior || replace.length > 0) return;
     const dropped = prior.disks.filter((disk) => wanted && !wanted.includes(disk));
     if (dropped.length > 0) {
       const detail = `VMFS cannot give up ${quoteAll(dropped)}. Keep it in the list, or destroy the datastore first.`;
@@ -54,6 +76,7 @@ export const vmfsDatastore = resource({
     }
     if (wanted?.length !== prior.disks.length) Object.assign(planned, { capacity: UNKNOWN, free_space: UNKNOWN });
   },
+  planDestroy: (prior, context) => announceErasure(prior, "destroyed", context),
   async read(it, { vc }) {
     const live = await vc.read("Datastore", it.id, DATASTORE_PROPERTIES);
     if (!live) return undefined;
@@ -104,6 +127,11 @@ export const vmfsDatastore = resource({
     },
   },
 });
+
+function announceErasure(it: { name?: string } | null, fate: string, { report }: Context): void {
+  const detail = `It is ${fate}, which deletes its volume for every host. The apply stops if it holds a VM or a file.`;
+  report.warn(`The VMFS datastore "${it?.name}" will be erased`, detail);
+}
 
 async function mounts(vc: Client, id: string, hostId: string): Promise<boolean> {
   return (await vc.read("Datastore", id, ["host"]))?.host?.some(({ key }) => key.value === hostId) ?? false;

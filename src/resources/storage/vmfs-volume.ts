@@ -13,8 +13,12 @@ export function extentsOf(info: vim.SomeDatastoreInfo | undefined): string[] {
   return [...new Set(extents.map(({ diskName }) => diskName))];
 }
 
+export async function spannedBy(vc: Client, id: string): Promise<string[]> {
+  return extentsOf((await propertiesOf(vc, "Datastore", id, ["info"])).info);
+}
+
 /** The device path of each disk. All must be free. */
-async function devicePaths(vc: Client, system: MoRef, disks: string[]): Promise<string[]> {
+export async function devicePaths(vc: Client, system: MoRef, disks: string[]): Promise<string[]> {
   const free = await vc.call("QueryAvailableDisksForVmfs", system);
   return disks.map((disk) => {
     const found = free.find(({ canonicalName }) => canonicalName === disk);
@@ -48,7 +52,7 @@ export async function formatVolume(
 
 /** Adds those of the disks that it does not span yet. */
 export async function extendVolume(vc: Client, hostId: string, id: string, disks: string[]): Promise<void> {
-  const spanned = extentsOf((await propertiesOf(vc, "Datastore", id, ["info"])).info);
+  const spanned = await spannedBy(vc, id);
   const missing = disks.filter((disk) => !spanned.includes(disk));
   if (missing.length === 0) return;
   const [system, datastore] = [await datastoreSystemOf(vc, hostId), moRef("Datastore", id)];
