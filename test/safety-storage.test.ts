@@ -1,5 +1,6 @@
 // Disks, attachments, snapshots and datastores lose nothing that the plan did not name.
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { recentTerraform } from "../tools/programs.ts";
 import { block, inspect, moidOf } from "./support/machines.ts";
 import { type Sandbox, startSandbox } from "./support/sandbox.ts";
 import { workspace } from "./support/terraform.ts";
@@ -303,6 +304,48 @@ test("a replica is not taken for the VM, while that exists or once it is gone", 
   expect([await filesOf("replica"), await snapshotsOf("replica")]).toEqual([["[LocalDS_0] shared.vmdk"], ["nightly"]]);
   const { self } = await sandbox.vm("replica");
   expect((await drs()).vmConfig.filter(({ vm }) => vm.value === self.value)).toHaveLength(1);
+});
+
+test("an action with the VM's moid works beside a replica, and never on it", async () => {
+  const uuid = await newVm("acted");
+  const moid = await moidOf(sandbox, "/DC0/vm/acted");
+  await newVm("standby");
+  await sandbox.govc("vm.change", "-vm", "standby", "-uuid", uuid);
+  await sandbox.govc("snapshot.create", "-vm", "standby", "base");
+  await sandbox.govc("vm.power", "-on", "acted", "standby");
+  const bodies = {
+    take_snapshot: 'snapshot_name = "base"',
+    reboot_guest: "timeout = 0",
+    revert_snapshot: 'snapshot_name = "base"',
+  };
+  const target = [`virtual_machine_uuid = "${uuid}"`, `virtual_machine_moid = "${moid}"`];
+  const actions = Object.entries(bodies).map(([type, body]) =>
+    block(`action "vsphere_virtual_machine_${type}" "it"`, block("config", ...target, body)),
+  );
+  const invocations = Object.keys(bodies).map((type) => `-invoke=action.vsphere_virtual_machine_${type}.it`);
+  const tf = await workspace(sandbox, { prelude: false, cli: recentTerraform() });
+  for (const invocation of invocations) await tf.apply(actions.join("\n"), invocation);
+  expect(await snapshotsOf("acted")).toEqual(["base"]);
+  expect(await sandbox.powerHistory("acted")).toContain("reboot");
+  expect((await sandbox.vm("acted")).runtime.powerState).toBe("poweredOff");
+
+  await sandbox.govc("vm.destroy", "acted");
+  for (const invocation of invocations)
+    expect((await tf.tryApply(undefined, invocation)).errors.join()).toContain(`No VM has both the id "${moid}"`);
+  expect([await snapshotsOf("standby"), await sandbox.powerHistory("standby")]).toEqual([["base"], ["powerOn"]]);
+});
+
+test("an unknown datastore that proves to be another stops the apply, and keeps the disk", async () => {
+  const config = (name) =>
+    `resource "terraform_data" "later" {\ninput = "${name}"\n}\n` +
+    disk("doubted", { datastore: "=terraform_data.later.output" });
+  const tf = await open();
+  await tf.apply(config("LocalDS_0"));
+  await sandbox.resetRequests();
+  expect((await tf.tryApply(config("LocalDS_1"))).errors).toEqual([expect.stringMatching(/datastore.*[Pp]lan again/)]);
+  expect(await sent(/DeleteVirtualDisk|CreateVirtualDisk/)).toEqual([]);
+  expect(await sandbox.files("LocalDS_0")).toContain("doubted.vmdk");
+  expect(actionsOf(await tf.plan())).toEqual({ "virtual_disk.doubted": "delete,create" });
 });
 
 test("a killed snapshot is imported, not doubled", async () => {

@@ -1,6 +1,7 @@
 action "vsphere_virtual_machine_take_snapshot" "before_release" {
   config {
     virtual_machine_uuid = vsphere_virtual_machine.web.id
+    virtual_machine_moid = vsphere_virtual_machine.web.moid
     snapshot_name        = "before-release"
   }
 }

@@ -20,7 +20,8 @@ export const rebootGuest = action({
       max: 1440,
     }),
   },
-  async invoke(config, { vc, signal, progress }) {
+  effects: async (config, { vc }) => [{ harm: "stop", target: (await targetOf(vc, config)).ref.value }],
+  async invoke(config, { vc, gate, signal, progress }) {
     const { ref, label, power, guest } = await targetOf(vc, config);
     if (power !== "on") throw new Error(`${label} is ${power}. Start it first.`);
     if (guest[TOOLS] !== RUNNING) {
@@ -30,7 +31,7 @@ export const rebootGuest = action({
     }
     const before = await vc.read("VirtualMachine", ref.value, [BOOT_TIME]);
     progress(`Asking the guest of ${label} to reboot`);
-    await vc.call("RebootGuest", ref, {});
+    await gate.call("RebootGuest", ref, {});
     if (config.timeout === 0) return;
 
     let wentDown = false;

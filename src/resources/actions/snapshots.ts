@@ -39,11 +39,15 @@ export const revertSnapshot = action({
       check: notBlank,
     }),
   },
-  async invoke(config, { vc, signal, progress }) {
+  async effects(config, { vc }) {
+    const { ref } = await targetOf(vc, config);
+    return [{ harm: "revert", target: (await snapshotNamed(vc, ref, config.snapshot_name)).value }];
+  },
+  async invoke(config, { vc, gate, signal, progress }) {
     const { ref, label } = await targetOf(vc, config);
     const snapshot = await blaming("snapshot_name", snapshotNamed(vc, ref, config.snapshot_name));
     progress(`Reverting ${label} to ${JSON.stringify(config.snapshot_name)}`);
-    await vc.task("RevertToSnapshot_Task", snapshot, {}, { signal });
+    await gate.task("RevertToSnapshot_Task", snapshot, {}, { signal });
     progress(`${label} is reverted, and is ${(await rereadMachine(vc, ref)).power}`);
   },
 });

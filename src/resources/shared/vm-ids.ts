@@ -56,6 +56,14 @@ export async function vmByUuid(vc: Client, uuid: string): Promise<MoRef> {
   return found;
 }
 
+export async function vmByBothIds(vc: Client, uuid: string, moid: string): Promise<MoRef> {
+  const found = (await vmsWithUuid(vc, uuid)).find(({ value }) => value === moid);
+  if (found) return found;
+  throw new NotFoundError(
+    `No VM has both the id ${JSON.stringify(moid)} and the UUID ${JSON.stringify(uuid)}. Check them, and plan again.`,
+  );
+}
+
 /** Undefined if the VM is gone, or so inaccessible that the server has no configuration for it. */
 export async function uuidOfVm(vc: Client, ref: MoRef): Promise<string | undefined> {
   return (await vc.read("VirtualMachine", ref.value, ["config.uuid"]))?.["config.uuid"];
