@@ -18,7 +18,7 @@ import { jsonImport } from "../shared/import-id.ts";
 import { hasName, pickNamed } from "../shared/lookup.ts";
 import { dropped, markDeclared, markImported } from "../shared/members.ts";
 import { checkNeeds, free } from "../shared/needs.ts";
-import { willExist } from "../shared/planned.ts";
+import { nameIn, willExist } from "../shared/planned.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { requireVCenter } from "../shared/requirements.ts";
 import { claim, claimed, inTurn } from "../shared/turns.ts";
@@ -169,7 +169,7 @@ function groupResource(kind: GroupKind, type: string, doc: string, membersDoc: s
     fields,
     async plan(plan, context) {
       await requireVCenter(`A ${what}`, context);
-      willExist("group", plan.planned.name, context);
+      if (!plan.prior) willExist("group", nameIn(plan.planned.compute_cluster_id, plan.planned.name), context);
       await checkNeeds(what, plan, context, {
         compute_cluster_id: aCluster,
         [argument]: kind.members.need,

@@ -39,8 +39,11 @@ export const antiAffinityRule = ruleResource({
   ...ofVmList,
 });
 
-const aGroup = aNamed("group", async (name, vc, it: { compute_cluster_id: string }) =>
-  (await configurationOf(vc, it.compute_cluster_id))?.group?.some(hasName(name)),
+const aGroup = aNamed(
+  "group",
+  async (name, vc, it: { compute_cluster_id: string }) =>
+    (await configurationOf(vc, it.compute_cluster_id))?.group?.some(hasName(name)),
+  "compute_cluster_id",
 );
 
 const dependency = fieldsOf<ClusterDependencyRuleInfo>();

@@ -2,6 +2,7 @@
 
 import { isDeepStrictEqual } from "node:util";
 import type { Plan } from "../../schema/definition.ts";
+import { ArgumentError } from "../../schema/diagnostics.ts";
 import type { Fields, Values } from "../../schema/fields.ts";
 import { isEmpty, isKnown, isWhollyKnown, type ObjectValue, type Value } from "../../schema/value.ts";
 import { messageOf } from "../../vsphere/errors.ts";
@@ -10,7 +11,7 @@ import { NotFoundError } from "../../vsphere/inventory.ts";
 import { SsoError } from "../../vsphere/sso/exchange.ts";
 import type { Context } from "../define.ts";
 import { type FolderKind, findFolder } from "../inventory/folders.ts";
-import { isPlanned, type NamedKind, reportLack } from "./planned.ts";
+import { isPlanned, type NamedKind, nameIn, reportLack } from "./planned.ts";
 
 /** Throws if what one value names is missing. It is skipped if it reads an argument of `it` that is not known yet. */
 export type Need<It = unknown, Part = string> = (value: Part, vc: Client, it: It) => Promise<unknown>;
@@ -52,7 +53,8 @@ export async function checkNeeds<F extends Fields>(
     );
     const failure = outcomes.find((it) => it.status === "rejected" && counts(it.reason, plan));
     if (failure?.status !== "rejected") continue;
-    const [problem, replacing] = [`${argument}: ${messageOf(failure.reason)}`, plan.predecessor !== null];
+    const problem = `${failure.reason instanceof ArgumentError ? "" : `${argument}: `}${messageOf(failure.reason)}`;
+    const replacing = plan.predecessor !== null;
     if (failure.reason instanceof Taken && !replacing) {
       const detail = `${problem} Unless this run removes that one first, the apply fails. Change ${argument}, or import it.`;
       context.report.warn(`Something is in the way of ${subject}`, detail, [argument]);
@@ -102,10 +104,14 @@ export function anObject(type: ManagedTypeName): (id: string, vc: Client) => Pro
   };
 }
 
-/** Something that `find` finds, or that this run makes. */
-export function aNamed<It>(kind: NamedKind, find: (name: string, vc: Client, it: It) => Promise<unknown>): Need<It> {
+/** Something that `find` finds, or that this run makes. `holder` is the argument with the id of what holds it. */
+export function aNamed<It>(
+  kind: NamedKind,
+  find: (name: string, vc: Client, it: It) => Promise<unknown>,
+  holder?: NoInfer<keyof It>,
+): Need<It> {
   return async (name, vc, it) => {
-    if (isPlanned(kind, name, { vc }) || (await find(name, vc, it))) return;
+    if (isPlanned(kind, holder ? nameIn(String(it[holder]), name) : name, { vc }) || (await find(name, vc, it))) return;
     throw new Error(`There is no ${kind} named ${JSON.stringify(name)}.`);
   };
 }

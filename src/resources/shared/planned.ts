@@ -39,6 +39,12 @@ export function willExist(kind: NamedKind, name: string | Unknown, { vc }: Pick<
   names.set(kind, (names.get(kind) ?? new Set()).add(isKnown(name) ? spelling(kind, name) : name));
 }
 
+/** What a group, a standard switch or its port group goes by, since its name holds only in its cluster or host. */
+export function nameIn<Text extends string | Unknown>(holder: Text, name: Text): string | Text {
+  if (!isKnown(holder)) return holder;
+  return isKnown(name) ? `${String(holder)}/${String(name)}` : name;
+}
+
 /** One whose name is not known yet may be any. */
 export function isPlanned(kind: NamedKind, name: string, { vc }: Pick<Context, "vc">): boolean {
   return [...(namesOf(vc).get(kind) ?? [])].some((planned) => !isKnown(planned) || planned === spelling(kind, name));

@@ -11,7 +11,7 @@ import { createOnce } from "../../shared/creation.ts";
 import { hasName } from "../../shared/lookup.ts";
 import { aNamed, checkNeeds, free } from "../../shared/needs.ts";
 import { deletedOrMoved } from "../../shared/placement.ts";
-import { willExist } from "../../shared/planned.ts";
+import { nameIn, willExist } from "../../shared/planned.ts";
 import { unlessGone } from "../../shared/removal.ts";
 import { type HostNetwork, importByHostAndName, networkOf, readFromHost, requireNetworkOf } from "../host-network.ts";
 import { failbackOf, type Policy, policyFields, policyFor, readPolicy, warnOfFailback } from "./policy.ts";
@@ -50,11 +50,13 @@ export const standardPortGroup = resource({
       (name) => Reflect.get(prior ?? {}, name) === null && Reflect.get(planned, name) !== null,
     );
     if (stopsInheriting || changedArguments(fields, planned, prior).length > 0) planned.computed_policy = UNKNOWN;
-    willExist("port group", planned.name, context);
+    if (!plan.prior) willExist("port group", nameIn(planned.host_system_id, planned.name), context);
     await checkNeeds("port group", plan, context, {
       host_system_id: (id, vc) => requireNetworkOf(vc, id),
-      virtual_switch_name: aNamed("switch", async (name, vc, it) =>
-        (await networkOf(vc, it.host_system_id))?.switches.some(hasName(name)),
+      virtual_switch_name: aNamed(
+        "switch",
+        async (name, vc, it) => (await networkOf(vc, it.host_system_id))?.switches.some(hasName(name)),
+        "host_system_id",
       ),
       name: free(async (name, vc, it) => groupNamed(await networkOf(vc, it.host_system_id), name) && idOf(it)),
     });

@@ -11,7 +11,7 @@ import { createOnce } from "../../shared/creation.ts";
 import { hasName } from "../../shared/lookup.ts";
 import { admitList, without } from "../../shared/members.ts";
 import { checkNeeds, free } from "../../shared/needs.ts";
-import { willExist } from "../../shared/planned.ts";
+import { nameIn, willExist } from "../../shared/planned.ts";
 import { refuseIfHolding, unlessGone } from "../../shared/removal.ts";
 import { DISCOVERY_OPERATIONS, DISCOVERY_PROTOCOLS, noRepeats } from "../checks.ts";
 import { importByHostAndName, networkOf, readFromHost, requireAdapter, requireNetworkOf } from "../host-network.ts";
@@ -77,7 +77,7 @@ export const standardSwitch = resource({
   },
   async plan(plan, context) {
     warnOfFailback(plan.config, plan.config.name, context);
-    willExist("switch", plan.planned.name, context);
+    if (!plan.prior) willExist("switch", nameIn(plan.planned.host_system_id, plan.planned.name), context);
     await checkNeeds("switch", plan, context, {
       host_system_id: (id, vc) => requireNetworkOf(vc, id),
       network_adapters: (device, vc, it) => requireAdapter(vc, it.host_system_id, device),

@@ -77,8 +77,10 @@ export const vnic = resource({
   plan: (plan, context) =>
     checkNeeds("VMkernel adapter", plan, context, {
       host: (id, vc) => requireNetworkOf(vc, id),
-      portgroup: aNamed("port group", async (name, vc, it) =>
-        (await networkOf(vc, it.host))?.groups.some(({ spec }) => hasName(name)(spec)),
+      portgroup: aNamed(
+        "port group",
+        async (name, vc, it) => (await networkOf(vc, it.host))?.groups.some(({ spec }) => hasName(name)(spec)),
+        "host",
       ),
       distributed_switch_port: (uuid, vc) => requireSwitch(vc, uuid),
       distributed_port_group: anObject("DistributedVirtualPortgroup"),
