@@ -117,7 +117,13 @@ test("a saved plan strikes no namesake, and no member that came since", async ()
       "active_nics = []",
       `mtu = ${mtu}`,
     );
-  await tf.apply(adapter() + rule("gone", uuids(1, 2)) + rule("edited", uuids(3, 4, 5)) + standard(1500));
+  const portGroup = resource(
+    "host_port_group.it",
+    `host_system_id = "${HOST}"`,
+    'name = "reused"',
+    'virtual_switch_name = "vSwitch0"',
+  );
+  await tf.apply(adapter() + rule("gone", uuids(1, 2)) + rule("edited", uuids(3, 4, 5)) + standard(1500) + portGroup);
   const { id } = tf.state("vsphere_vnic.it");
   await tf.plan(rule("edited", uuids(3, 4)) + standard(9000));
 
@@ -131,6 +137,9 @@ test("a saved plan strikes no namesake, and no member that came since", async ()
     }),
   };
   await sandbox.govc("cluster.rule.remove", "-cluster", "DC0_C0", "-name", "gone");
+  const onHost = ["-host", `HostSystem:${HOST}`];
+  await sandbox.govc("host.portgroup.remove", ...onHost, "reused");
+  await sandbox.govc("host.portgroup.add", ...onHost, "-vswitch", "vSwitch0", "-vlan", "7", "reused");
   await other.apply(
     adapter('mac = "00:50:56:60:00:77"') +
       rule("gone", uuids(6, 7)) +
@@ -143,17 +152,19 @@ test("a saved plan strikes no namesake, and no member that came since", async ()
 
   const { errors } = await tf.tryApply(undefined, "tfplan");
   expect(errors.sort()).toEqual([
+    expect.stringContaining("its vlan_id changed"),
     expect.stringContaining(`${device} has the MAC address 00:50:56:60:00:77`),
     expect.stringContaining(`This would detach ${vms[8]?.uuid}`),
     expect.stringContaining("This would detach vmnic1"),
   ]);
-  const [rules, { vnic, vswitch }] = [(await clusterSettings()).rule, await hostNetwork()];
+  const [rules, { vnic, vswitch, portgroup }] = [(await clusterSettings()).rule, await hostNetwork()];
   expect([idsOf(named(rules, "gone")?.vm), idsOf(named(rules, "edited")?.vm)]).toEqual([
     moids(6, 7),
     moids(3, 4, 5, 8),
   ]);
   expect(vnic.map((live: ServerObject) => live.device)).toContain(device);
   expect(named(vswitch, "saved")?.spec.bridge.nicDevice).toEqual(["vmnic1"]);
+  expect(portgroup.map(({ spec }: ServerObject) => spec.name)).toContain("reused");
   await other.destroy();
 });
 

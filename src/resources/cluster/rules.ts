@@ -39,10 +39,9 @@ export const antiAffinityRule = ruleResource({
   ...ofVmList,
 });
 
-const aGroup = aNamed(
+const aGroup = aNamed<{ compute_cluster_id: string }>(
   "group",
-  async (name, vc, it: { compute_cluster_id: string }) =>
-    (await configurationOf(vc, it.compute_cluster_id))?.group?.some(hasName(name)),
+  async (name, vc, it) => (await configurationOf(vc, it.compute_cluster_id))?.group?.some(hasName(name)),
   "compute_cluster_id",
 );
 

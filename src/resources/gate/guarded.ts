@@ -1,6 +1,7 @@
 /** Hands each write of a resource a gate that knows the write's plan. */
 import { replacementPaths } from "../../engine/plan.ts";
 import { read, resourceOf } from "../../engine/resource.ts";
+import { changedArguments } from "../../schema/compare.ts";
 import type { Call, ResourceDefinition, State } from "../../schema/definition.ts";
 import { formatPath, Report } from "../../schema/diagnostics.ts";
 import type { Fields, Values } from "../../schema/fields.ts";
@@ -20,6 +21,8 @@ export interface Effects<F extends Fields> {
    * for the handle of something that the change names. Left out, a destroy may delete the id, and no more.
    */
   effects?(change: Change<F>, context: Context): Effect[] | Promise<Effect[]>;
+  /** For an object that has no id but its name: the arguments that tell a namesake from it, before it is deleted. */
+  traits?: readonly (keyof F & string)[];
 }
 
 type Definition = ResourceDefinition<Fields, Env> & Effects<Fields>;
@@ -28,7 +31,8 @@ export function guarded(definition: Definition): Definition {
   const { create, update, effects = deletionOnly } = definition;
   const withGate = <C extends Context>(change: Change<Fields>, context: C): C => {
     const gate = new Gate(context.vc, async () => {
-      if (change.prior) await assertUnchanged(definition, change.prior as ObjectValue, context);
+      const traits = change.planned ? [] : (definition.traits ?? []);
+      if (change.prior) await assertUnchanged(definition, change.prior as ObjectValue, traits, context);
       return effects(change, { ...context, gate });
     });
     return { ...context, gate };
@@ -45,13 +49,21 @@ export function deletionOnly({ prior, planned }: Change<Fields>): Effect[] {
   return planned ? [] : [{ harm: "delete", target: prior?.id }];
 }
 
-/** An object whose ids, or whose arguments that cannot change, have changed is another object. */
-async function assertUnchanged(definition: Definition, prior: ObjectValue, context: Env & Call): Promise<void> {
+/** An object whose ids, traits, or arguments that cannot change have changed is another object. */
+async function assertUnchanged(
+  definition: Definition,
+  prior: ObjectValue,
+  traits: readonly string[],
+  context: Env & Call,
+): Promise<void> {
   const aside = { ...context, report: new Report(), notes: structuredClone(context.notes) };
   const now = await read(resourceOf(definition), prior, aside);
   if (!now) return;
   const ids = ["id", ...(definition.identity ?? [])].filter((name) => prior[name] && now[name] !== prior[name]);
-  const changed = [...ids, ...replacementPaths(definition.fields, now, prior).map(formatPath)];
+  const edited = changedArguments(definition.fields, now as Values<Fields>, prior as Values<Fields>).filter((name) =>
+    traits.includes(name),
+  );
+  const changed = [...ids, ...edited, ...replacementPaths(definition.fields, now, prior).map(formatPath)];
   if (changed.length > 0)
     throw new ChangedSincePlanError(`It is not the object that the plan found: its ${changed.join(", ")} changed`);
 }

@@ -62,6 +62,7 @@ export const machineClass = resource({
       name: free(async (name, vc) => (await findClass(vc, name))?.id),
     });
   },
+  traits: ["cpus", "memory", "vgpu_devices"],
   async read({ id }, { vc }) {
     const found = await findClass(vc, id);
     return found && fromApi(fields, found);

@@ -64,6 +64,7 @@ export const ssoGroup = resource({
       member_group: aMember(findGroup),
     });
   },
+  traits: ["description"],
   effects({ prior, planned }) {
     if (!prior || !planned) return prior ? [deletionOf(prior.id)] : [];
     const ids = (members: Principal[]): string[] => members.map((member) => idOf(member).toLowerCase());

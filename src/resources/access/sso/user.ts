@@ -80,6 +80,7 @@ export const ssoUser = resource({
     if (offline || !isKnown(domain) || !domain || domain === prior?.domain) return;
     await blaming("domain", requireLocal(context.vc, { name: "", domain }));
   },
+  traits: ["first_name", "last_name", "email_address", "description"],
   effects: ({ prior, planned }) => (prior && !planned ? [deletionOf(prior.id)] : []),
   read: ({ id }, { vc }) => findUser(vc, principalOf(id)),
   async create(it, context) {

@@ -61,6 +61,7 @@ export const standardPortGroup = resource({
       name: free(async (name, vc, it) => groupNamed(await networkOf(vc, it.host_system_id), name) && idOf(it)),
     });
   },
+  traits: ["vlan_id"],
   effects: ({ prior, planned }) => deletedOrMoved({ prior, planned }, prior?.name),
   read: (it, context) =>
     readFromHost(it.host_system_id, context, (network) => {

@@ -84,6 +84,7 @@ export const standardSwitch = resource({
       name: free((_, vc, it) => existingId(vc, it)),
     });
   },
+  traits: ["network_adapters", "mtu"],
   effects: ({ prior, planned }) =>
     planned
       ? each("detach", without(prior?.network_adapters, planned.network_adapters))
