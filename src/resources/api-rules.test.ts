@@ -21,7 +21,9 @@ function scripted(objects = {}, more = {}) {
     about: async () => ({ content: { customizationSpecManager: {} } }),
     ...more,
   };
-  return { vc, notes: {}, report: { warn: vi.fn() }, checkpoint() {}, signal: new AbortController().signal };
+  // The plan is not under test here, so the gate hands every call on.
+  const gate = { ...vc, admit: async () => {}, made() {} };
+  return { vc, gate, notes: {}, report: { warn: vi.fn() }, checkpoint() {}, signal: new AbortController().signal };
 }
 
 function values({ fields }, stated) {
