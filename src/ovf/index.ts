@@ -3,10 +3,12 @@ export {
   type Access,
   type Bytes,
   type Download,
+  drain,
   labelOf,
   openBytes,
   parseSource,
   parseUrl,
+  peek,
   type Source,
 } from "./bytes.ts";
 export { fileNameOf } from "./container.ts";

@@ -2,17 +2,17 @@
 import { randomUUID } from "node:crypto";
 import { posix } from "node:path";
 import type { Bytes } from "../../ovf/index.ts";
-import { type Client, type MoRef, moRef } from "../../vsphere/index.ts";
+import { messageOf } from "../../vsphere/errors.ts";
+import { type Client, type MoRef, moRef, OutcomeUnknownError } from "../../vsphere/index.ts";
 import { pathOf } from "../../vsphere/inventory.ts";
+import { retry } from "../../vsphere/net/retry.ts";
 import type { Context } from "../define.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { type DatastoreFile, makeDirectoryOf } from "../storage/datastore-files.ts";
 import { diskManager } from "../storage/disk-files.ts";
+import { beside, entriesBeside, exists, isDisk } from "./file-place.ts";
+import { scratchPrefix } from "./scratch.ts";
 import { upload } from "./upload.ts";
-
-export function isDisk(path: string): boolean {
-  return path.endsWith(".vmdk");
-}
 
 async function fileManager(vc: Client): Promise<MoRef> {
   return (await vc.about()).content.fileManager ?? moRef("FileManager", "FileManager");
@@ -35,14 +35,18 @@ export async function relocateFile(
   }
 }
 
-async function deleteEntry({ vc, gate }: Context, name: string, datacenter: MoRef): Promise<void> {
-  await unlessGone(gate.task("DeleteDatastoreFile_Task", await fileManager(vc), { name, datacenter }));
+/** When the reply is lost, the two places tell whether the file moved. */
+export async function moveFile(from: DatastoreFile, to: DatastoreFile, context: Context): Promise<void> {
+  const { vc } = context;
+  await relocateFile("Move", from, to, context).catch(async (error: unknown) => {
+    if (!(error instanceof OutcomeUnknownError) || (await exists(vc, from)) || !(await exists(vc, to))) throw error;
+  });
 }
 
-export async function deleteFile(context: Context, { path, name, datacenter }: DatastoreFile): Promise<void> {
-  const { vc, gate } = context;
-  if (isDisk(path)) await unlessGone(gate.task("DeleteVirtualDisk_Task", await diskManager(vc), { name, datacenter }));
-  else await deleteEntry(context, name, datacenter);
+export async function deleteFile({ vc, gate }: Context, { path, name, datacenter }: DatastoreFile): Promise<void> {
+  const args = { name, datacenter };
+  if (isDisk(path)) await unlessGone(gate.task("DeleteVirtualDisk_Task", await diskManager(vc), args));
+  else await unlessGone(gate.task("DeleteDatastoreFile_Task", await fileManager(vc), args));
 }
 
 async function put(bytes: Bytes, to: DatastoreFile, { vc, signal }: Context): Promise<void> {
@@ -59,31 +63,50 @@ async function put(bytes: Bytes, to: DatastoreFile, { vc, signal }: Context): Pr
   );
 }
 
-/** To a name that is free. A failed upload leaves nothing behind, unless the server is out of reach. */
-export async function uploadFile(bytes: Bytes, to: DatastoreFile, context: Context): Promise<void> {
-  context.gate.made(to.name);
+/** A disk's is a directory, which stands at the top so that it makes none of the destination's. */
+function scratchFor(to: DatastoreFile, suffix: string): DatastoreFile {
+  return beside(to, posix.join(isDisk(to.path) ? "" : posix.dirname(to.path), scratchPrefix(to.path) + suffix));
+}
+
+function removeScratch(scratch: DatastoreFile, context: Context): Promise<void> {
+  const when = (error: unknown): boolean => error instanceof OutcomeUnknownError;
+  return retry(() => deleteFile(context, scratch), { attempts: 3, when }).catch((error: unknown) =>
+    context.report.warn(`Could not remove ${scratch.name}`, `${messageOf(error)}\n\nIt held an upload. Delete it.`),
+  );
+}
+
+/**
+ * A PUT overwrites, so it goes to a scratch name, and a move puts the file in place. With `asDisk` the disk manager
+ * moves it, which is what turns an uploaded disk into the datastore's own format.
+ */
+export async function uploadFile(bytes: Bytes, to: DatastoreFile, asDisk: boolean, context: Context): Promise<void> {
+  const scratch = scratchFor(to, randomUUID());
+  const inside = asDisk ? posix.basename(to.path) : "content";
+  const staged = isDisk(to.path) ? beside(to, `${scratch.path}/${inside}`) : scratch;
+  context.gate.made(scratch.name, staged.name);
+  let isMoved = false;
   try {
-    await put(bytes, to, context);
-  } catch (error) {
-    await deleteEntry(context, to.name, to.datacenter).catch(() => undefined);
-    throw error;
+    if (staged !== scratch) await makeDirectoryOf(context.vc, staged);
+    await put(bytes, staged, context);
+    await moveFile(staged, to, context);
+    isMoved = true;
+  } finally {
+    if (!isMoved || staged !== scratch) await removeScratch(scratch, context);
   }
 }
 
-/** Moving a disk with the disk manager is what turns an uploaded one into the datastore's own format. */
-export async function uploadDisk(bytes: Bytes, to: DatastoreFile, context: Context): Promise<void> {
-  const { vc, report } = context;
-  const scratch = `holdfast-upload-${randomUUID()}`;
-  const path = `${scratch}/${posix.basename(to.path)}`;
-  const staged = { ...to, path, directory: `${to.root} ${scratch}`, name: `${to.root} ${path}` };
-  context.gate.made(staged.directory, staged.name);
-  await makeDirectoryOf(vc, staged);
+/** What other uploads to this destination have left, if they can no longer finish. */
+export async function leftoversFor(vc: Client, to: DatastoreFile): Promise<DatastoreFile[]> {
+  const prefix = scratchPrefix(to.path);
+  const entries = (await entriesBeside(vc, scratchFor(to, ""), `${prefix}*`)) ?? [];
+  const suffixes = entries.filter(({ path }) => path.startsWith(prefix)).map(({ path }) => path.slice(prefix.length));
+  return suffixes.length > 0 && (await exists(vc, to)) ? suffixes.map((suffix) => scratchFor(to, suffix)) : [];
+}
+
+export async function removeLeftovers(to: DatastoreFile, context: Context): Promise<void> {
   try {
-    await put(bytes, staged, context);
-    await relocateFile("Move", staged, to, context);
-  } finally {
-    await deleteEntry(context, staged.directory, to.datacenter).catch(() =>
-      report.warn(`Could not remove ${staged.directory}`, "It held the upload, and can be deleted."),
-    );
+    for (const scratch of await leftoversFor(context.vc, to)) await removeScratch(scratch, context);
+  } catch (error) {
+    context.report.warn(`Could not look for unfinished uploads of ${to.name}`, messageOf(error));
   }
 }

@@ -1,48 +1,31 @@
 import { openBytes } from "../../ovf/index.ts";
-import { bool, string } from "../../schema/attributes.ts";
 import { ArgumentError, blaming, quoteAll } from "../../schema/diagnostics.ts";
-import type { Values } from "../../schema/fields.ts";
-import { type Client, sameRef } from "../../vsphere/index.ts";
+import { type Client, OutcomeUnknownError, sameRef } from "../../vsphere/index.ts";
 import { pathOf } from "../../vsphere/inventory.ts";
 import { type Context, resource } from "../define.ts";
-import { createOnce } from "../shared/creation.ts";
+import { ChangedSincePlanError, each } from "../gate/gate.ts";
+import { alreadyExists, createOnce } from "../shared/creation.ts";
 import { jsonImport } from "../shared/import-id.ts";
-import { type DatastoreFile, locateFile, makeDirectoryOf, plainPath, statFile } from "../storage/datastore-files.ts";
+import { type DatastoreFile, makeDirectoryOf } from "../storage/datastore-files.ts";
 import { attachmentsOf } from "../storage/disk-files.ts";
 import { httpDownload } from "./download.ts";
-import { deleteFile, isDisk, relocateFile, uploadDisk, uploadFile } from "./file-transfer.ts";
+import { type File, fields } from "./file-fields.ts";
+import { exists, fingerprintOf, isDisk, isUnknownName, locate, type Place, requireSource } from "./file-place.ts";
+import { checkSource, destinationOf, type FileSource, planFile, sourceOf } from "./file-plan.ts";
+import { deleteFile, leftoversFor, moveFile, relocateFile, removeLeftovers, uploadFile } from "./file-transfer.ts";
+import { noteContent } from "./source-identity.ts";
+import { dropSuccessor, requireSuccessor } from "./successor.ts";
 
-const fields = {
-  source_file: string({
-    doc: "A local path to upload or, with `source_datastore`, a path there to copy. A change of content is not noticed.",
-    required: true,
-    change: "replace",
-  }),
-  source_datacenter: string({ doc: "The datacenter to copy from, if not the destination's.", change: "replace" }),
-  source_datastore: string({ doc: "The name of the datastore to copy from.", change: "replace" }),
-  datacenter: string({ doc: "The name of the destination's datacenter. Needed only if there are several." }),
-  datastore: string({ doc: "The name of the destination datastore. A change moves the file.", required: true }),
-  destination_file: string({
-    doc: "The file's path in that datastore. A change moves the file.",
-    required: true,
-    check: (path) => (/(^|\/)$/.test(plainPath(path)) ? "must end in a file name" : undefined),
-    same: (a, b) => plainPath(a) === plainPath(b),
-  }),
-  create_directories: bool({ doc: "Makes the directories in that path. Destroying the file leaves them." }),
-};
-
-type File = Values<typeof fields>;
-
-function idOf({
-  datastore,
-  datacenter,
-  destination_file,
-}: Pick<File, "datastore" | "datacenter" | "destination_file">): string {
+function idOf({ datastore, datacenter, destination_file }: Place): string {
   return `[${datastore}] ${datacenter ?? ""}/${destination_file}`;
 }
 
-async function exists(vc: Client, file: DatastoreFile): Promise<boolean> {
-  return (await statFile(vc, file, { _type: "FileQuery" })) !== undefined;
+/** Undefined if its datastore has been removed, and no other has taken the name. */
+function locateStored(vc: Client, it: File): Promise<DatastoreFile | undefined> {
+  return locate(vc, it).catch((error: unknown) => {
+    if (isUnknownName(error) && it.datastore_id) return undefined;
+    throw error;
+  });
 }
 
 async function refuseIfAttached(vc: Client, file: DatastoreFile): Promise<void> {
@@ -50,71 +33,86 @@ async function refuseIfAttached(vc: Client, file: DatastoreFile): Promise<void> 
   if (users.length > 0) throw new Error(`${file.name} is attached to ${quoteAll(users)}. Detach it first.`);
 }
 
-/** Checks the source, and returns the act that puts it in place. */
-async function prepare(it: File, to: DatastoreFile, context: Context): Promise<() => Promise<void>> {
+async function place(it: File, to: DatastoreFile, context: Context): Promise<void> {
   const { vc, signal } = context;
-  if (!it.source_datastore && !it.source_datacenter) {
-    const bytes = await blaming("source_file", openBytes(it.source_file, { download: httpDownload({ vc }), signal }));
-    return () => (isDisk(it.source_file) && isDisk(to.path) ? uploadDisk : uploadFile)(bytes, to, context);
+  const importId = async (): Promise<string> =>
+    JSON.stringify({ datacenter: await pathOf(vc, to.datacenter), datastore: it.datastore, path: to.path });
+  const source = sourceOf(it);
+  if ("path" in source) {
+    const from = await requireSource(vc, source);
+    if (it.create_directories) await makeDirectoryOf(vc, to);
+    const find = async (): Promise<string | undefined> => ((await exists(vc, to)) ? to.name : undefined);
+    await createOnce({ find, create: () => relocateFile("Copy", from, to, context).then(() => to.name), importId });
+    return;
   }
-  const names = { datacenter: it.source_datacenter || it.datacenter, datastore: it.source_datastore || it.datastore };
-  const from = await locateFile(vc, names, it.source_file).catch((error: unknown) => {
-    if (!(error instanceof ArgumentError && error.cause instanceof Error)) throw error;
-    throw new ArgumentError(`source_${error.path[0]}`, error.cause.message, { cause: error.cause });
-  });
-  if (!(await exists(vc, from))) throw new ArgumentError("source_file", `${from.name} does not exist.`);
-  return () => relocateFile("Copy", from, to, context);
+  const bytes = await blaming("source_file", openBytes(source.source, { download: httpDownload({ vc }), signal }));
+  try {
+    if (await exists(vc, to)) throw alreadyExists(await importId());
+    if (it.create_directories) await makeDirectoryOf(vc, to);
+    await noteContent(source, context);
+    await uploadFile(bytes, to, isDisk(source.source) && isDisk(to.path), context).catch(async (error: unknown) => {
+      const isOvertaken = !(error instanceof OutcomeUnknownError) && (await exists(vc, to).catch(() => false));
+      throw isOvertaken ? alreadyExists(await importId()) : error;
+    });
+  } finally {
+    await removeLeftovers(to, context);
+  }
 }
 
 export const file = resource({
   type: "vsphere_file",
   doc: "A file on a datastore, uploaded or copied from another. A file that is already there is never overwritten.",
   fields,
-  plan({ planned, prior, replace }, { report }) {
-    if (!prior && planned.source_file === "") {
-      report.error("Missing required argument", "A new file needs content. Set source_file.", ["source_file"]);
+  plan: planFile,
+  planDestroy: (_, context) => dropSuccessor(context),
+  async effects({ prior, planned }, { vc }) {
+    if (!prior) {
+      const leftovers = planned ? await leftoversFor(vc, await locate(vc, planned)) : [];
+      return each(
+        "delete",
+        leftovers.map(({ name }) => name),
+      );
     }
-    // An imported file has no known source.
-    if (!prior || prior.source_file || replace.splice(0).length === 0) return;
-    const detail = "Its source is only recorded. To load the file from it, apply with -replace.";
-    report.warn(`The file ${prior.destination_file} keeps its content`, detail, ["source_file"]);
+    const found = await locate(vc, prior);
+    const now = await fingerprintOf(vc, found);
+    const isElsewhere = prior.datastore_id && prior.datastore_id !== found.datastore.value;
+    if (isElsewhere || (now !== undefined && prior.fingerprint && now !== prior.fingerprint)) {
+      const change = isElsewhere
+        ? "its datastore was added anew"
+        : `it was ${prior.fingerprint}, and is ${now || "a disk whose UUID cannot be read"}`;
+      throw new ChangedSincePlanError(`${found.name} is not the file that the plan found: ${change}`);
+    }
+    return [{ harm: planned ? "move" : "delete", target: found.name }];
   },
-  read: async (it, { vc }) => ((await exists(vc, await locateFile(vc, it, it.destination_file))) ? {} : undefined),
+  async read(it, context) {
+    dropSuccessor(context);
+    const found = await locateStored(context.vc, it);
+    const fingerprint = found && (await fingerprintOf(context.vc, found));
+    return fingerprint === undefined ? undefined : { fingerprint, datastore_id: found?.datastore.value };
+  },
   async create(it, context) {
-    const { vc } = context;
-    const to = await locateFile(vc, it, it.destination_file);
-    const place = await prepare(it, to, context);
-    if (it.create_directories) await makeDirectoryOf(vc, to);
-    return createOnce({
-      find: async () => ((await exists(vc, to)) ? idOf(it) : undefined),
-      create: () => place().then(() => idOf(it)),
-      importId: async () =>
-        JSON.stringify({ datacenter: await pathOf(vc, to.datacenter), datastore: it.datastore, path: to.path }),
-    });
+    const to = await locate(context.vc, it);
+    await place(it, to, context);
+    return { id: idOf(it), datastore_id: to.datastore.value };
   },
   async update(it, prior, context) {
     const { vc } = context;
-    const from = await locateFile(vc, prior, prior.destination_file);
-    const to = await locateFile(vc, it, it.destination_file);
-    if (sameRef(from.datastore, to.datastore) && from.path === to.path) return;
-    if (await exists(vc, to)) throw new ArgumentError("destination_file", `${to.name} exists. Choose another path.`);
-    await refuseIfAttached(vc, from);
-    if (it.create_directories) await makeDirectoryOf(vc, to);
-    await relocateFile("Move", from, to, context).catch(async (error: unknown) => {
-      // The reply may have been lost, and the file moved all the same.
-      if ((await exists(vc, from)) || !(await exists(vc, to))) throw error;
-    });
+    const from = await locate(vc, prior);
+    const to = await locate(vc, destinationOf(it, prior));
+    if (!sameRef(from.datastore, to.datastore) || from.path !== to.path) {
+      if (await exists(vc, to)) throw new ArgumentError("destination_file", `${to.name} exists. Choose another path.`);
+      await refuseIfAttached(vc, from);
+      if (it.create_directories) await makeDirectoryOf(vc, to);
+      await moveFile(from, to, context);
+    }
+    context.checkpoint({ id: it.id, datastore_id: to.datastore.value });
   },
   async delete(it, context) {
-    const { vc } = context;
-    const found = await locateFile(vc, it, it.destination_file);
-    await refuseIfAttached(vc, found);
+    const found = await locateStored(context.vc, it);
+    if (!found) return;
+    await refuseIfAttached(context.vc, found);
+    await requireSuccessor(context, (source: FileSource) => checkSource(source, context));
     await deleteFile(context, found);
-  },
-  async effects({ prior, planned }, { vc }) {
-    if (!prior) return [];
-    const { name } = await locateFile(vc, prior, prior.destination_file);
-    return [{ harm: planned ? "move" : "delete", target: name }];
   },
   import: jsonImport({ datacenter: "dc1", datastore: "datastore1", path: "iso/tools.iso" }, async (id) => {
     const place = { datacenter: id.datacenter, datastore: id.datastore, destination_file: id.path };

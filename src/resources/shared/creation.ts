@@ -16,18 +16,15 @@ interface Creation {
   remedy?: string;
 }
 
+export function alreadyExists(importId: string, remedy = "Choose another name"): Error {
+  const id = JSON.stringify(importId);
+  return new Error(`It already exists. ${remedy}, or manage it with an import block that has id = ${id}`);
+}
+
 /** Creates an object whose name is unique. Looking first is what proves, if the reply is lost, that a namesake is ours. */
-export async function createOnce({
-  find,
-  create,
-  importId,
-  remedy = "Choose another name",
-}: Creation): Promise<string> {
+export async function createOnce({ find, create, importId, remedy }: Creation): Promise<string> {
   const existing = await find();
-  if (existing !== undefined) {
-    const id = JSON.stringify(await importId(existing));
-    throw new Error(`It already exists. ${remedy}, or manage it with an import block that has id = ${id}`);
-  }
+  if (existing !== undefined) throw alreadyExists(await importId(existing), remedy);
   try {
     return await create();
   } catch (error) {

@@ -1,0 +1,101 @@
+/** Whether two paths or URLs stand for the same content. The server cannot say, so a digest is noted at the upload. */
+import { createHash } from "node:crypto";
+import { stat } from "node:fs/promises";
+import { basename, resolve } from "node:path";
+import { type Access, OvfError, openBytes, withPackage } from "../../ovf/index.ts";
+import type { Context } from "../define.ts";
+import { httpDownload } from "./download.ts";
+
+/** What S3, Google Cloud Storage, CloudFront and Azure add to a URL when they sign it. */
+const SIGNATURE =
+  /^(x-amz-.*|x-goog-.*|awsaccesskeyid|googleaccessid|signature|expires|policy|key-pair-id|sig|s[eptv]|s[rs]|spr|sk.{1,3})$/i;
+
+interface Print {
+  /** Size and times. While they hold, the file is not read again. */
+  stamp: string;
+  sha256: string;
+}
+
+export interface Origin {
+  /** A local path or a URL. */
+  source: string;
+  /** An .ovf then stands for its disks too. */
+  isAppliance: boolean;
+}
+
+const printsByStamp = new Map<string, Print>();
+
+function isLocal(source: string): boolean {
+  return !source.includes("://");
+}
+
+/** For `same`: spellings of one local path. */
+export function isSamePath(a: string, b: string): boolean {
+  return [a, b].every((path) => path !== "" && isLocal(path)) && resolve(a) === resolve(b);
+}
+
+function unsigned(source: string): string {
+  if (!URL.canParse(source)) return source;
+  const { origin, pathname, searchParams } = new URL(source);
+  const isSigned = [...searchParams.keys()].some((name) => /^(sig|(x-\w+-)?signature)$/i.test(name));
+  const query = [...searchParams].filter(([name]) => !(isSigned && SIGNATURE.test(name)));
+  return JSON.stringify([origin, pathname.replace(/\/+/g, "/"), query.sort()]);
+}
+
+async function digestOf({ source, isAppliance }: Origin, access: Access): Promise<string> {
+  const hash = createHash("sha256");
+  for await (const chunk of (await openBytes(source, access)).body) hash.update(chunk);
+  if (isAppliance && /\.ovf$/i.test(source)) {
+    await withPackage(source, access, async ({ descriptor, files }) => {
+      for (const file of descriptor.files) for await (const chunk of (await files.open(file)).body) hash.update(chunk);
+    });
+  }
+  return hash.digest("hex");
+}
+
+/** Undefined for a URL, and for a file that cannot be read. */
+async function printOf(origin: Origin, { vc, notes, signal }: Context): Promise<Print | undefined> {
+  const status = isLocal(origin.source) ? await stat(origin.source).catch(() => undefined) : undefined;
+  if (!status) return undefined;
+  const stamp = [status.size, status.mtimeMs, status.ctimeMs, status.ino, origin.isAppliance].join(" ");
+  const known = [notes.content as Print | undefined, printsByStamp.get(stamp)].find((it) => it?.stamp === stamp);
+  if (known) return known;
+  try {
+    const print = { stamp, sha256: await digestOf(origin, { download: httpDownload({ vc }), signal }) };
+    printsByStamp.set(stamp, print);
+    return print;
+  } catch (error) {
+    if (error instanceof OvfError) return undefined;
+    throw error;
+  }
+}
+
+export async function noteContent(origin: Origin, context: Context): Promise<void> {
+  context.notes.content = await printOf(origin, context);
+}
+
+/** Compares a new source with the one that was uploaded. In doubt, nothing shows whether they differ. */
+export async function compareSources(
+  before: string,
+  after: Origin,
+  context: Context,
+): Promise<"same" | "different" | "in doubt"> {
+  if (!isLocal(before) || !isLocal(after.source)) {
+    const areUrls = !isLocal(before) && !isLocal(after.source);
+    return areUrls && unsigned(before) === unsigned(after.source) ? "same" : "different";
+  }
+  const now = await printOf(after, context);
+  if (!now) return "different";
+  const uploaded =
+    (context.notes.content as Print | undefined) ?? (await printOf({ ...after, source: before }, context));
+  if (uploaded) return uploaded.sha256 === now.sha256 ? "same" : "different";
+  // One name in another directory is most often another checkout.
+  return basename(before) === basename(after.source) ? "in doubt" : "different";
+}
+
+/** Whether a local source no longer holds what was uploaded from it. */
+export async function hasNewContent(origin: Origin, context: Context): Promise<boolean> {
+  const uploaded = context.notes.content as Print | undefined;
+  const now = uploaded && (await printOf(origin, context));
+  return now !== undefined && now.sha256 !== uploaded?.sha256;
+}

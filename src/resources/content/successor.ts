@@ -1,0 +1,58 @@
+/** Nothing is deleted for a successor that cannot be made. */
+import { type Access, drain, openBytes, parseSource, peek, withPackage } from "../../ovf/index.ts";
+import { ArgumentError, formatPath } from "../../schema/diagnostics.ts";
+import { messageOf } from "../../vsphere/errors.ts";
+import type { Context } from "../define.ts";
+import { ChangedSincePlanError } from "../gate/gate.ts";
+import { httpDownload } from "./download.ts";
+import type { Origin } from "./source-identity.ts";
+
+/** A plan does not wait as long as an upload would. */
+const STALL_MS = 30_000;
+
+/** For `catch` in a need, whose report names the argument itself. */
+export function unblamed(error: unknown): never {
+  if (!(error instanceof ArgumentError)) throw error;
+  throw new Error(error.message.slice(`${formatPath(error.path)}: `.length), { cause: error });
+}
+
+/** Opens a source. With `wholly`, a local appliance is read to its end and held to its manifest. */
+export async function checkReadable({ source, isAppliance }: Origin, context: Context, wholly = false): Promise<void> {
+  const finished = new AbortController();
+  const signal = AbortSignal.any([finished.signal, context.signal]);
+  const access: Access = { download: httpDownload({ vc: context.vc }), signal, stallMs: STALL_MS };
+  const parsed = parseSource(source);
+  try {
+    if (!isAppliance) return void (await peek(await openBytes(parsed, access), 1));
+    await withPackage(parsed, access, async ({ descriptor, files }) => {
+      await files.check(descriptor.files);
+      if (!wholly || typeof parsed !== "string") return;
+      for (const file of descriptor.files) await drain((await files.open(file)).body);
+      await files.verify();
+    });
+  } finally {
+    finished.abort();
+  }
+}
+
+/**
+ * Tells the destroying half of a replacement what the successor is made from: a saved plan may be applied where the
+ * source is missing. A plan cannot tell that `-replace` was given, so every plan leaves this note and all else drops it.
+ */
+export function noteSuccessor({ notes }: Context, source: object | undefined): void {
+  notes.successor = source;
+}
+
+export function dropSuccessor(context: Context): void {
+  noteSuccessor(context, undefined);
+}
+
+export async function requireSuccessor<Source>(
+  { notes }: Context,
+  check: (source: Source) => Promise<unknown>,
+): Promise<void> {
+  if (!notes.successor) return;
+  await check(notes.successor as Source).catch((error: unknown) => {
+    throw new ChangedSincePlanError(`Its successor's source cannot be read: ${messageOf(error).replace(/\.$/, "")}`);
+  });
+}
