@@ -46,6 +46,10 @@ func (s *Server) withLibrary(id string, use func(*library.Library)) {
 }
 
 func (l *sharing) write(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	if r.URL.Query().Get("~action") == "probe" {
+		l.probe(w, r)
+		return
+	}
 	creating := r.Method == http.MethodPost && r.URL.RawQuery == "" && strings.HasSuffix(r.URL.Path, "-library")
 	if !creating && r.Method != http.MethodPatch {
 		next.ServeHTTP(w, r)
@@ -94,6 +98,29 @@ func (l *sharing) write(w http.ResponseWriter, r *http.Request, next http.Handle
 	if creating {
 		writeJSON(w, http.StatusOK, map[string]any{"value": id})
 	}
+}
+
+// probe follows SubscribedLibrary.probe, which reports a failure in its result.
+func (l *sharing) probe(w http.ResponseWriter, r *http.Request) {
+	if !l.hasRESTLogin(w, r) {
+		return
+	}
+	var request struct {
+		Source library.Subscription `json:"subscription_info"`
+	}
+	peekJSON(r, &request)
+	l.turn.Lock()
+	defer l.turn.Unlock()
+	status := "SUCCESS"
+	if !l.admits(&request.Source, request.Source.Password) {
+		status = "RESOURCE_NOT_FOUND"
+		l.withLibrary(path.Base(request.Source.SubscriptionURL), func(found *library.Library) {
+			if value(value(found.Publication).Published) {
+				status = "INVALID_CREDENTIALS"
+			}
+		})
+	}
+	writeJSON(w, http.StatusOK, map[string]any{"value": map[string]any{"status": status, "error_messages": []any{}}})
 }
 
 // overlaid is a copy of stored with the fields that changes sets.

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { allLibraries, getItem, getLibrary } from "../src/resources/content/library-api.ts";
+import { scratchPrefix } from "../src/resources/content/scratch.ts";
 import { Client } from "../src/vsphere/index.ts";
 import {
   applianceFiles,
@@ -149,8 +150,8 @@ test("libraries, items and files live their whole life", async () => {
       edited: { content: expect.stringContaining("renamed-flat.vmdk") },
     },
   });
-  // Once for each of its two creations, however many disks it has.
-  expect(web.requests.filter(({ name }) => name === "download")).toHaveLength(2);
+  // Each of its two creations is planned twice, which reads the descriptor, and downloads once, however many disks it has.
+  expect(web.requests.filter(({ name }) => name === "download")).toHaveLength(6);
   expect(await sandbox.files("LocalDS_1")).toEqual([]);
 });
 
@@ -277,7 +278,7 @@ test("mistakes are refused, and leave nothing behind", async () => {
   );
 
   routes.short = routes.download.subarray(0, routes.download.lastIndexOf("KDMV") + 100);
-  await sandbox.inject({ method: "PUT /folder/cut.cfg", action: { drop: "reply" } });
+  await sandbox.inject({ method: `PUT /folder/${scratchPrefix("cut.cfg")}`, action: { drop: "reply" } });
   await expectErrors(
     [
       item("absent", `file_url = "${web.url("absent.ova")}?token=secret"`),

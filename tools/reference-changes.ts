@@ -23,6 +23,8 @@ export type PlannedChanges = Partial<Record<Change, string[]>>;
 /** Where a resource's own `plan` decides, so that the attribute's `change` does not tell. */
 export const PLANNED: Record<string, PlannedChanges> = {
   vsphere_content_library: { "may replace": ["subscription"] },
+  vsphere_content_library_item: { "may replace": ["file_url", "source_uuid"] },
+  vsphere_file: { "may replace": ["source_file", "source_datacenter", "source_datastore"] },
   vsphere_host: { "may replace": ["datacenter"] },
   vsphere_license: { "may replace": ["license_key_wo_version"] },
   vsphere_supervisor: {

@@ -1,10 +1,12 @@
 /** Content libraries and their items. Field names are the REST API's own. */
-import { type Client, HttpError } from "../../vsphere/index.ts";
+import type { Client } from "../../vsphere/index.ts";
 import type { Gate } from "../gate/gate.ts";
 import { createOnce } from "../shared/creation.ts";
+import { unlessGone } from "../shared/removal.ts";
 
 export const CONTENT = "/rest/com/vmware/content";
 export const ITEMS = `${CONTENT}/library/item`;
+const REPEATABLE = { repeatable: true };
 
 export interface Publication {
   published?: boolean | undefined;
@@ -66,27 +68,21 @@ export function at(collection: string, id: string, action?: string): string {
   return `${collection}/id:${encodeURIComponent(id)}${action ? `?~action=${action}` : ""}`;
 }
 
-/** For `catch`: only the server's own "not found" means that something is gone. */
-export function ifGone(error: unknown): undefined {
-  if (error instanceof HttpError && error.isNotFound) return undefined;
-  throw error;
-}
-
 function collectionOf({ type }: Pick<LibrarySpec, "type">): string {
   return `${CONTENT}/${type === "SUBSCRIBED" ? "subscribed" : "local"}-library`;
 }
 
 export function getLibrary(vc: Client, id: string): Promise<Library | undefined> {
-  return vc.rest.get<Library>(at(`${CONTENT}/library`, id)).catch(ifGone);
+  return unlessGone(vc.rest.get<Library>(at(`${CONTENT}/library`, id)));
 }
 
 /** The ids of the libraries with this name, which need not be unique. */
 export async function findLibraries(vc: Client, name: string): Promise<string[]> {
-  return (await vc.rest.post<string[] | undefined>(`${CONTENT}/library?~action=find`, { spec: { name } })) ?? [];
+  return (await vc.rest.post<string[] | null>(`${CONTENT}/library?~action=find`, { spec: { name } })) ?? [];
 }
 
 export async function allLibraries(vc: Client): Promise<Library[]> {
-  const ids = (await vc.rest.get<string[] | undefined>(`${CONTENT}/library`)) ?? [];
+  const ids = (await vc.rest.get<string[] | null>(`${CONTENT}/library`)) ?? [];
   return (await Promise.all(ids.map((id) => getLibrary(vc, id)))).filter((library) => library !== undefined);
 }
 
@@ -103,21 +99,26 @@ export async function updateLibrary(
 }
 
 export async function deleteLibrary(gate: Gate, library: Pick<Library, "id" | "type">): Promise<void> {
-  await gate.rest.delete(at(collectionOf(library), library.id)).catch(ifGone);
+  await unlessGone(gate.rest.delete(at(collectionOf(library), library.id), undefined, REPEATABLE));
 }
 
 export function getItem(vc: Client, id: string): Promise<Item | undefined> {
-  return vc.rest.get<Item>(at(ITEMS, id)).catch(ifGone);
+  return unlessGone(vc.rest.get<Item>(at(ITEMS, id)));
 }
 
 export async function findItems(vc: Client, spec: Partial<Omit<ItemSpec, "description">>): Promise<string[]> {
-  return (await vc.rest.post<string[] | undefined>(`${ITEMS}?~action=find`, { spec })) ?? [];
+  return (await vc.rest.post<string[] | null>(`${ITEMS}?~action=find`, { spec })) ?? [];
 }
 
 /** A library's items: all, or those with this name. */
 export async function itemsOf(vc: Client, library_id: string, name?: string): Promise<Item[]> {
   const ids = await findItems(vc, { library_id, ...(name && { name }) });
   return (await Promise.all(ids.map((id) => getItem(vc, id)))).filter((item) => item !== undefined);
+}
+
+export async function hasFiles(vc: Client, id: string): Promise<boolean> {
+  const files = await vc.rest.get<unknown[] | null>(`${ITEMS}/file?library_item_id=${encodeURIComponent(id)}`);
+  return Boolean(files?.length);
 }
 
 /** The server ignores the case of a type, and stores an OVA as an OVF. */
@@ -143,9 +144,9 @@ export async function updateItem(
   id: string,
   changes: Partial<Pick<ItemSpec, "name" | "description">>,
 ): Promise<void> {
-  await vc.rest.patch(at(ITEMS, id), { update_spec: changes });
+  await vc.rest.patch(at(ITEMS, id), { update_spec: changes }, REPEATABLE);
 }
 
 export async function deleteItem(gate: Gate, id: string): Promise<void> {
-  await gate.rest.delete(at(ITEMS, id)).catch(ifGone);
+  await unlessGone(gate.rest.delete(at(ITEMS, id), undefined, REPEATABLE));
 }

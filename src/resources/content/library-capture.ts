@@ -16,10 +16,15 @@ async function placementBeside(vc: Client, vm: MoRef): Promise<TemplateSpec["pla
   return { folder: parent?.value, host: host?.value, resource_pool: pool?.resourcePool?.value };
 }
 
-/** Copies a VM or template into a library, and returns the item's id. */
-export async function captureItem(vc: Client, spec: ItemSpec, uuid: string): Promise<string> {
+export async function requireSourceVm(vc: Client, uuid: string): Promise<MoRef> {
   const vm = (await findByUuid(vc, uuid))?.ref;
   if (!vm) throw new ArgumentError("source_uuid", `no VM or template has the UUID ${JSON.stringify(uuid)}.`);
+  return vm;
+}
+
+/** Copies a VM or template into a library, and returns the item's id. */
+export async function captureItem(vc: Client, spec: ItemSpec, uuid: string): Promise<string> {
+  const vm = await requireSourceVm(vc, uuid);
   if (spec.type === "ovf") return createItemOnce(vc, spec, () => createOvfItem(vc, spec, vm));
   const { name, description, library_id: library } = spec;
   const template = { name, description, library, source_vm: vm.value, placement: await placementBeside(vc, vm) };

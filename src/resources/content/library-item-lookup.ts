@@ -8,7 +8,7 @@ import { applianceOutputs, type HardwareOutputs, hardwareOutputs, templateOutput
 import { type Item, itemType } from "./library-api.ts";
 import { templateOfItem } from "./library-deploy.ts";
 import { readItemDescriptor } from "./library-descriptor.ts";
-import { itemFields } from "./library-item.ts";
+import { itemFields } from "./library-item-fields.ts";
 import { itemNamed, requireLibrary } from "./library-names.ts";
 
 /** A subscription may have to ask its publisher, which must not hold up a plan for ever. */

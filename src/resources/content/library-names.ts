@@ -1,5 +1,6 @@
 /** Finding libraries and items by name. The server's search ignores case; an exact match wins. */
 import { setTimeout as sleep } from "node:timers/promises";
+import { ArgumentError, blaming } from "../../schema/diagnostics.ts";
 import type { Client } from "../../vsphere/index.ts";
 import { hasName, pickNamed } from "../shared/lookup.ts";
 import { allLibraries, findLibraries, getLibrary, type Item, itemsOf, type Library } from "./library-api.ts";
@@ -15,6 +16,13 @@ export async function requireLibrary(vc: Client, id: string): Promise<Library> {
   const found = await getLibrary(vc, id);
   if (!found) throw new Error(`No content library has the id ${JSON.stringify(id)}.`);
   return found;
+}
+
+/** The library that `library_id` names, if items can be added to it. */
+export async function requireLocalLibrary(vc: Client, id: string): Promise<Library> {
+  const library = await blaming("library_id", requireLibrary(vc, id));
+  if (library.type !== "SUBSCRIBED") return library;
+  throw new ArgumentError("library_id", `${library.name} is a subscription. Add the item to its publisher.`);
 }
 
 export async function libraryNamed(vc: Client, name: string): Promise<Library> {

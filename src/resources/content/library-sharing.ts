@@ -72,7 +72,7 @@ export const subscription = block({
 });
 
 type Published = Values<typeof publication.fields>;
-type Subscribed = Values<typeof subscription.fields>;
+export type Subscribed = Values<typeof subscription.fields>;
 
 export function observePublication(info: Publication | undefined): Observed<typeof publication.fields>[] {
   return info ? [{ ...fromApi(publication.fields, info), username: info.user_name, password: undefined }] : [];

@@ -10,13 +10,15 @@ import {
   withPackage,
   withPlainFiles,
 } from "../../ovf/index.ts";
+import { messageOf } from "../../vsphere/errors.ts";
 import type { Client } from "../../vsphere/index.ts";
 import type { Env } from "../define.ts";
-import { at, createItem, createItemOnce, deleteItem, ITEMS, type ItemSpec, type Message } from "./library-api.ts";
+import { alreadyExists } from "../shared/creation.ts";
+import { at, findItems, ITEMS, type ItemSpec, type Message, updateItem } from "./library-api.ts";
+import { createScratchItem, discardItem, SESSIONS } from "./library-scratch.ts";
 import { poll } from "./poll.ts";
 import { declaredSize, keepingAlive, type TransferControls, upload } from "./upload.ts";
 
-const SESSIONS = `${ITEMS}/update-session`;
 const FILES = `${ITEMS}/updatesession/file`;
 /** A session expires after five idle minutes. */
 const RENEWAL_INTERVAL_MS = 30_000;
@@ -81,19 +83,13 @@ async function fillItem(
   };
   const renew = (percent: number): Promise<unknown> =>
     vc.rest.post(at(SESSIONS, session, "keep-alive"), { client_progress: percent });
-  try {
-    await keepingAlive({ ...content, label, intervalMs: renewalMs, renew, log }, () => content.send(push));
-    await commit(vc, session, label, signal);
-  } catch (error) {
-    // A session that has already ended refuses this.
-    await vc.rest.post(at(SESSIONS, session, "cancel")).catch(() => undefined);
-    throw error;
-  }
+  await keepingAlive({ ...content, label, intervalMs: renewalMs, renew, log }, () => content.send(push));
+  await commit(vc, session, label, signal);
 }
 
 /**
  * Creates an item from a local or remote file, and returns its id. The item's type, not the file's suffix, says
- * whether it is an appliance. On any failure or interrupt the item is deleted again.
+ * whether it is an appliance. The item gets its name only once it is whole, and is deleted on any failure.
  */
 export async function uploadItem(
   { vc, gate }: Pick<Env, "vc" | "gate">,
@@ -101,20 +97,27 @@ export async function uploadItem(
   source: Source,
   access: Access & UploadControls,
 ): Promise<string> {
+  async function refuseNamesake(own?: string): Promise<void> {
+    const other = (await findItems(vc, { library_id: spec.library_id, name: spec.name })).find((id) => id !== own);
+    if (other) throw alreadyExists(other);
+  }
+
   async function create(content: Content): Promise<string> {
-    const item = await createItemOnce(vc, spec, () => createItem(vc, spec));
+    await refuseNamesake();
+    const item = await createScratchItem(vc, spec);
     gate.made(item);
     try {
       await fillItem(vc, item, labelOf(source), content, access);
+      await updateItem(vc, item, { name: spec.name });
       return item;
     } catch (error) {
-      await deleteItem(gate, item).catch(() => {
-        const detail = error instanceof Error ? error.message : String(error);
-        throw new Error(`${detail}\nThe unfinished item ${spec.name} (${item}) could not be removed: delete it.`, {
-          cause: error,
-        });
+      await discardItem({ vc, gate }, item).catch(() => {
+        const detail = `The unfinished item ${item} could not be removed. The next upload of ${spec.name} removes it.`;
+        throw new Error(`${messageOf(error)}\n${detail}`, { cause: error });
       });
       access.signal?.throwIfAborted();
+      // Another upload may have taken the name, and removed this one.
+      await refuseNamesake(item);
       throw error;
     }
   }

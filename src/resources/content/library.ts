@@ -1,20 +1,20 @@
 import { outputsOf, string, stringSet } from "../../schema/attributes.ts";
 import { changedArguments } from "../../schema/compare.ts";
+import type { Plan } from "../../schema/definition.ts";
 import { blaming } from "../../schema/diagnostics.ts";
 import type { Observed } from "../../schema/fields.ts";
 import { converted, fieldsOf, fromApi, toApi } from "../../schema/mapping.ts";
-import { isKnown, UNKNOWN } from "../../schema/value.ts";
-import type { Client } from "../../vsphere/index.ts";
-import { dataSource, resource } from "../define.ts";
+import { isKnown, isWhollyKnown, type ObjectValue, UNKNOWN } from "../../schema/value.ts";
+import { workingValues } from "../../schema/working.ts";
+import { type Context, dataSource, resource } from "../define.ts";
 import { notBlank } from "../shared/checks.ts";
 import { createOnce } from "../shared/creation.ts";
-import { propertiesOf } from "../shared/lookup.ts";
+import { anObject, checkNeeds, free } from "../shared/needs.ts";
 import { refuseIfHolding } from "../shared/removal.ts";
 import { requireRest } from "../shared/requirements.ts";
 import {
   createLibrary,
   deleteLibrary,
-  findLibraries,
   getLibrary,
   itemsOf,
   type Library,
@@ -22,12 +22,14 @@ import {
   updateLibrary,
 } from "./library-api.ts";
 import { libraryNamed } from "./library-names.ts";
+import { probePublisher, twinsOf } from "./library-needs.ts";
 import {
   NO_URL,
   observePublication,
   observeSubscription,
   publication,
   publicationSpec,
+  type Subscribed,
   subscription,
   subscriptionSpec,
 } from "./library-sharing.ts";
@@ -60,13 +62,19 @@ function observe(found: Library): Observed<typeof fields> {
   };
 }
 
-/** Names need not be unique, so after a lost reply only a namesake that is new can be ours. */
-async function createBesideNamesakes(vc: Client, spec: LibrarySpec): Promise<string> {
-  const namesakes = await findLibraries(vc, spec.name);
-  return createOnce({
-    find: async () => (await findLibraries(vc, spec.name)).find((id) => !namesakes.includes(id)),
-    create: () => createLibrary(vc, spec),
-    importId: (id) => id,
+function checkLibraryNeeds(plan: Plan<typeof fields>, context: Context): Promise<void> {
+  return checkNeeds("library", plan, context, {
+    storage_backing: anObject("Datastore"),
+    name: free(async (name, vc, it) => {
+      const type = it.subscription.length > 0 ? "SUBSCRIBED" : "LOCAL";
+      return (await twinsOf(vc, { name, type }, it.storage_backing))[0];
+    }),
+    async subscription(_, vc) {
+      // For a plain creation, the same run may be about to publish it.
+      if (!plan.predecessor || !isWhollyKnown(plan.config.subscription)) return;
+      const [source] = workingValues(fields, plan.planned as ObjectValue).subscription as Subscribed[];
+      if (source) await probePublisher(vc, await subscriptionSpec(vc, source));
+    },
   });
 }
 
@@ -80,9 +88,10 @@ export const library = resource({
     const detail = "Set subscription_url to the publish_url of the library to follow.";
     report.error("Missing required argument", detail, ["subscription", 0, "subscription_url"]);
   },
-  async plan({ planned, prior, replace }, context) {
+  async plan(plan, context) {
+    const { planned, prior, replace } = plan;
     await requireRest("A content library", context);
-    if (!prior) return;
+    if (!prior) return checkLibraryNeeds(plan, context);
     if (isKnown(planned.subscription) && planned.subscription.length !== prior.subscription.length) {
       replace.push(["subscription"]);
     }
@@ -95,13 +104,18 @@ export const library = resource({
   },
   async create(it, { vc }) {
     const [[offer], [source]] = [it.publication, it.subscription];
-    for (const id of it.storage_backing) await blaming("storage_backing", propertiesOf(vc, "Datastore", id, ["name"]));
-    return createBesideNamesakes(vc, {
+    for (const id of it.storage_backing) await blaming("storage_backing", anObject("Datastore")(id, vc));
+    const spec: LibrarySpec = {
       ...toApi<LibrarySpec>(fields, it),
       description: it.description ?? "",
       type: source ? "SUBSCRIBED" : "LOCAL",
       publish_info: offer && publicationSpec(offer),
       subscription_info: source && (await subscriptionSpec(vc, source)),
+    };
+    return createOnce({
+      find: async () => (await twinsOf(vc, spec, it.storage_backing))[0],
+      create: () => createLibrary(vc, spec),
+      importId: (id) => id,
     });
   },
   async update(it, prior, { vc, config }) {
