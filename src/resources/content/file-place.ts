@@ -1,11 +1,10 @@
 /** Where a file and its source are, and which file is there. */
 import { posix } from "node:path";
 import { ArgumentError } from "../../schema/diagnostics.ts";
-import { datacenterOf } from "../../vsphere/ancestry.ts";
 import type { FileInfo } from "../../vsphere/generated/vim.ts";
-import { type Client, Fault, isFault, moRef } from "../../vsphere/index.ts";
+import { type Client, Fault, isFault } from "../../vsphere/index.ts";
 import { NotFoundError } from "../../vsphere/inventory.ts";
-import { type DatastoreFile, locateFile, plainPath } from "../storage/datastore-files.ts";
+import { type DatastoreFile, fileOn, locateFile } from "../storage/datastore-files.ts";
 import { diskManager } from "../storage/disk-files.ts";
 import type { File } from "./file-fields.ts";
 
@@ -22,21 +21,14 @@ export function isDisk(path: string): boolean {
 }
 
 /** Another path on the same datastore. */
-export function beside<Base extends Omit<DatastoreFile, "path" | "directory" | "name">>(
-  base: Base,
-  path: string,
-): DatastoreFile {
+export function beside(base: DatastoreFile, path: string): DatastoreFile {
   return { ...base, path, directory: `${base.root} ${posix.parse(path).dir}`.trimEnd(), name: `${base.root} ${path}` };
 }
 
 /** By the datastore's id, since names change. The names serve older state, and a datastore that was added anew. */
 export async function locate(vc: Client, it: Place): Promise<DatastoreFile> {
-  const found = it.datastore_id ? await vc.read("Datastore", it.datastore_id, ["name", "browser"]) : undefined;
-  if (!it.datastore_id || !found?.browser) return locateFile(vc, it, it.destination_file);
-  const datastore = moRef("Datastore", it.datastore_id);
-  const datacenter = (await datacenterOf(vc, datastore)).ref;
-  const base = { datacenter, datastore, browser: found.browser, root: `[${found.name}]` };
-  return beside(base, plainPath(it.destination_file));
+  const found = it.datastore_id ? await fileOn(vc, it.datastore_id, it.destination_file) : undefined;
+  return found ?? locateFile(vc, it, it.destination_file);
 }
 
 export function isUnknownName(error: unknown): error is ArgumentError {

@@ -5,12 +5,11 @@ import { sameRef } from "../../vsphere/index.ts";
 import type { Context } from "../define.ts";
 import { checkNeeds, free } from "../shared/needs.ts";
 import { isPlanned, willExist } from "../shared/planned.ts";
-import { type DatastoreFile, plainPath } from "../storage/datastore-files.ts";
+import { type DatastoreFile, hasDirectory, plainPath } from "../storage/datastore-files.ts";
 import type { File, fields } from "./file-fields.ts";
 import {
   type CopySource,
   copySourceOf,
-  entriesBeside,
   fingerprintOf,
   isUnknownName,
   locate,
@@ -19,7 +18,7 @@ import {
   requireSource,
 } from "./file-place.ts";
 import { compareSources, hasNewContent, type Origin } from "./source-identity.ts";
-import { checkReadable, noteSuccessor, unblamed } from "./successor.ts";
+import { checkReadable, noteSuccessor } from "./successor.ts";
 
 type FilePlan = Plan<typeof fields>;
 type Planned = FilePlan["planned"];
@@ -118,7 +117,7 @@ function isAt(file: DatastoreFile, it: Partial<File> | null): boolean {
 async function checkCopy(from: CopySource, predecessor: Partial<File> | null, context: Context): Promise<void> {
   if (isPlanned("file", plainPath(from.path), context)) return;
   const found = await requireSource(context.vc, from).catch((error: unknown) => {
-    if (!isAwaited(error, from, context)) unblamed(error);
+    if (!isAwaited(error, from, context)) throw error;
   });
   if (found && isAt(found, predecessor)) throw new Error(`${found.name} is the file that is being replaced.`);
 }
@@ -132,9 +131,7 @@ async function checkFileNeeds(plan: FilePlan, context: Context): Promise<void> {
   let to: DatastoreFile | undefined;
   await checkNeeds(what, afresh, context, {
     async datastore(datastore, _, { datacenter, destination_file }) {
-      to = await plannedPlace(destinationOf({ datastore, datacenter, destination_file }, prior), context).catch(
-        unblamed,
-      );
+      to = await plannedPlace(destinationOf({ datastore, datacenter, destination_file }, prior), context);
     },
     destination_file: free(async (_, vc) => {
       const occupant = to && !isAt(to, prior ?? plan.predecessor) ? await fingerprintOf(vc, to) : undefined;
@@ -147,7 +144,7 @@ async function checkFileNeeds(plan: FilePlan, context: Context): Promise<void> {
       if (!source) return;
       await ("path" in source ? checkCopy(source, plan.predecessor, context) : checkSource(source, context));
       // A plain creation may count on a directory that this run makes.
-      if (!to || !plan.predecessor || create_directories || (await entriesBeside(vc, to, "holdfast-none"))) return;
+      if (!to || !plan.predecessor || create_directories || (await hasDirectory(vc, to))) return;
       throw new Error(`It has nowhere to go: ${to.directory} does not exist. Set create_directories = true.`);
     },
   });

@@ -12,7 +12,7 @@ import { requireSourceVm } from "./library-capture.ts";
 import type { itemFields } from "./library-item-fields.ts";
 import { requireLocalLibrary } from "./library-names.ts";
 import { compareSources, hasNewContent, type Origin } from "./source-identity.ts";
-import { checkReadable, noteSuccessor, unblamed } from "./successor.ts";
+import { checkReadable, noteSuccessor } from "./successor.ts";
 
 const MAX_NAME_LENGTH = 80;
 
@@ -95,9 +95,9 @@ export async function planItem(plan: ItemPlan, context: Context): Promise<void> 
   if (prior) await spareItem(plan, prior, context);
   else checkType(planned, context.report);
   if (context.report.failed) return;
-  const readable = async (): Promise<unknown> => !prior && source && checkSource(source, context).catch(unblamed);
+  const readable = async (): Promise<unknown> => !prior && source && checkSource(source, context);
   await checkNeeds("library item", plan, context, {
-    library_id: (id, vc) => requireLocalLibrary(vc, id).catch(unblamed),
+    library_id: (id, vc) => requireLocalLibrary(vc, id),
     name: free(checkName),
     file_url: readable,
     source_uuid: readable,

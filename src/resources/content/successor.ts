@@ -1,6 +1,5 @@
 /** Nothing is deleted for a successor that cannot be made. */
 import { type Access, drain, openBytes, parseSource, peek, withPackage } from "../../ovf/index.ts";
-import { ArgumentError, formatPath } from "../../schema/diagnostics.ts";
 import { messageOf } from "../../vsphere/errors.ts";
 import type { Context } from "../define.ts";
 import { ChangedSincePlanError } from "../gate/gate.ts";
@@ -9,12 +8,6 @@ import type { Origin } from "./source-identity.ts";
 
 /** A plan does not wait as long as an upload would. */
 const STALL_MS = 30_000;
-
-/** For `catch` in a need, whose report names the argument itself. */
-export function unblamed(error: unknown): never {
-  if (!(error instanceof ArgumentError)) throw error;
-  throw new Error(error.message.slice(`${formatPath(error.path)}: `.length), { cause: error });
-}
 
 /** Opens a source. With `wholly`, a local appliance is read to its end and held to its manifest. */
 export async function checkReadable({ source, isAppliance }: Origin, context: Context, wholly = false): Promise<void> {
