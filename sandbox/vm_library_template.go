@@ -32,6 +32,8 @@ func libraryTemplateDomain(s *Server) {
 		vm := get[*VM](s, Ref{Type: "VirtualMachine", Value: moid})
 		id := cmp.Or(value(request.Spec.Placement).ResourcePool, s.computeResource(*vm.Runtime.Host).ResourcePool.Value)
 		vm.Config.Template = false
+		// The Automation API's DeploySpec gives its description to the deployed VM.
+		vm.Config.Annotation = cmp.Or(request.Spec.Description, vm.Config.Annotation)
 		pool := s.exact(Ref{Type: "ResourcePool", Value: id})
 		s.place(vm, &pool, *vm.Runtime.Host)
 		s.summarise(vm)

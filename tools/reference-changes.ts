@@ -10,7 +10,8 @@ export const CHANGES = {
   recorded: "It matters only at creation. State takes the new value, and the object stays as it is.",
   refused: "vSphere cannot change it, so the plan is an error.",
   "add only": "Adding is live. Removing or editing is refused.",
-  "by policy": "The VM's `on_customize_change` decides. By default the edit is recorded, with a warning.",
+  "by policy":
+    "The VM's `on_customize_change` decides. By default an edit of a name or an address is refused, and any other is recorded in `customization_pending`.",
   "by version": "No plan can see a write-only value. It is sent when its `_wo_version` changes.",
 };
 export type Change = keyof typeof CHANGES;

@@ -23,7 +23,7 @@ const INCUMBENT_DEFAULTS = {
 /** What state holds when a VM's controllers differ or are absent. No configuration can say that. */
 const UNWRITABLE: unknown[] = ["mixed", "unknown"];
 
-const POLICIES = ["on_source_change", "on_customize_change", "allow_restart", "on_guest_timeout"];
+const POLICIES = ["on_source_change", "on_customize_change", "allow_restart", "forbid_effects", "on_guest_timeout"];
 
 /** The arguments of a VM that have a write-only twin. */
 const SECRETS = [
@@ -106,7 +106,8 @@ export function leavingAdvice(state: StoredState): string {
   if (vms.length > 0) {
     sections.push(
       "Remove power_state from each VM that sets it: vmware/vsphere only reports it, and starts a VM at any edit.",
-      "Remove vSphere's action and list blocks, and references to a disk's provisioning or a card's ip_addresses.",
+      "Remove vSphere's action and list blocks, and references to planned_effects, planned_removals,\n" +
+        "customization_pending, disks_inherited, a disk's provisioning or a card's ip_addresses.",
       "vmware/vsphere removes the disks, tags and custom attributes that others have added to a VM. If its plan\n" +
         "shows that, add disk, tags or custom_attributes to that VM's ignore_changes.",
     );

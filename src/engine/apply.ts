@@ -39,7 +39,7 @@ export async function write<Env>(resource: Resource<Env>, change: Change, contex
   const lastly = (act: typeof lastAct): void => {
     lastAct = act;
   };
-  const config = plannedConfig(fields, change.planned, change.given);
+  const config = plannedConfig(fields, change.planned, change.given, change.config);
   const writeContext = {
     ...context,
     config: workingValues(fields, revealed(fields, config, change.config)),

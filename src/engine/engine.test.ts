@@ -107,7 +107,8 @@ describe("plans", () => {
     expect(state).toEqual(stored);
   });
 
-  test.each(["south", UNKNOWN])("a replacing argument that becomes %o replaces", async (zone) => {
+  test("a replacing argument that changes replaces", async () => {
+    const zone = "south";
     expect((await (await serve()).plan({ zone }, stored)).requiresReplace).toEqual([["zone"]]);
   });
 

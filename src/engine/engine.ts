@@ -136,7 +136,8 @@ export class Engine<Env extends object> implements ProviderServer {
       if (config) {
         const predecessor = prior ? null : this.#fates.create(type, config, from);
         const isDoomed = (value: unknown): boolean => this.#fates.isDoomed(value);
-        const question = { config, prior, predecessor, isDoomed, offline: this.#offline, subject };
+        const presumed = predecessor !== null && from === undefined;
+        const question = { config, prior, predecessor, presumed, isDoomed, offline: this.#offline, subject };
         const answer = await plan(resource, question, context);
         if (!isDeepStrictEqual(answer.state, prior)) handover.given = givenIn(resource.fields, config);
         return answer;

@@ -31,13 +31,23 @@ export function givenIn(fields: Fields, config: ObjectValue): Given {
   return Object.fromEntries(entries);
 }
 
-/** The configuration as the plan saw it. The one that the CLI hands to an apply ignores `ignore_changes`. */
-export function plannedConfig(fields: Fields, planned: ObjectValue, given: Given | undefined): ObjectValue {
+/**
+ * The configuration as the plan saw it. The one that the CLI hands to an apply ignores `ignore_changes`, so it gives
+ * only the write-only `secrets`, which no plan holds.
+ */
+export function plannedConfig(
+  fields: Fields,
+  planned: ObjectValue,
+  given: Given | undefined,
+  secrets: ObjectValue | undefined,
+): ObjectValue {
   if (!given) return planned;
   return mapFields(fields, (field, name) => {
     const [value, parts] = [planned[name] ?? null, given[name]] as const;
     if (!parts) return field.kind === "block" ? [] : null;
-    if (parts === true || field.kind === "attribute") return value;
-    return (value as ObjectValue[]).map((element, index) => plannedConfig(field.fields, element, parts[index]));
+    if (field.kind === "attribute") return field.writeOnly ? (secrets?.[name] ?? null) : value;
+    if (parts === true) return value;
+    const beside = secrets?.[name] as ObjectValue[] | undefined;
+    return (value as ObjectValue[]).map((it, index) => plannedConfig(field.fields, it, parts[index], beside?.[index]));
   });
 }

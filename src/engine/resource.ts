@@ -46,7 +46,7 @@ export function upgrade<Env>(resource: Resource<Env>, version: number, json: str
   }
   const stored: ObjectValue = JSON.parse(json);
   if (version < resource.version) resource.definition.upgrade?.(stored, version);
-  return completed(resource.fields, { ...stored, ...(resource.definition.atRest as Findings) });
+  return completed(resource.fields, { ...stored, ...(resource.definition.atRest?.(stored as never) as Findings) });
 }
 
 /** The stored values brought up to date, or null when the object is gone. */
@@ -82,6 +82,7 @@ interface Question {
   config: ObjectValue;
   prior: ObjectValue | null;
   predecessor: ObjectValue | null;
+  presumed: boolean;
   isDoomed(value: unknown): boolean;
   offline: boolean;
   /** Names the object in messages. */
@@ -94,7 +95,7 @@ function valueAt(values: ObjectValue, path: Path): unknown {
 
 export async function plan<Env>(
   { fields, definition }: Resource<Env>,
-  { config, prior, predecessor, isDoomed, offline, subject }: Question,
+  { config, prior, predecessor, presumed, isDoomed, offline, subject }: Question,
   context: Env & Call,
 ): Promise<Planned> {
   const planned = planFields(fields, config, prior ?? undefined);
@@ -104,7 +105,7 @@ export async function plan<Env>(
     : [];
   const afresh = (): ObjectValue => planFields(fields, config);
   await definition.plan?.(
-    { config, prior, predecessor, isDoomed, planned, replace, afresh, offline } as never,
+    { config, prior, predecessor, presumed, isDoomed, planned, replace, afresh, offline } as never,
     context,
   );
   if (

@@ -51,8 +51,11 @@ export function fulfilled(fields: Fields, planned: ObjectValue, actual: ObjectVa
     const [promised, found] = [planned[name] ?? null, actual[name] ?? null] as const;
     if (isWhollyKnown(promised)) return promised;
     if (field.kind === "attribute" || promised === UNKNOWN) return found;
-    return (promised as ObjectValue[]).map((element, index) => {
-      const counterpart = counterpartOf(field, element, index, found as ObjectValue[]);
+    const [elements, existing] = [promised, found] as [ObjectValue[], ObjectValue[]];
+    // With an element missing, its position would give it the ids of the next.
+    const partners = elements.length > existing.length && field.pair?.(elements as never, existing as never, {});
+    return elements.map((element, index) => {
+      const counterpart = partners ? existing[partners[index] ?? -1] : counterpartOf(field, element, index, existing);
       return fulfilled(field.fields, element, counterpart ?? completed(field.fields, {}));
     });
   });

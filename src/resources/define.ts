@@ -25,6 +25,7 @@ export interface Env {
 }
 
 export type Context = Env & Call;
+export type Server = Pick<Env, "vc" | "gate">;
 
 export function closedGate(vc: Client): Gate {
   return new Gate(vc, async () => []);

@@ -42,6 +42,8 @@ export interface Plan<F extends Fields> {
   prior: State<F> | null;
   /** In the second half of a replacement, the strings, numbers and bools of the object that is destroyed. */
   predecessor: Partial<State<F>> | null;
+  /** The predecessor is only a namesake that has had no plan yet, as a tainted object never has. */
+  presumed: boolean;
   /** Whether a stored value names an object that this run replaces or destroys. */
   isDoomed(value: unknown): boolean;
   /** What follows from the attributes alone. Edit it in place. */
@@ -85,8 +87,8 @@ export interface ResourceDefinition<F extends Fields, Env> {
   identity?: readonly (keyof F & string)[];
   /** Nulls, in place, the arguments that a configuration generated from an import is better off without. */
   trimGenerated?(config: Observed<F>): void;
-  /** The outputs that describe a change, as they are once it is over. Clearing them is then no drift. */
-  atRest?: Observed<F>;
+  /** Outputs to set as state is opened, such as those that describe a change that is over. That is no drift. */
+  atRest?(stored: Observed<F>): Observed<F>;
   /** Edits the stored JSON of an older schema version in place. */
   upgrade?(stored: ObjectValue, version: number): void;
 }

@@ -3,7 +3,7 @@ import type * as vim from "./generated/vim.ts";
 import { isA } from "./types.ts";
 import type { MoRef } from "./values.ts";
 
-export type Harm = "stop" | "suspend" | "revert" | "customize" | "move" | "detach" | "delete";
+export type Harm = "stop" | "suspend" | "revert" | "customize" | "move" | "migrate" | "detach" | "delete";
 
 export interface Strike {
   harm: Harm;
@@ -33,8 +33,8 @@ const VERBS = {
   PbmReset: "revert",
   Customize: "customize",
   Move: "move",
-  Migrate: "move",
-  Relocate: "move",
+  Migrate: "migrate",
+  Relocate: "migrate",
   Evacuate: "move",
   DatastoreEnterMaintenanceMode: "move",
   Deselect: "detach",

@@ -30,7 +30,10 @@ export const power = action({
       default: false,
     }),
   },
-  async invoke(config, { vc, signal, progress }) {
+  effects: async (config, { vc }) => [
+    { harm: config.operation === "suspend" ? "suspend" : "stop", target: (await targetOf(vc, config)).ref.value },
+  ],
+  async invoke(config, { vc, gate, signal, progress }) {
     const { operation } = config;
     const { doing, goal } = OPERATIONS[operation];
     const vm = await targetOf(vc, config);
@@ -43,10 +46,10 @@ export const power = action({
     }
 
     progress(`${doing} ${vm.label}`);
-    if (operation === "on") await changePower(vc, vm.ref, "PowerOnVM_Task", START_SECONDS, signal);
-    else if (operation === "off") await changePower(vc, vm.ref, "PowerOffVM_Task", 0, signal);
-    else if (operation === "shutdown") await shutDown(vc, vm, config, signal);
-    else await vc.task(operation === "reset" ? "ResetVM_Task" : "SuspendVM_Task", vm.ref, {}, { signal });
+    if (operation === "on") await changePower({ vc, gate }, vm.ref, "PowerOnVM_Task", START_SECONDS, signal);
+    else if (operation === "off") await changePower({ vc, gate }, vm.ref, "PowerOffVM_Task", 0, signal);
+    else if (operation === "shutdown") await shutDown({ vc, gate }, vm, config, signal);
+    else await gate.task(operation === "reset" ? "ResetVM_Task" : "SuspendVM_Task", vm.ref, {}, { signal });
     progress(`${vm.label} is ${goal}`);
   },
 });

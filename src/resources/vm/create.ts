@@ -1,21 +1,21 @@
 import { ArgumentError } from "../../schema/diagnostics.ts";
-import { type Client, Fault, faultOf, isFault, type MoRef, OutcomeUnknownError } from "../../vsphere/index.ts";
-import { escapeName, pathOf } from "../../vsphere/inventory.ts";
+import { messageOf } from "../../vsphere/errors.ts";
+import { Fault, type MoRef } from "../../vsphere/index.ts";
+import { identityOfDevice } from "../../vsphere/strikes.ts";
+import { bringIntoBeing, claimName } from "./birth/adoption.ts";
+import { noteBirth, provenDevices, resumeBirth } from "./birth/devices.ts";
+import { answerForMark } from "./birth/maker.ts";
 import { destroyMachine } from "./destroy.ts";
+import { type LiveDisk, liveDisks, onSameSlot } from "./disks/live.ts";
+import { takeOverDisks } from "./disks/observe.ts";
 import type { ObservedVm, Vm } from "./fields.ts";
-import { MINUTE_MS } from "./guest/wait.ts";
 import { type Job, prepareJob, type WriteContext } from "./job.ts";
-import { type Machine, readMachine, rereadMachine } from "./machine.ts";
-import { birthMark, claimName, markOf } from "./mark.ts";
+import { type Machine, rereadMachine } from "./machine.ts";
+import { clearMark } from "./mark.ts";
 import { notesOf } from "./notes.ts";
-import { setMark } from "./perform.ts";
+import { recordShape } from "./record.ts";
 import { converge, findNamed } from "./run.ts";
-import { awaitRunningTasks } from "./settle.ts";
 import { findSource } from "./sources/index.ts";
-import type { Source } from "./sources/source.ts";
-
-const ATTEMPTS = 3;
-const LEASE_WAIT_MS = 30 * MINUTE_MS;
 
 export async function createVm(wanted: Vm, context: WriteContext): Promise<string> {
   const { vc, signal, report } = context;
@@ -27,123 +27,84 @@ export async function createVm(wanted: Vm, context: WriteContext): Promise<strin
     releaseName();
     throw error;
   };
-  const { ref, adopted } = await bringIntoBeing(source, job, named.folder as MoRef, context).catch(giveUp);
-  const machine = await rereadMachine(vc, ref).catch(giveUp);
+  const { machine, mark, adopted } = await bringIntoBeing(source, job, named.folder as MoRef, context).catch(giveUp);
+  const diskCount = adopted ? await Promise.resolve(source.diskCount()).catch(giveUp) : 0;
 
+  const { ref } = machine;
   const id = machine.config.uuid;
-  const notes = Object.assign(notesOf(context), { origin: source.origin, born: true, unfinished: "birth" });
+  const subject = `VM ${JSON.stringify(wanted.name)}`;
+  const notes = Object.assign(notesOf(context), { origin: source.origin, born: true });
+  noteBirth(machine, adopted ? provenDevices(machine, wanted, diskCount) : machine.devices, notes);
+  job.foreign = resumeBirth(machine, notes);
   context.checkpoint({ id, moid: ref.value });
-  // A template lost its mark as it became one.
-  const finish = async (): ReturnType<typeof clearMark> =>
-    wanted.template && !notes.unfinished ? {} : clearMark(vc, ref);
+  const stopAnswering = answerForMark(ref, mark, context);
+  const finish = async (): Promise<ObservedVm> => {
+    await stopAnswering();
+    // A template lost its mark as it became one.
+    return wanted.template && !notes.unfinished ? {} : clearMark(context, ref);
+  };
   context.lastly(() => finish().finally(releaseName));
+  if (adopted) {
+    const detail = `An apply that was killed made it (${ref.value}). Whatever others have added to it since is left alone.`;
+    report.warn(`Adopted the ${subject}`, detail);
+  }
   try {
     await converge(job, named, machine, context);
   } catch (error) {
-    if (!signal.aborted) {
-      // The error taints the VM, and the next apply must be free to replace it.
-      context.checkpoint({ id, deletion_protection: null });
-      // The server refused the configuration. A VM of this run has never been on, so removing it loses nothing.
-      const refused = error instanceof Fault || error instanceof ArgumentError;
-      if (refused && !adopted && notes.unfinished === "birth") await rollBack(ref, wanted, context);
-      throw error;
-    }
-    // An error would taint the VM, and the next apply would make it all over again.
-    report.warn(
-      `VM ${JSON.stringify(wanted.name)} is unfinished`,
-      "Its creation was interrupted. The next apply finishes it.",
-    );
+    // An error would taint the VM, and the next apply would destroy it.
+    if (signal.aborted)
+      report.warn(`${subject} is unfinished`, "Its creation was interrupted. The next apply finishes it.");
+    else if (adopted) await keepInUse(job, machine, error, context);
+    else await abandon(wanted, ref, error, context);
   }
   return id;
 }
 
-export async function clearMark(vc: Client, vm: MoRef): Promise<ObservedVm> {
-  try {
-    await setMark(vc, vm, "");
-  } catch (error) {
-    if (!isFault(error, "ManagedObjectNotFound")) throw error;
+/** A VM that runs has had its hardware, so what it lacks is an ordinary edit, whose effects a plan has to name. */
+async function keepInUse(job: Job, { ref, power }: Machine, error: unknown, context: WriteContext): Promise<void> {
+  const notes = notesOf(context);
+  if (power !== "off" && notes.unfinished === "birth") {
+    await rereadMachine(context.vc, ref)
+      .then((machine) => recordShape(job, machine, context))
+      .then(() => Object.assign(notes, { unfinished: undefined, birth: undefined }))
+      .catch(() => undefined);
   }
-  return {
-    change_version: (await vc.read("VirtualMachine", vm.value, ["config.changeVersion"]))?.["config.changeVersion"],
-  };
+  const detail = `${messageOf(error)}\n\nIt may be in use, so it is stored as it is. Apply again for the rest.`;
+  context.report.warn(`VM ${JSON.stringify(job.wanted.name)} is not as planned yet`, detail);
 }
 
-async function rollBack(vm: MoRef, wanted: Vm, context: WriteContext): Promise<void> {
+/** Throws the error, which taints the VM if that is still there. */
+async function abandon(wanted: Vm, vm: MoRef, error: unknown, context: WriteContext): Promise<never> {
+  const notes = notesOf(context);
+  const machine = await rereadMachine(context.vc, vm).catch(() => undefined);
+  if (machine?.power !== "off" || !notes.unfinished) throw error;
+  const id = machine.config.uuid;
+  // It has never run, so the next apply must be free to replace it.
+  context.checkpoint({ id, deletion_protection: null });
+  notes.unprotected = wanted.deletion_protection || undefined;
+  if (notes.unfinished !== "birth") throw error;
+
+  const isOwn = (disk: LiveDisk): boolean =>
+    Boolean(notes.birth?.brought.some(({ identity }) => identity === identityOfDevice(disk.device))) ||
+    wanted.disk.some((block) => !block.attach && onSameSlot(block, disk));
+  const own = liveDisks(machine.config).filter(isOwn);
+  // The destroy of a tainted VM gets no notes, so state has to tell which disks go with it.
+  const disk = takeOverDisks(own, (_, index) => `disk${index}`);
+  context.checkpoint({ id, disk });
+  if (error instanceof Fault || error instanceof ArgumentError)
+    await rollBack(machine, { ...wanted, disk } as Vm, context);
+  throw error;
+}
+
+/** The server refused the configuration. A VM of this run that has never been on loses nothing by being removed. */
+async function rollBack(machine: Machine, made: Vm, context: WriteContext): Promise<void> {
   try {
-    const machine = await rereadMachine(context.vc, vm);
-    if (machine.power === "off") await destroyMachine(machine, wanted, context);
+    context.gate.made(machine.ref.value, ...machine.devices.map(identityOfDevice));
+    await destroyMachine(machine, made, context);
   } catch (error) {
     context.report.warn(
-      `VM ${JSON.stringify(wanted.name)} is left unfinished`,
+      `VM ${JSON.stringify(made.name)} is left unfinished`,
       `It could not be removed, and stays in state. ${error}`,
     );
   }
-}
-
-/** Returns the new VM, or the one that an earlier attempt, or run (`adopted`), made and never heard back about. */
-async function bringIntoBeing(
-  source: Source,
-  job: Job,
-  folder: MoRef,
-  context: WriteContext,
-): Promise<{ ref: MoRef; adopted: boolean }> {
-  const mark = birthMark(folder, job.wanted.name, source.identity);
-  const parent = job.targets.pool?.ref.type === "VirtualApp" ? job.targets.pool.ref : folder;
-  let marking: string | undefined = mark;
-  for (let attempt = 1; ; attempt++) {
-    const own = await findOwnNamesake(parent, job.wanted, mark, context);
-    if (own) return { ref: own.ref, adopted: attempt === 1 };
-    try {
-      return { ref: await source.create(job, folder, marking), adopted: false };
-    } catch (error) {
-      const unmarkable = faultOf(error, "NoPermission")?.privilegeId === "VirtualMachine.Config.AdvancedConfig";
-      if (unmarkable) marking = undefined;
-      const mayExist = error instanceof OutcomeUnknownError || isFault(error, "DuplicateName");
-      if (attempt === ATTEMPTS || !(mayExist || unmarkable)) throw error;
-    }
-  }
-}
-
-/** Any other VM of that name is someone's, and is never adopted or deleted. */
-async function findOwnNamesake(
-  parent: MoRef,
-  wanted: Vm,
-  mark: string,
-  context: WriteContext,
-): Promise<Machine | undefined> {
-  const { vc, signal } = context;
-  const index = (await vc.about()).content.searchIndex as MoRef;
-  const ref = await vc.call("FindChild", index, { entity: parent, name: escapeName(wanted.name) });
-  if (ref?.type !== "VirtualMachine") return undefined;
-  try {
-    // A VM that is still being copied has no configuration yet.
-    const timeoutMs = (wanted.clone[0]?.timeout ?? 5) * MINUTE_MS;
-    await vc.watch("VirtualMachine", ref.value, ["config.uuid"], (vm) => vm["config.uuid"], { signal, timeoutMs });
-  } catch (error) {
-    if (!isFault(error, "ManagedObjectNotFound")) throw error;
-  }
-  await awaitRunningTasks(vc, ref);
-  const machine = await readMachine(vc, ref.value);
-  if (!machine) return undefined;
-  if (markOf(machine) === mark) return (await survivesImport(machine, wanted, context)) ? machine : undefined;
-  const path = await pathOf(vc, ref);
-  throw new ArgumentError(
-    "name",
-    `${path} already exists. Choose another name, or manage that VM by adding:\n\n  import {\n    to = vsphere_virtual_machine.<name>\n    id = ${JSON.stringify(ref.value)}\n  }`,
-  );
-}
-
-/** An import's lease locks its VM. When the uploader has died, the lease runs out and the server removes the VM. */
-async function survivesImport({ ref, power }: Machine, { name }: Vm, { vc, signal }: WriteContext): Promise<boolean> {
-  if (power !== "off") return true;
-  const isFree = ({ disabledMethod }: { disabledMethod?: string[] | undefined }): true | undefined =>
-    !disabledMethod?.includes("Destroy_Task") || undefined;
-  try {
-    if (await vc.watch("VirtualMachine", ref.value, ["disabledMethod"], isFree, { signal, timeoutMs: LEASE_WAIT_MS }))
-      return true;
-  } catch (error) {
-    if (isFault(error, "ManagedObjectNotFound")) return false;
-    throw error;
-  }
-  throw new Error(`An earlier run is still importing ${JSON.stringify(name)}. Apply again once that has ended.`);
 }

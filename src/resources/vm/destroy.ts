@@ -1,9 +1,8 @@
 import { faultOf } from "../../vsphere/index.ts";
 import type { Context } from "../define.ts";
-import { countArgument } from "./devices/controllers.ts";
+import { wasAdopted } from "./birth/adoption.ts";
 import { keepsFile } from "./disks/changes.ts";
-import type { Disk } from "./disks/fields.ts";
-import { findDisks, type LiveDisk, liveDisks, looksNative } from "./disks/live.ts";
+import { findDisks, isSameDisk, isStray, type LiveDisk, liveDisks } from "./disks/live.ts";
 import { withSharedKept } from "./disks/shared.ts";
 import type { Vm, VmState } from "./fields.ts";
 import { requireUnprotected } from "./lifecycle/protection.ts";
@@ -14,39 +13,32 @@ import { notesOf, type VmNotes } from "./notes.ts";
 import { powerOn, shutDown } from "./power.ts";
 import { untilSettled } from "./settle.ts";
 
-/** The disks whose files must outlive the VM. Destroying a VM deletes every disk that is still attached. */
+/** The disks whose files must outlive the VM: all that are not proven to be its own. */
 export function disksToSpare(machine: Machine, stored: Vm, notes: VmNotes): LiveDisk[] {
   const live = liveDisks(machine.config);
   const found = findDisks(stored.disk, live);
   return live.filter((disk) => {
     const declared = stored.disk[found.indexOf(disk)];
-    // The incumbent lists other people's volumes among an appliance's disks.
-    if (declared)
-      return (
-        keepsFile(declared, disk) ||
-        (!notes.born && !notes.declaresDisks && notes.origin !== "import" && isStray(disk, machine))
-      );
-    if (notes.sourceDisks?.includes(disk.backing.uuid ?? "")) return false;
-    // The incumbent does not see disks beyond its controller counts, and an unfinished VM has not recorded its own.
-    const unseen =
-      !notes.born && (stored.disk.length === 0 || disk.slot.bus >= (stored[countArgument(disk.slot.kind)] ?? 0));
-    return !((unseen || notes.unfinished === "birth") && looksNative(disk));
+    if (!declared) return disk.firstClass || !notes.sourceDisks?.includes(disk.backing.uuid ?? "");
+    // An import, and the incumbent among an appliance's disks, list other people's volumes too.
+    const isListedOnly = !notes.born && !notes.declaresDisks && isStray(disk, machine.config);
+    return keepsFile(declared, disk) || !isSameDisk(declared, disk) || isListedOnly;
   });
-}
-
-/** On another datastore, a VM's disks lie in a directory that is named after it. */
-function isStray(disk: LiveDisk, { config }: Machine): boolean {
-  return !disk.inVmDirectory && !disk.path.startsWith(config.name);
 }
 
 export async function destroyVm(stored: VmState, context: Context): Promise<void> {
   requireUnprotected(stored);
   const machine = await locate(stored, context);
-  if (machine) await destroyMachine(machine, await withSharedKept(stored, stored.disk, machine, context), context);
+  if (!machine) return;
+  if (wasAdopted(context.vc, machine.ref)) {
+    const detail = "It was still marked as unfinished, so its successor adopted it. Replace it again for a new VM.";
+    return context.report.warn(`VM ${JSON.stringify(stored.name)} is kept`, detail);
+  }
+  await destroyMachine(machine, await withSharedKept(stored, stored.disk, machine, context), context);
 }
 
 export async function destroyMachine(machine: Machine, stored: Vm, context: Context): Promise<void> {
-  const { vc, signal, report } = context;
+  const { vc, gate, signal } = context;
   const { ref } = machine;
   const notes = notesOf(context);
   const inSnapshot = machine.snapshot && disksToSpare(machine, stored, notes).find(({ backing }) => backing.parent);
@@ -58,7 +50,7 @@ export async function destroyMachine(machine: Machine, stored: Vm, context: Cont
 
   const detached = new Map<string, LiveDisk>();
   try {
-    if (machine.power !== "off") await shutDown(vc, machine, stored, signal);
+    if (machine.power !== "off") await shutDown(context, machine, stored, signal);
     await untilSettled(vc, ref, async () => {
       // Volumes come and go, so only a read made after the shutdown can be trusted.
       let current = await readMachine(vc, ref.value);
@@ -69,9 +61,9 @@ export async function destroyMachine(machine: Machine, stored: Vm, context: Cont
         if (current.config.template) current = await markAsVm(vc, current);
         const deviceChange = spared.map(({ device }) => ({ operation: "remove" as const, device }));
         const spec = { deviceChange, changeVersion: current.config.changeVersion };
-        await vc.task("ReconfigVM_Task", ref, { spec }, { signal });
+        await gate.task("ReconfigVM_Task", ref, { spec }, { signal });
       }
-      await vc.task("Destroy_Task", ref, {}, { signal });
+      await gate.task("Destroy_Task", ref, {}, { signal });
     });
   } catch (error) {
     // The task of a killed run may have got there first.
@@ -82,12 +74,20 @@ export async function destroyMachine(machine: Machine, stored: Vm, context: Cont
     }
   }
 
-  const isKeptAsAsked = (disk: LiveDisk): boolean =>
-    findDisks(stored.disk, [disk]).some((found, index) => found && keepsFile(stored.disk[index] as Disk));
-  const foreign = [...detached.values()].filter((disk) => !isKeptAsAsked(disk));
+  reportKept([...detached.values()], stored, context);
+}
+
+function reportKept(detached: LiveDisk[], { name, disk: blocks }: Vm, { report }: Context): void {
+  const found = findDisks(blocks, detached);
+  const foreign = detached.filter((disk) => !blocks.some((block, index) => found[index] === disk && keepsFile(block)));
+  const stranded = detached.filter((disk) => !foreign.includes(disk) && !blocks[found.indexOf(disk)]?.attach);
   if (foreign.length > 0) {
-    const summary = `Kept the undeclared disks of VM ${JSON.stringify(stored.name)}`;
+    const summary = `Kept the undeclared disks of VM ${JSON.stringify(name)}`;
     report.warn(summary, `They were detached first: ${fileNames(foreign)}.`);
+  }
+  if (stranded.length > 0) {
+    const detail = `No state holds ${fileNames(stranded)} now, and a VM that replaces this one gets an empty disk instead. To use such a file, give a disk block its path and attach = true.`;
+    report.warn(`Kept the files of VM ${JSON.stringify(name)}`, detail);
   }
 }
 
@@ -97,7 +97,7 @@ function fileNames(disks: LiveDisk[]): string {
 
 /** A VM that outlives its destroy gets its disks back. Without them it is not started. */
 async function restore({ ref, power }: Machine, detached: LiveDisk[], stored: Vm, context: Context): Promise<void> {
-  const { vc, report } = context;
+  const { vc, gate, report } = context;
   try {
     const current = await untilSettled(vc, ref, async () => {
       const machine = await readMachine(vc, ref.value);
@@ -105,7 +105,7 @@ async function restore({ ref, power }: Machine, detached: LiveDisk[], stored: Vm
       const deviceChange = detached
         .filter(({ backing }) => present && !present.includes(backing.fileName))
         .map(({ device }, index) => ({ operation: "add" as const, device: { ...device, key: -1 - index } }));
-      if (deviceChange.length > 0) await vc.task("ReconfigVM_Task", ref, { spec: { deviceChange } });
+      if (deviceChange.length > 0) await gate.task("ReconfigVM_Task", ref, { spec: { deviceChange } });
       return machine;
     });
     if (power === "on" && current?.power === "off") await powerOn(ref, stored, context);

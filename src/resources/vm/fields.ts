@@ -26,7 +26,10 @@ export const steeringFields = {
   ...policyFields,
   ...waitFields,
   ...protectionFields,
-  replace_trigger: string({ doc: "Any change of this value replaces the VM.", change: "replace" }),
+  replace_trigger: string({
+    doc: "Any change of this value replaces the VM. While it is unknown, `on_source_change` decides.",
+    change: "replace",
+  }),
   shutdown_wait_timeout: int({ doc: "Minutes to wait for the guest to shut down.", default: 3, min: 1, max: 10 }),
   force_power_off: bool({
     doc: "Cuts the power of a guest that cannot shut down, or does not in time.",
@@ -53,6 +56,22 @@ export const outputFields = {
   guest_ip_addresses: stringList({ doc: "All of the guest's addresses.", computed: true }),
   vapp_transport: stringList({ doc: "How vApp properties reach the guest.", computed: true }),
   reboot_required: bool({ doc: "True in a plan that restarts the VM.", computed: true }),
+  planned_effects: stringList({
+    doc: "In the plan of an update, each thing that it stops, moves, customizes or deletes, as `kind: what, and why`.",
+    computed: true,
+  }),
+  planned_removals: int({
+    doc: "How many of `planned_effects` delete a disk or remove a network interface, if any do. It is never unknown, so an apply cannot add to it.",
+    computed: true,
+  }),
+  customization_pending: stringList({
+    doc: "The edits of guest customization that state records and the guest was never given.",
+    computed: true,
+  }),
+  disks_inherited: bool({
+    doc: "True while the disks are the source's, and no block has declared one.",
+    computed: true,
+  }),
   imported: bool({ doc: "True from an import until the first update.", computed: true }),
 };
 

@@ -17,6 +17,8 @@ export interface Intent {
   prior: Vm | null;
   origin: Origin;
   releases: Releases;
+  /** At birth, the keys of the devices that someone else may have added since an interrupted apply. */
+  foreign?: ReadonlySet<number>;
 }
 
 /** An intent, with all that the pure steps need to know from the server. */

@@ -1,9 +1,10 @@
-import { createHash } from "node:crypto";
-import { ArgumentError } from "../../schema/diagnostics.ts";
 import type * as vim from "../../vsphere/generated/vim.ts";
-import type { Client, MoRef } from "../../vsphere/index.ts";
+import { isFault, type MoRef } from "../../vsphere/index.ts";
+import type { Server } from "../define.ts";
+import type { ObservedVm } from "./fields.ts";
 import type { Machine } from "./machine.ts";
 import { extraConfigValue } from "./settings/extra-config.ts";
+import { untilSettled } from "./settle.ts";
 
 /** State cannot record a hard kill, so work that must not be left half done is marked on the VM itself. */
 export const MARK_KEY = "holdfast.unfinished";
@@ -14,27 +15,27 @@ export const RESTART_MARK = "restart";
 /** On a VM that is off, from before a new customization is staged until state has recorded it. */
 export const CUSTOMIZATION_MARK = "customization";
 
-export function birthMark(folder: MoRef, name: string, source: string): string {
-  return createHash("sha256")
-    .update(JSON.stringify([folder.value, name, source]))
-    .digest("hex");
+/** On a VM that is being made: a digest of what it is, and who makes it. */
+export function isBirthMark(mark: string | undefined): mark is string {
+  return Boolean(mark) && mark !== RESTART_MARK && mark !== CUSTOMIZATION_MARK;
 }
 
-const birthsUnderWay = new WeakMap<Client, Set<string>>();
+/** A user without the privilege for advanced settings goes without the mark. */
+export async function setMark({ vc, gate }: Server, vm: MoRef, value: string): Promise<void> {
+  const spec = { extraConfig: markOption(value) };
+  await untilSettled(vc, vm, () => gate.task("ReconfigVM_Task", vm, { spec })).catch((error: unknown) => {
+    if (!isFault(error, "NoPermission")) throw error;
+  });
+}
 
-/**
- * Two resources with one name would share a mark, and the second would adopt the VM of the first. Returns the way to
- * give the name up, once the VM has no mark.
- */
-export function claimName(vc: Client, folder: MoRef, name: string): () => void {
-  const claims = birthsUnderWay.get(vc) ?? new Set();
-  const key = JSON.stringify([folder.value, name]);
-  if (claims.has(key)) {
-    const problem = `another resource of this run is making a VM named ${JSON.stringify(name)} in that folder.`;
-    throw new ArgumentError("name", `${problem} Give each its own name.`);
+export async function clearMark(server: Server, vm: MoRef): Promise<ObservedVm> {
+  try {
+    await setMark(server, vm, "");
+  } catch (error) {
+    if (!isFault(error, "ManagedObjectNotFound")) throw error;
   }
-  birthsUnderWay.set(vc, claims.add(key));
-  return () => claims.delete(key);
+  const found = await server.vc.read("VirtualMachine", vm.value, ["config.changeVersion"]);
+  return { change_version: found?.["config.changeVersion"] };
 }
 
 /** An empty value clears the mark. */
@@ -60,6 +61,6 @@ export function withMarkMoved(
   return { ...spec, annotation: spec.annotation ?? annotation.replace(IN_ANNOTATION, ""), extraConfig };
 }
 
-export function markOf({ config }: Machine): string | undefined {
+export function markOf({ config }: Pick<Machine, "config">): string | undefined {
   return extraConfigValue(config, MARK_KEY) ?? IN_ANNOTATION.exec(config.annotation ?? "")?.[1];
 }

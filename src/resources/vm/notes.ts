@@ -31,8 +31,14 @@ export interface VmNotes {
   properties?: Property[] | undefined;
   /** UUIDs of the source's disks that no block declares. They are destroyed with the VM. */
   sourceDisks?: string[] | undefined;
-  /** The name of a VM with deletion protection, from the first plan of a replacement to the second. */
-  guarded?: string | undefined;
+  /** Until the VM has its hardware: which it is, and the devices known to have come from its source. */
+  birth?: { moid: string; brought: { key: number; identity: string }[] } | undefined;
+  /** Its creation failed before it first ran, so `deletion_protection` is withheld from state until it has. */
+  unprotected?: true | undefined;
+  /** It still has the mark of its creation, by which another apply could adopt it. */
+  marked?: true | undefined;
+  /** The spellings of the appliance's deployment option that it was made with. */
+  deploymentOptions?: string[] | undefined;
   /** The SCSI controllers as they were last read, which state shows only in sum. */
   scsi?: (ScsiSetup & { bus: number })[] | undefined;
   /** How far, and in what steps, the running VM's memory can grow, in MiB. */
@@ -52,4 +58,9 @@ export interface Releases {
 export function releasesOf(origin: Origin, notes: VmNotes): Releases {
   const brought = origin === "appliance" || origin === "import";
   return { disks: !notes.declaresDisks && (brought || notes.born === true), nics: !notes.declaresNics && brought };
+}
+
+/** Under `ignore_changes` the stored devices stand in for the blocks. Only those have a key, which no block can set. */
+export function declares(blocks: readonly { key: unknown }[]): boolean {
+  return blocks.some(({ key }) => key === null);
 }

@@ -7,6 +7,7 @@ test("a VM that reports no configuration keeps its state, with a warning", async
   const report = new Report();
   expect(await readVm({ id: "uuid", moid: "vm-1", name: "web" }, { vc, report, notes: {} })).toEqual({
     reboot_required: false,
+    planned_effects: [],
   });
   expect(report.diagnostics).toMatchObject([{ severity: "warning", detail: expect.stringContaining("is orphaned") }]);
 });

@@ -9,14 +9,17 @@ import { hasTpm } from "./devices/tpm.ts";
 import { describeVideo } from "./devices/video.ts";
 import { liveDisks, splitDatastorePath } from "./disks/live.ts";
 import { observeDisks } from "./disks/observe.ts";
+import { NO_CHANGE } from "./effects/entries.ts";
 import type { ObservedVm, Vm, VmState } from "./fields.ts";
 import { observeAddresses } from "./guest/addresses.ts";
 import { observeCloudInit } from "./guest/cloud-init.ts";
+import { observePending } from "./guest/customization-plan.ts";
 import { hasPendingCustomization } from "./guest/customize.ts";
 import { takeOver } from "./import.ts";
+import { observeProtection } from "./lifecycle/protection.ts";
 import { locate } from "./locate.ts";
 import { type Machine, NoConfigurationError } from "./machine.ts";
-import { CUSTOMIZATION_MARK, markOf, RESTART_MARK } from "./mark.ts";
+import { CUSTOMIZATION_MARK, isBirthMark, markOf, RESTART_MARK } from "./mark.ts";
 import { observeNics } from "./nics/observe.ts";
 import { notesOf } from "./notes.ts";
 import { datastoreById } from "./placement/lookups.ts";
@@ -25,8 +28,6 @@ import { observeSettings } from "./settings/index.ts";
 import { observeVapp } from "./vapp/properties.ts";
 
 export async function readVm(stored: VmState, context: Context): Promise<(ObservedVm & { id?: string }) | undefined> {
-  // A VM that proves to be gone is made anew, which is no replacement.
-  notesOf(context).guarded = undefined;
   const reading = await readingOf(stored, context);
   let machine: Machine | undefined;
   try {
@@ -34,7 +35,7 @@ export async function readVm(stored: VmState, context: Context): Promise<(Observ
   } catch (error) {
     if (!(error instanceof NoConfigurationError)) throw error;
     context.report.warn(`${JSON.stringify(stored.name)} cannot be read`, `${error.message} Its state is kept.`);
-    return { reboot_required: false };
+    return NO_CHANGE;
   }
   if (!machine) return undefined;
   takeNotes(machine, context);
@@ -43,6 +44,8 @@ export async function readVm(stored: VmState, context: Context): Promise<(Observ
   return {
     ...(await observe(machine, stored, reading?.moid === machine.ref.value ? reading : undefined, context)),
     ...found,
+    ...(await observeProtection(machine, context)),
+    customization_pending: observePending(stored, context),
     id: machine.config.uuid,
   };
 }
@@ -62,6 +65,8 @@ function takeNotes(machine: Machine, context: Context): void {
   const awaitsBoot = mark === RESTART_MARK && machine.power === "off" && hasPendingCustomization(machine);
   notes.staged = mark === CUSTOMIZATION_MARK || awaitsBoot || undefined;
   if (mark === RESTART_MARK) notes.unfinished ??= "start";
+  const isLeftOver = context.refreshing && isBirthMark(mark) && !notes.unfinished && !machine.config.template;
+  notes.marked = isLeftOver || undefined;
 }
 
 /** What the server says about the things that `stored` manages, and nothing else. */
@@ -111,6 +116,6 @@ async function observe(
     cloud_init: observeCloudInit(config, stored.cloud_init),
     vmware_tools_status: machine.guest["guest.toolsRunningStatus"] ?? "",
     vapp_transport: config.vAppConfig?.ovfEnvironmentTransport ?? [],
-    reboot_required: false,
+    ...NO_CHANGE,
   };
 }

@@ -4,33 +4,32 @@ import type { Context } from "../define.ts";
 import type { LiveDisk } from "./disks/live.ts";
 import type { Job } from "./job.ts";
 import type { Machine } from "./machine.ts";
-import { MARK_KEY, markOption, RESTART_MARK } from "./mark.ts";
+import { MARK_KEY, RESTART_MARK, setMark } from "./mark.ts";
 import { notesOf } from "./notes.ts";
 import { patiently } from "./patience.ts";
 import { shutDown } from "./power.ts";
-import { untilSettled } from "./settle.ts";
 import type { Step } from "./steps.ts";
 
 export async function perform(step: Step, job: Job, machine: Machine, context: Context): Promise<unknown> {
-  const { vc, signal } = context;
+  const { vc, gate, signal } = context;
   const { wanted } = job;
   const { ref } = machine;
   context.log("info", `VM ${JSON.stringify(wanted.name)}: ${step.do}`);
   switch (step.do) {
     case "shut down":
-      await setMark(vc, ref, RESTART_MARK);
+      await setMark(context, ref, RESTART_MARK);
       notesOf(context).unfinished = "start";
-      return shutDown(vc, machine, wanted, signal);
+      return shutDown(context, machine, wanted, signal);
     case "move to pool":
-      return vc.call("MoveIntoResourcePool", step.pool, { list: [ref] });
+      return gate.call("MoveIntoResourcePool", step.pool, { list: [ref] });
     case "relocate": {
-      const migration = vc.task("RelocateVM_Task", ref, { spec: step.spec }, { signal });
+      const migration = gate.task("RelocateVM_Task", ref, { spec: step.spec }, { signal });
       return patiently(migration, ["migrate_wait_timeout"], wanted.migrate_wait_timeout, wanted.name, context);
     }
     case "upgrade":
       return vc.task("UpgradeVM_Task", ref, { version: step.version }, { signal });
     case "reconfigure":
-      return reconfigure(vc, machine, step.spec, signal);
+      return reconfigure(machine, step.spec, context);
     case "apply EVC":
       return vc.task("ApplyEvcModeVM_Task", ref, { mask: step.masks, completeMasks: true }, { signal });
     case "zero":
@@ -38,19 +37,10 @@ export async function perform(step: Step, job: Job, machine: Machine, context: C
   }
 }
 
-/** A user without the privilege for advanced settings goes without the mark. */
-export async function setMark(vc: Client, vm: MoRef, value: string): Promise<void> {
-  const spec = { extraConfig: markOption(value) };
-  await untilSettled(vc, vm, () => vc.task("ReconfigVM_Task", vm, { spec })).catch((error: unknown) => {
-    if (!isFault(error, "NoPermission")) throw error;
-  });
-}
-
 async function reconfigure(
-  vc: Client,
   { ref, power }: Machine,
   spec: vim.VirtualMachineConfigSpec,
-  signal: AbortSignal,
+  { vc, gate, signal }: Context,
 ): Promise<void> {
   const done = new AbortController();
   if (power === "on" && spec.deviceChange?.some(({ device }) => isA(device, "VirtualCdrom"))) {
@@ -58,11 +48,11 @@ async function reconfigure(
     releaseLockedCdrom(vc, ref, done.signal).catch(() => undefined);
   }
   try {
-    await vc.task("ReconfigVM_Task", ref, { spec }, { signal }).catch((error: unknown) => {
+    await gate.task("ReconfigVM_Task", ref, { spec }, { signal }).catch((error: unknown) => {
       const extraConfig = spec.extraConfig?.filter(({ key }) => key !== MARK_KEY);
       // A user without the privilege for advanced settings goes without the mark that a library deploy moves there.
       if (!isFault(error, "NoPermission") || extraConfig?.length === spec.extraConfig?.length) throw error;
-      return vc.task("ReconfigVM_Task", ref, { spec: { ...spec, extraConfig } }, { signal });
+      return gate.task("ReconfigVM_Task", ref, { spec: { ...spec, extraConfig } }, { signal });
     });
   } finally {
     done.abort();

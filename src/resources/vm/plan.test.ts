@@ -242,7 +242,7 @@ describe("restarts", () => {
     { name: UNKNOWN, firmware: UNKNOWN },
   ])("it is unknown when its cause is (%#)", async (edit) => {
     const { state, said } = await plan({ ...edit, allow_restart: false });
-    expect([state.reboot_required, said]).toEqual([
+    expect([state.reboot_required, said.filter((text) => text.includes("restart"))]).toEqual([
       UNKNOWN,
       [expect.stringMatching(/^warning: VM "web" may restart.*would then fail/)],
     ]);

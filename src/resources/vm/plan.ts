@@ -9,6 +9,8 @@ import { planPeripherals } from "./devices/peripherals.ts";
 import { planDevices } from "./devices/plan.ts";
 import { planScsiDefaults } from "./devices/scsi-plan.ts";
 import { planDisks } from "./disks/plan.ts";
+import { howItStops, NO_CHANGE } from "./effects/entries.ts";
+import { PlannedEffects, publishEffects } from "./effects/planned.ts";
 import { steeringFields, type VmFields, type VmState, vmFields } from "./fields.ts";
 import { planCloudInit } from "./guest/cloud-init.ts";
 import { planCustomization } from "./guest/customization-plan.ts";
@@ -17,7 +19,7 @@ import { planPower, planTemplate } from "./lifecycle/plan.ts";
 import { refusesReplacement } from "./lifecycle/protection.ts";
 import { planCardAddresses, planConnections } from "./nics/connection.ts";
 import { planNics } from "./nics/plan.ts";
-import { notesOf, type Origin, releasesOf, type VmNotes } from "./notes.ts";
+import { declares, notesOf, type Origin, releasesOf, type VmNotes } from "./notes.ts";
 import { planPlacement } from "./placement/plan.ts";
 import type { Planning } from "./planning.ts";
 import { policyOf } from "./policy.ts";
@@ -34,9 +36,8 @@ import { planVapp } from "./vapp/plan.ts";
 export async function planVm(plan: Plan<VmFields>, context: Context): Promise<void> {
   const notes = notesOf(context);
   if (refusesReplacement(plan, context)) return;
-  // The second half of a replacement is handed the old VM's notes.
-  if (!plan.prior) for (const key of Object.keys(notes)) delete notes[key as keyof VmNotes];
-  let touched = notes.unfinished !== undefined;
+  if (plan.prior?.disks_inherited) notes.born = true;
+  let touched = notes.unfinished !== undefined || notes.marked === true;
   const source = plan.prior ? undefined : await plannedSource(plan, context);
   const origin = source?.origin ?? originOf(plan, notes);
   const name = isKnown(plan.config.name) ? plan.config.name : plan.prior?.name;
@@ -49,6 +50,7 @@ export async function planVm(plan: Plan<VmFields>, context: Context): Promise<vo
     origin,
     releases: releasesOf(origin, notes),
     restarts: new Restarts(),
+    effects: new PlannedEffects(),
     touch: (): void => {
       touched = true;
     },
@@ -58,7 +60,7 @@ export async function planVm(plan: Plan<VmFields>, context: Context): Promise<vo
     },
   };
 
-  planSource(planning);
+  await planSource(planning, context);
   if (plan.replace.length === 0 && notes.unfinished !== "birth") planCustomization(planning);
   // Core plans a replacement again as a creation, so limits on editing in place do not apply.
   if (plan.replace.length > 0) return;
@@ -88,6 +90,7 @@ export async function planVm(plan: Plan<VmFields>, context: Context): Promise<vo
   const changes = plan.prior ? changedArguments(vmFields, plan.planned, plan.prior) : [];
   const changesVm = touched || changes.some((name) => !(name in steeringFields));
   if (planning.prior) planUpdate(planning, planning.prior, changesVm);
+  if (planning.prior) publishEffects(planning, planning.prior);
   planCardAddresses(planning);
   if (!plan.offline && !context.report.failed && (changesVm || !plan.prior))
     await checkWithServer(planning, source, context);
@@ -128,7 +131,9 @@ async function plannedSource(
 }
 
 function planBirth({ config, planned, origin }: Planning): void {
-  Object.assign(planned, { reboot_required: false, imported: null });
+  const inherits = isKnown(config.disk) ? config.disk.length === 0 || null : UNKNOWN;
+  const disks_inherited = origin === "blank" ? null : inherits;
+  Object.assign(planned, { ...NO_CHANGE, customization_pending: [], disks_inherited, imported: null });
   if (origin !== "blank") return;
   const defaults = Object.entries(BLANK_DEFAULTS).filter(
     ([name]) => config[name as keyof typeof BLANK_DEFAULTS] === null,
@@ -144,8 +149,10 @@ function planRebirth(planning: Planning, { id, uuid, moid }: VmState): void {
 }
 
 function planUpdate(planning: Planning, prior: VmState, changesVm: boolean): void {
-  const { planned } = planning;
+  const { config, planned, notes, report, name } = planning;
+  if (notes.marked) report.warn(`${name} is still marked as unfinished`, "This plan removes the mark of its creation.");
   if (prior.imported) planned.imported = false;
+  if (prior.disks_inherited) planned.disks_inherited = isKnown(config.disk) ? !declares(config.disk) || null : UNKNOWN;
   planned.reboot_required = false;
   if (!changesVm) return;
   planned.change_version = UNKNOWN;
@@ -159,12 +166,18 @@ function planUpdate(planning: Planning, prior: VmState, changesVm: boolean): voi
 }
 
 /** A VM that is off stays off, so it needs no restart. */
-function planRestart({ planned, restarts, policy, report, name }: Planning, prior: VmState): void {
+function planRestart({ config, planned, restarts, effects, policy, report, name }: Planning, prior: VmState): void {
   const { power_state: power, vmware_tools_status: tools } = prior;
   const { needed, causes, certain, possible } = restarts;
   if (needed === false || power === "off") return;
   planned.reboot_required = needed;
   const path = certain[0] ?? possible[0];
+  // A secret, or what the server chooses, is still unknown in the plan that is applied.
+  const willClear = possible.length > 0 && !isWhollyKnown(config);
+  const how = willClear ? UNKNOWN : howItStops(planned, prior);
+  const reason = `${isKnown(needed) ? "" : "if that is needed "}to change ${causes}`;
+  if (willClear && !isKnown(needed)) effects.mayHave("restart", causes);
+  else effects.add("restart", isKnown(how) ? `${how} and starts it again, ${reason}` : how, path);
   if (!isKnown(needed)) {
     const outcome = policy.allow_restart ? "" : " allow_restart is false, so the apply would then fail instead.";
     report.warn(`${name} may restart`, `That depends on ${causes}, which is not known yet.${outcome}`, path);

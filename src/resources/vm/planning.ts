@@ -3,6 +3,7 @@ import { formatPath, type Path, type Report } from "../../schema/diagnostics.ts"
 import type { Draft, Fields, Values } from "../../schema/fields.ts";
 import { entriesOf } from "../../schema/records.ts";
 import { UNKNOWN, type Unknown } from "../../schema/value.ts";
+import type { PlannedEffects } from "./effects/planned.ts";
 import type { VmFields } from "./fields.ts";
 import type { Origin, Releases, VmNotes } from "./notes.ts";
 import type { Policy } from "./policy.ts";
@@ -18,6 +19,7 @@ export interface Planning extends Plan<VmFields> {
   origin: Origin;
   releases: Releases;
   restarts: Restarts;
+  effects: PlannedEffects;
   /** Plans an update even if no argument changes. */
   touch(): void;
   /** Says that the guest's addresses may change. */

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { ArgumentError } from "../../schema/diagnostics.ts";
 import { type Client, Fault, faultOf, isFault, type MoRef, OutcomeUnknownError } from "../../vsphere/index.ts";
 import { backOff } from "../../vsphere/net/retry.ts";
-import type { Context } from "../define.ts";
+import type { Context, Server } from "../define.ts";
 import type { Vm } from "./fields.ts";
 import { MINUTE_MS } from "./guest/wait.ts";
 import type { Machine } from "./machine.ts";
@@ -24,7 +24,7 @@ async function powerStateOf(vc: Client, vm: MoRef): Promise<string | undefined> 
 
 /** Being in the wanted state already counts as success. */
 export async function changePower(
-  vc: Client,
+  { vc, gate }: Server,
   vm: MoRef,
   method: keyof typeof OUTCOMES,
   seconds: number,
@@ -34,7 +34,7 @@ export async function changePower(
   const deadline = Date.now() + seconds * 1000;
   for (let losses = 0; ; ) {
     try {
-      await vc.task(method, vm, {}, { signal });
+      await gate.task(method, vm, {}, { signal });
       return;
     } catch (error) {
       if (faultOf(error, "InvalidPowerState")?.existingState === goal) return;
@@ -50,27 +50,28 @@ export async function changePower(
 }
 
 export async function powerOn(vm: MoRef, settings: Vm, context: Context, signal?: AbortSignal): Promise<void> {
-  await provideEnvironment(context.vc, vm, settings, notesOf(context));
-  await changePower(context.vc, vm, "PowerOnVM_Task", settings.poweron_timeout, signal);
+  await provideEnvironment(context, vm, settings, notesOf(context));
+  await changePower(context, vm, "PowerOnVM_Task", settings.poweron_timeout, signal);
 }
 
-export function suspend(vc: Client, vm: MoRef, signal: AbortSignal): Promise<void> {
-  return changePower(vc, vm, "SuspendVM_Task", 0, signal);
+export function suspend(server: Server, vm: MoRef, signal: AbortSignal): Promise<void> {
+  return changePower(server, vm, "SuspendVM_Task", 0, signal);
 }
 
 /** Asks the guest to shut down, and cuts the power only if `force_power_off` allows. */
 export async function shutDown(
-  vc: Client,
+  server: Server,
   machine: Machine,
   settings: Pick<Vm, "shutdown_wait_timeout" | "force_power_off">,
   signal: AbortSignal,
 ): Promise<void> {
   const { shutdown_wait_timeout: minutes, force_power_off: force } = settings;
+  const { vc } = server;
   const { ref } = machine;
   if (
     machine.power === "on" &&
     machine.guest["guest.toolsRunningStatus"] === "guestToolsRunning" &&
-    (await askToShutDown(vc, ref))
+    (await askToShutDown(server, ref))
   ) {
     const isOff = (vm: { "runtime.powerState"?: string | undefined }): true | undefined =>
       vm["runtime.powerState"] === "poweredOff" || undefined;
@@ -85,14 +86,14 @@ export async function shutDown(
     const obstacle = "VMware Tools are not running, so the guest cannot be asked to shut down";
     throw new ArgumentError("force_power_off", `${obstacle}, ${NO_FORCE}`);
   }
-  await changePower(vc, ref, "PowerOffVM_Task", 0, signal);
+  await changePower(server, ref, "PowerOffVM_Task", 0, signal);
 }
 
 /** Whether the guest may have heard the request. */
-async function askToShutDown(vc: Client, vm: MoRef): Promise<boolean> {
+async function askToShutDown({ vc, gate }: Server, vm: MoRef): Promise<boolean> {
   for (let losses = 0; ; ) {
     try {
-      await vc.call("ShutdownGuest", vm);
+      await gate.call("ShutdownGuest", vm);
       return true;
     } catch (error) {
       if (isFault(error, "InvalidPowerState")) return true;

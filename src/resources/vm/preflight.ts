@@ -12,15 +12,13 @@ import { findLunConflict } from "./disks/shared.ts";
 import { checkFeatures } from "./features.ts";
 import { type Vm, type VmState, vmFields } from "./fields.ts";
 import { locate } from "./locate.ts";
+import { checkNeeds } from "./needs.ts";
 import { isThinOnly } from "./placement/lookups.ts";
 import { findTargets } from "./placement/targets.ts";
 import type { Planning } from "./planning.ts";
 import type { Source } from "./sources/source.ts";
 
-/**
- * Brings to plan time the mistakes that only the server can show. Names, such as a folder's or a file's, are left
- * to the apply: they are known in advance even when the same run creates what they name.
- */
+/** Brings to plan time the mistakes that only the server can show. */
 export async function checkWithServer(planning: Planning, source: Source | undefined, context: Context): Promise<void> {
   const { planned, prior, report } = planning;
   const wanted = workingValues(vmFields, planned);
@@ -30,6 +28,7 @@ export async function checkWithServer(planning: Planning, source: Source | undef
 
   const targets = await findTargets(context.vc, wanted, prior);
   const { pool, luns } = targets;
+  await checkNeeds(wanted, targets, planning, context);
   await checkVgpus(context.vc, wanted, prior, targets);
   const conflict = await findLunConflict(context.vc, wanted, prior, targets);
   if (conflict) {

@@ -1,13 +1,13 @@
 import type { Client } from "../../vsphere/index.ts";
 import { bindDrives, describeDrive } from "./devices/cdrom.ts";
-import { type LiveDisk, liveDisks, onSameSlot } from "./disks/live.ts";
+import { isStray, type LiveDisk, liveDisks, onSameSlot } from "./disks/live.ts";
 import { takeOverDisks } from "./disks/observe.ts";
 import type { ObservedVm, Vm } from "./fields.ts";
 import type { Job, WriteContext } from "./job.ts";
 import type { Machine } from "./machine.ts";
 import { addressOfCard, bindNics, liveCards } from "./nics/live.ts";
 import { takeOverNics } from "./nics/observe.ts";
-import { notesOf } from "./notes.ts";
+import { declares, notesOf } from "./notes.ts";
 import { partnersOf } from "./pairing.ts";
 
 type Devices = Pick<Vm, "disk" | "network_interface" | "cdrom">;
@@ -31,10 +31,12 @@ function identify(job: Job, machine: Machine, disks: (LiveDisk | undefined)[]): 
 }
 
 /** What a source brought, when the configuration declares none of it. */
-async function inheritedDevices(vc: Client, { wanted, prior, origin }: Job, machine: Machine): Promise<ObservedVm> {
+async function inheritedDevices(vc: Client, job: Job, machine: Machine): Promise<ObservedVm> {
+  const { wanted, prior, origin, foreign } = job;
   if (prior) return {};
+  const brought = liveDisks(machine.config).filter(({ device }) => !foreign?.has(device.key));
   return {
-    ...(wanted.disk.length === 0 && { disk: takeOverDisks(liveDisks(machine.config), (_, index) => `disk${index}`) }),
+    ...(wanted.disk.length === 0 && { disk: takeOverDisks(brought, (_, index) => `disk${index}`) }),
     ...(wanted.network_interface.length === 0 &&
       origin === "appliance" && { network_interface: await takeOverNics(vc, machine) }),
   };
@@ -55,14 +57,19 @@ export async function recordShape(job: Job, machine: Machine, context: WriteCont
   const devices = identify(job, machine, disks);
 
   const notes = notesOf(context);
-  if (wanted.disk.length > 0 && origin !== "import") {
-    const wasOurs = ({ backing }: LiveDisk): boolean => !prior || prior.disk.some(({ uuid }) => uuid === backing.uuid);
-    const undeclared = live.filter((disk) => !disks.includes(disk) && !disk.firstClass && wasOurs(disk));
-    const uuids = [...(notes.sourceDisks ?? []), ...undeclared.flatMap(({ backing }) => backing.uuid ?? [])];
-    notes.sourceDisks = uuids.length > 0 ? [...new Set(uuids)] : undefined;
-  }
-  notes.declaresDisks = config.disk.length > 0 || undefined;
-  notes.declaresNics = config.network_interface.length > 0 || undefined;
+  // The incumbent lists other people's volumes among an appliance's disks.
+  const isReleased = (disk: LiveDisk): boolean =>
+    origin !== "import" &&
+    Boolean(prior?.disk.some(({ uuid, attach }) => !attach && uuid === disk.backing.uuid)) &&
+    (notes.born === true || !isStray(disk, machine.config));
+  const undeclared = live.filter((disk) => wanted.disk.length > 0 && !disks.includes(disk) && !disk.firstClass);
+  const uuids = undeclared
+    .filter((disk) => notes.sourceDisks?.includes(disk.backing.uuid ?? "") || isReleased(disk))
+    .flatMap(({ backing }) => backing.uuid ?? []);
+  notes.sourceDisks = uuids.length > 0 ? uuids : undefined;
+  if (config.disk.length === 0 || declares(config.disk)) notes.declaresDisks = config.disk.length > 0 || undefined;
+  if (config.network_interface.length === 0 || declares(config.network_interface))
+    notes.declaresNics = config.network_interface.length > 0 || undefined;
   notes.declaresVapp = config.vapp.length > 0 || undefined;
   notes.declaresAnnotation = Boolean(config.annotation) || undefined;
 

@@ -5,6 +5,8 @@ import { validateCdroms } from "./devices/cdrom.ts";
 import { validateScsiControllers } from "./devices/scsi-plan.ts";
 import { validateSerialPorts } from "./devices/serial.ts";
 import { validateDisks } from "./disks/validate.ts";
+import { allowedEffects } from "./effects/allowed.ts";
+import { NO_CHANGE } from "./effects/entries.ts";
 import { trimGeneratedVm } from "./estate.ts";
 import { vmFields } from "./fields.ts";
 import { validateCloudInit } from "./guest/cloud-init.ts";
@@ -15,6 +17,7 @@ import { refuseDestroy } from "./lifecycle/protection.ts";
 import { validateNics } from "./nics/plan.ts";
 import { readVm } from "./observe.ts";
 import { planVm } from "./plan.ts";
+import { validateSendable } from "./sendable.ts";
 import { validateSource } from "./sources/plan.ts";
 import { updateVm } from "./update.ts";
 import { upgradeVm } from "./upgrade.ts";
@@ -37,11 +40,14 @@ export const virtualMachine = resource({
       validatePower,
       validateCloudInit,
       validateSerialPorts,
+      validateSendable,
     ])
       validate(config, report);
   },
   upgrade: upgradeVm,
+  atRest: (stored) => ({ ...NO_CHANGE, customization_pending: stored.customization_pending ?? [] }),
   plan: planVm,
+  effects: allowedEffects,
   planDestroy: refuseDestroy,
   read: readVm,
   create: createVm,

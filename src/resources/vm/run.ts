@@ -7,35 +7,36 @@ import { bindDisks } from "./disks/bind.ts";
 import { requestedFormat } from "./disks/format.ts";
 import { liveDisks } from "./disks/live.ts";
 import { assertMappings } from "./disks/raw.ts";
+import { isPlanned } from "./effects/entries.ts";
 import { customizationDigest } from "./guest/customization-plan.ts";
 import { boundToCards, findCustomization, newestCustomizationEvent, withdrawCustomization } from "./guest/customize.ts";
 import type { Job, WriteContext } from "./job.ts";
 import { goalOf, prepareForChanges, startOrStow, suspendIfAsked } from "./lifecycle/apply.ts";
 import { markAsVm, needsVm } from "./lifecycle/template.ts";
 import { type Machine, rereadMachine } from "./machine.ts";
-import { CUSTOMIZATION_MARK } from "./mark.ts";
+import { CUSTOMIZATION_MARK, setMark } from "./mark.ts";
 import { notesOf } from "./notes.ts";
-import { perform, setMark } from "./perform.ts";
+import { perform } from "./perform.ts";
 import { withRecommendations } from "./placement/storage-drs.ts";
 import { recordShape } from "./record.ts";
 import { untilSettled } from "./settle.ts";
 import { connectCards, finishingStages, type Stage, shapingStages } from "./steps.ts";
 
-/** What is looked up by name. That cannot be done at plan time, so it is done before the first write. */
+/** What is looked up by name, before the first write. */
 export interface Named {
   folder: MoRef | undefined;
   customization: vim.CustomizationSpec | undefined;
 }
 
 export async function findNamed(job: Job, context: WriteContext): Promise<Named> {
-  const { wanted, prior, targets, policy } = job;
+  const { wanted, prior, targets } = job;
   const { vc } = context;
   const path = normaliseFolderPath(wanted.folder ?? "");
   const moves =
     !prior || path !== normaliseFolderPath(prior.folder ?? "") || wanted.resource_pool_id !== prior.resource_pool_id;
   const { customized, rotated, staged } = notesOf(context);
   const outdated = customizationDigest(wanted) !== customized || rotated || staged;
-  const customizes = outdated && (!prior || (customized !== undefined && policy.on_customize_change === "recustomize"));
+  const customizes = prior ? isPlanned("customize", wanted) : outdated;
   const [folder, customization] = await Promise.all([
     moves && targets.pool ? blaming("folder", findFolder(vc, targets.pool.datacenter, "vm", path)) : undefined,
     customizes ? findCustomization(vc, wanted) : undefined,
@@ -45,10 +46,10 @@ export async function findNamed(job: Job, context: WriteContext): Promise<Named>
 
 /** Takes a VM that exists, whether new or old, to what the job wants. This is the one road that every VM goes. */
 export async function converge(prepared: Job, named: Named, found: Machine, context: WriteContext): Promise<void> {
-  const { vc, signal } = context;
+  const { vc, gate, signal } = context;
   const notes = notesOf(context);
   const resumed = notes.unfinished !== undefined;
-  const goal = goalOf(context, found);
+  const goal = goalOf(prepared, found, context);
   let machine = await prepareForChanges(goal, prepared, found, context);
   let job = await withRecommendations(vc, prepared, machine);
   const { wanted, prior } = job;
@@ -73,7 +74,7 @@ export async function converge(prepared: Job, named: Named, found: Machine, cont
   const { folder } = named;
   if (folder && machine.pool?.type !== "VirtualApp" && folder.value !== machine.folder?.value) {
     await untilSettled(vc, machine.ref, () =>
-      vc.task("MoveIntoFolder_Task", folder, { list: [machine.ref] }, { signal }),
+      gate.task("MoveIntoFolder_Task", folder, { list: [machine.ref] }, { signal }),
     );
   }
   await writeLabels(machine.ref, wanted, prior, context, { release: prior?.imported === true });
@@ -85,6 +86,7 @@ export async function converge(prepared: Job, named: Named, found: Machine, cont
   if (booted && (setsConnections || goal.power === "suspended")) machine = await rereadMachine(vc, machine.ref);
   await run(connectCards);
   await suspendIfAsked(goal, machine, context);
+  notes.birth = undefined;
 }
 
 /** Stages the customization, which the guest carries out at its next boot. */
@@ -95,7 +97,7 @@ async function customize(
   resumed: boolean,
   context: WriteContext,
 ): Promise<void> {
-  const { vc, signal } = context;
+  const { vc, gate, signal } = context;
   const notes = notesOf(context);
   const { ref } = machine;
   if (prior && !customization) return;
@@ -103,10 +105,10 @@ async function customize(
   if (customization && (prior || machine.power === "off")) {
     const spec = boundToCards(customization, wanted, machine);
     notes.awaitedAfterEvent = prior ? await newestCustomizationEvent(vc, ref) : 0;
-    if (!notes.unfinished) await setMark(vc, ref, CUSTOMIZATION_MARK);
-    await withdrawCustomization(vc, machine);
+    if (!notes.unfinished) await setMark(context, ref, CUSTOMIZATION_MARK);
+    await withdrawCustomization(context, machine);
     await untilSettled(vc, ref, (again) =>
-      vc.task("CustomizeVM_Task", ref, { spec }, { signal }).catch((error: unknown) => {
+      gate.task("CustomizeVM_Task", ref, { spec }, { signal }).catch((error: unknown) => {
         if (!isFault(error, "CustomizationPending")) throw error;
         // What is still pending is our own only if an earlier try, or an earlier apply, was cut short.
         if (again || resumed) return;

@@ -1,15 +1,17 @@
 import { changedArguments } from "../../schema/compare.ts";
-import { isFault, type MoRef } from "../../vsphere/index.ts";
-import { clearMark } from "./create.ts";
+import { Fault, isFault, type MoRef } from "../../vsphere/index.ts";
+import { ChangedSincePlanError } from "../gate/gate.ts";
+import { resumeBirth } from "./birth/devices.ts";
 import { bindDisks } from "./disks/bind.ts";
 import { liveDisks } from "./disks/live.ts";
 import { assertMappings } from "./disks/raw.ts";
 import { withSharedKept } from "./disks/shared.ts";
+import { refuseChangesSincePlan } from "./effects/changed.ts";
 import { type ObservedVm, type VmState, vmFields } from "./fields.ts";
 import { prepareJob, type WriteContext } from "./job.ts";
 import { stowAgain } from "./lifecycle/template.ts";
 import { locate } from "./locate.ts";
-import { markOf } from "./mark.ts";
+import { clearMark, markOf } from "./mark.ts";
 import { notesOf } from "./notes.ts";
 import { powerOn, ShutdownPendingError } from "./power.ts";
 import { converge, findNamed } from "./run.ts";
@@ -20,10 +22,12 @@ export async function updateVm(wanted: VmState, stored: VmState, context: WriteC
   if (!machine) throw new Error("The VM no longer exists. Plan again.");
   const prior = notes.unfinished === "birth" ? null : stored;
   const job = await prepareJob(wanted, prior, notes.origin ?? "template", context);
+  if (!prior) job.foreign = resumeBirth(machine, notes);
   const named = await findNamed(job, context);
   // Whatever would stop the disks' changes must do so before the VM is shut down.
   const { bound, dropped } = bindDisks(job, liveDisks(machine.config));
   assertMappings(bound, job.targets.luns);
+  if (prior) refuseChangesSincePlan(job, prior, machine);
   const leaving = dropped.map((disk) => disk.prior);
   job.prior &&= await withSharedKept(job.prior, leaving, machine, context);
 
@@ -35,6 +39,8 @@ export async function updateVm(wanted: VmState, stored: VmState, context: WriteC
       context.report.warn(`VM ${JSON.stringify(wanted.name)} may still shut down`, detail);
     } else if (machine.power === "on" && notes.unfinished === "start") await startAgain(machine.ref, wanted, context);
     if (machine.config.template && wanted.template !== false) await stowAgain(machine.ref, wanted.name, context);
+    if (error instanceof Fault && prior?.power_state === "off" && machine.power !== "off")
+      throw new ChangedSincePlanError(`${error.message.replace(/\.$/, "")}. The VM was started since the plan`);
     if (!isFault(error, "InvalidPowerState") || wanted.reboot_required) throw error;
     const changed = changedArguments(vmFields, wanted, stored).join(", ");
     const message = `The server cannot change ${changed} while the VM runs, and the plan showed no restart. Plan again, or power the VM off first.`;
@@ -61,7 +67,7 @@ async function startAgain(vm: MoRef, wanted: VmState, context: WriteContext): Pr
 
 /** The read that follows a write still sees the mark, so the note is dropped only with it. */
 async function finish(vm: MoRef, context: WriteContext): Promise<ObservedVm> {
-  const outputs = await clearMark(context.vc, vm);
+  const outputs = await clearMark(context, vm);
   Object.assign(notesOf(context), { unfinished: undefined, staged: undefined });
   return outputs;
 }

@@ -118,13 +118,14 @@ export function observeCdroms(devices: readonly vim.VirtualDevice[], stored: Cdr
 
 /** The drive of each block, and the drives to remove. A new block takes a drive that is not declared yet. */
 export function bindDrives(
-  { wanted, prior, origin }: Intent,
+  { wanted, prior, origin, foreign }: Intent,
   devices: readonly vim.VirtualDevice[],
 ): { bound: (Drive | undefined)[]; dropped: Drive[] } {
   const found = findDrives(prior?.cdrom ?? [], devices);
   const spare = liveDrives(devices).filter((drive) => !found.includes(drive));
   const bound = wanted.cdrom.map((_, index) => found[index] ?? spare.shift());
-  if (!prior) return { bound, dropped: origin === "appliance" || wanted.clone[0]?.instant_clone ? [] : spare };
+  const brought = spare.filter(({ key }) => !foreign?.has(key));
+  if (!prior) return { bound, dropped: origin === "appliance" || wanted.clone[0]?.instant_clone ? [] : brought };
   return { bound, dropped: prior.imported ? [] : found.slice(bound.length).filter((drive) => drive !== undefined) };
 }
 

@@ -3,7 +3,7 @@ import { addressOf } from "../devices/slots.ts";
 import type { Intent } from "../job.ts";
 import { partnersOf, pick } from "../pairing.ts";
 import { type Disk, pairDisks } from "./fields.ts";
-import { findDisks, isAttachedFile, type LiveDisk, looksNative, onSameSlot } from "./live.ts";
+import { findDisks, isAttachedFile, isSameDisk, type LiveDisk, looksNative, onSameSlot } from "./live.ts";
 import { inUnitOrder, slotArgument, staysOnSlot } from "./position.ts";
 
 /** One disk as planned, as stored, and as the server has it. */
@@ -20,8 +20,8 @@ export interface DiskBindings {
   dropped: { prior: Disk; live: LiveDisk }[];
 }
 
-export function bindDisks({ wanted, prior, releases }: Intent, live: LiveDisk[]): DiskBindings {
-  if (!prior) return { bound: bindAtBirth(wanted.disk, live), dropped: [] };
+export function bindDisks({ wanted, prior, releases, foreign }: Intent, live: LiveDisk[]): DiskBindings {
+  if (!prior) return { bound: bindAtBirth(wanted.disk, live, foreign), dropped: [] };
   const stored = pick(prior.disk, pairDisks(wanted.disk, prior.disk, prior));
   const found = findDisks(prior.disk, live);
   const undeclared = live.filter((disk) => !found.includes(disk));
@@ -45,7 +45,8 @@ export function bindDisks({ wanted, prior, releases }: Intent, live: LiveDisk[])
   });
   const dropped = prior.disk.flatMap((disk, index) => {
     const existing = found[index];
-    return existing && !stored.includes(disk) && !releases.disks ? [{ prior: disk, live: existing }] : [];
+    const isDropped = existing && !stored.includes(disk) && !releases.disks;
+    return isDropped && (disk.attach || isSameDisk(disk, existing)) ? [{ prior: disk, live: existing }] : [];
   });
   const staying = live.filter((disk) => ![...bound, ...dropped].some((it) => it.live === disk));
   for (const disk of bound) assertSlotFree(disk, staying);
@@ -53,14 +54,21 @@ export function bindDisks({ wanted, prior, releases }: Intent, live: LiveDisk[])
 }
 
 /** The source's disks go to the blocks on their slots, and those left over to the other blocks by unit number. */
-function bindAtBirth(disks: Disk[], live: LiveDisk[]): BoundDisk[] {
+function bindAtBirth(disks: Disk[], live: LiveDisk[], foreign: Intent["foreign"]): BoundDisk[] {
+  const isBrought = ({ device }: LiveDisk): boolean => !foreign?.has(device.key);
+  const fits = (disk: Disk, candidate: LiveDisk): boolean =>
+    (looksNative(candidate) || candidate.path === disk.path) && candidate.size <= (disk.size || candidate.size);
   const ordered = inUnitOrder(disks);
   const partners = partnersOf(
     ordered,
     live,
     isAttachedFile,
-    (disk, candidate) => !disk.attach && onSameSlot(disk, candidate) && (!disk.rdm_lun || candidate.raw),
-    (disk, candidate) => !disk.attach && !disk.rdm_lun && !candidate.firstClass,
+    (disk, candidate) =>
+      !disk.attach &&
+      onSameSlot(disk, candidate) &&
+      (!disk.rdm_lun || candidate.raw) &&
+      (isBrought(candidate) || fits(disk, candidate)),
+    (disk, candidate) => !disk.attach && !disk.rdm_lun && !candidate.firstClass && isBrought(candidate),
   );
   const bound = disks.map((wanted, index) => ({
     wanted,

@@ -114,13 +114,28 @@ const byFile: Criterion<DiskDraft, Disk> = (disk, stored) =>
 const bySlot: Criterion<DiskDraft, Disk> = (disk, stored) =>
   disk.attach !== true && !stored.attach && isKnown(disk.label) && staysOnSlot(disk, stored);
 
+/** The labels have shifted: every disk keeps its slot and size, and going by label would delete or resize one. */
+function isRelabelling(disks: DiskDraft[], stored: Disk[], byLabels: (number | undefined)[]): boolean {
+  const own = stored.filter(({ attach }) => !attach);
+  const sizeOf = ({ size, rdm_lun: lun }: DiskDraft): unknown => lun || size;
+  const staysPut = (before: Disk): boolean =>
+    disks.some((disk) => bySlot(disk, before, 0, 0) && sizeOf(disk) === sizeOf(before));
+  const suffers = (before: Disk): boolean => {
+    const disk = disks[byLabels.indexOf(stored.indexOf(before))];
+    return !disk || sizeOf(disk) !== sizeOf(before);
+  };
+  return own.every(staysPut) && own.some(suffers);
+}
+
 /** By label, then by slot, which is a rename. An import's labels are made up, so there the slot comes first. */
 export function pairDisks(
   disks: DiskDraft[],
   stored: Disk[],
   { imported }: { imported?: unknown },
 ): (number | undefined)[] {
-  return pairUp(disks, stored, byFile, ...(imported === true ? [bySlot, byLabel] : [byLabel, bySlot]));
+  const byLabels = pairUp(disks, stored, byFile, byLabel, bySlot);
+  const slotsFirst = imported === true || isRelabelling(disks, stored, byLabels);
+  return slotsFirst ? pairUp(disks, stored, byFile, bySlot, byLabel) : byLabels;
 }
 
 export const diskBlock = block({

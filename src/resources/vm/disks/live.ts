@@ -85,8 +85,20 @@ export const isAttachedFile = (disk: Disk, live: LiveDisk): boolean =>
 
 const hasUuid: Criterion<Disk, LiveDisk> = (disk, live) => disk.uuid && disk.uuid === live.backing.uuid;
 
-/** Finds each stored disk on the server. A restore from backup keeps slots and sizes, but not UUIDs. */
+/** What a deletion needs: the very disk that state holds, and not one that has taken its place. */
+export function isSameDisk(disk: Disk, live: LiveDisk): boolean {
+  return live.backing.uuid ? disk.uuid === live.backing.uuid : disk.path === live.path;
+}
+
+/** Outside the VM's directory and, on another datastore, outside one that is named after the VM. */
+export function isStray({ inVmDirectory, path }: LiveDisk, { name }: vim.VirtualMachineConfigInfo): boolean {
+  const directory = posix.dirname(path);
+  return !inVmDirectory && directory !== name && directory.replace(/_\d+$/, "") !== name;
+}
+
+/** Finds each stored disk on the server. A restore from backup keeps slots and sizes, and changes every UUID. */
 export function findDisks(stored: Disk[], live: LiveDisk[]): (LiveDisk | undefined)[] {
+  const mayBeRestored = !stored.some((disk) => !disk.attach && live.some((it) => hasUuid(disk, it, 0, 0)));
   return partnersOf(
     stored,
     live,
@@ -98,6 +110,6 @@ export function findDisks(stored: Disk[], live: LiveDisk[]): (LiveDisk | undefin
       !disk.attach &&
       onSameSlot(disk, candidate) &&
       disk.size === candidate.size &&
-      (looksNative(candidate) || disk.path === candidate.path),
+      ((looksNative(candidate) && (mayBeRestored || !disk.uuid)) || disk.path === candidate.path),
   );
 }

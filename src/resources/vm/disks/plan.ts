@@ -4,9 +4,12 @@ import { isKnown, isWhollyKnown, UNKNOWN } from "../../../schema/value.ts";
 import { countArgument } from "../devices/controllers.ts";
 import { changesScsiBlocks } from "../devices/scsi-plan.ts";
 import { addressOf, BUS_KINDS } from "../devices/slots.ts";
+import { deletionOf, describeDisk } from "../effects/entries.ts";
 import { pick } from "../pairing.ts";
+import { planMigration } from "../placement/plan.ts";
 import { chosenAnew, keepUnset, type Planning } from "../planning.ts";
 import { warnOfIdleCount } from "../shares.ts";
+import { refusesAmbiguity } from "./ambiguity.ts";
 import { keepsFile } from "./changes.ts";
 import { type Disk, type DiskDraft, diskFields, pairDisks } from "./fields.ts";
 import { planFormat } from "./plan-format.ts";
@@ -34,6 +37,7 @@ export function planDisks(planning: Planning): void {
   if (!isKnown(planned.disk) || (config.disk.length === 0 && planned.disk.length > 0)) return;
 
   const stored = pick(prior?.disk ?? [], pairDisks(config.disk, prior?.disk ?? [], prior ?? {}));
+  if (refusesAmbiguity(planning, stored)) return;
   const disks = config.disk.map((configured, index): DiskPlan => {
     const label = isKnown(configured.label) ? JSON.stringify(configured.label) : `[${index}]`;
     const draft = (planned.disk as DiskDraft[])[index] as DiskDraft;
@@ -77,7 +81,8 @@ function keepStoredOrder({ planned, prior, notes }: Planning, stored: (Disk | un
   if (plain && isDeepStrictEqual(planned, { ...prior, disk: stored })) planned.disk = prior.disk;
 }
 
-function planUnknownDisks({ config, planned, restarts }: Planning): void {
+function planUnknownDisks({ config, planned, restarts, effects }: Planning): void {
+  effects.mayHave("delete_disk", "disk");
   restarts.add(["disk"], UNKNOWN);
   for (const argument of BUS_KINDS.map(countArgument)) if (config[argument] === null) planned[argument] = UNKNOWN;
 }
@@ -134,6 +139,8 @@ function planEdit(disk: DiskPlan, prior: Disk, planning: Planning): void {
   if (!config.datastore_id && !prior.attach && homeMoves)
     planned.datastore_id = (config.datastore_id === null && vm.datastore_id) || chosenAnew(config.datastore_id);
   const migrates = planned.datastore_id !== prior.datastore_id && !prior.attach;
+  if (!prior.attach)
+    planMigration(describeDisk(prior), at("datastore_id"), config.datastore_id, prior.datastore_id, planning);
   if (!prior.attach && planned.attach !== true) planPath(disk, prior, migrates, report);
 
   if (moves) planned.device_address = UNKNOWN;
@@ -184,7 +191,7 @@ function planControllerFor(disk: DiskDraft, { config, planned }: Planning): void
   planned[argument] = isKnown(slot) ? Math.max(count ?? 0, slot.bus + 1) : UNKNOWN;
 }
 
-function planRemoval(disk: Disk, { config, releases, report, name, restarts }: Planning): void {
+function planRemoval(disk: Disk, { config, releases, report, name, restarts, effects }: Planning): void {
   const subject = `disk ${JSON.stringify(disk.label)} of ${name}`;
   const identified = (config.disk as DiskDraft[]).every((it) => isWhollyKnown([it.label, it.attach ? it.path : null]));
   if (releases.disks) {
@@ -195,6 +202,12 @@ function planRemoval(disk: Disk, { config, releases, report, name, restarts }: P
     return;
   }
   if (disk.controller_type === "ide") restarts.add(["disk"], identified ? true : UNKNOWN);
+  // A block whose label is not known yet most likely continues the disk on its slot.
+  const mayStay = (config.disk as DiskDraft[]).some(
+    (it) => !isKnown(it.label) && (staysOnSlot(it, disk) || !isKnown(slotOfDraft(it))),
+  );
+  if (!keepsFile(disk) && mayStay) effects.mayHave("delete_disk", "a disk's label");
+  else if (!keepsFile(disk)) effects.add("delete_disk", deletionOf(disk), ["disk"]);
   if (disk.rdm_lun && !keepsFile(disk)) {
     report.warn(
       `Unmapping ${subject}`,

@@ -6,7 +6,6 @@ import { unescapeName } from "../../../vsphere/inventory.ts";
 import type { Context } from "../../define.ts";
 import { attachmentsOf } from "../../storage/disk-files.ts";
 import { scsiSetupAt } from "../devices/controllers.ts";
-import { controllerAt } from "../devices/slots.ts";
 import type { Vm } from "../fields.ts";
 import type { Machine } from "../machine.ts";
 import { computeResourceOf, type Pool } from "../placement/lookups.ts";
@@ -17,22 +16,16 @@ import { findDisks, type LiveDisk, liveDisks, splitDatastorePath } from "./live.
 import { slotOfDisk } from "./position.ts";
 import { mapsLun } from "./raw.ts";
 
-function isShareable({ raw, backing, slot }: LiveDisk, { devices }: Machine): boolean {
-  const controller = controllerAt(devices, slot);
-  const onSharedBus = isA(controller, "VirtualSCSIController") && controller.sharedBus !== "noSharing";
-  return raw !== undefined || backing.sharing === "sharingMultiWriter" || onSharedBus;
-}
-
-/** Asking reads every VM on the datastore, so it is done only for a disk that is set up for sharing. */
+/** Any disk can be attached to a second VM, as long as the two do not run together. */
 async function otherUsersOf(vc: Client, disk: LiveDisk, machine: Machine): Promise<string[]> {
   const { datastore, fileName } = disk.backing;
-  if (!datastore || !isShareable(disk, machine)) return [];
+  if (!datastore) return [];
   const file = { datastore, root: `[${splitDatastorePath(fileName).datastore}]`, path: disk.basePath };
   const others = (await attachmentsOf(vc, file)).filter(({ vm, isParent }) => !isParent && !sameRef(vm, machine.ref));
   return others.map(({ vmName }) => vmName);
 }
 
-/** The stored VM, with `keep_on_remove` on each disk of `leaving` whose file another VM still has attached. */
+/** The stored VM, with `attach` on each disk of `leaving` whose file another VM still has attached. */
 export async function withSharedKept(
   stored: Vm,
   leaving: Disk[],
@@ -49,7 +42,7 @@ export async function withSharedKept(
       `Keeping the file of disk ${JSON.stringify(disk.label)} of VM ${JSON.stringify(stored.name)}`,
       `${live.backing.fileName} is also attached to ${quoteAll(users)}. Delete it yourself once no VM uses it.`,
     );
-    return { ...disk, keep_on_remove: true };
+    return { ...disk, attach: true };
   });
   return { ...stored, disk: await Promise.all(disks) };
 }

@@ -1,7 +1,16 @@
 import { isIPv4, isIPv6 } from "node:net";
 import { block, bool, int, string, stringList } from "../../../schema/attributes.ts";
-import type { Values } from "../../../schema/fields.ts";
+import type { Attribute, Field, Values } from "../../../schema/fields.ts";
 import { withWriteOnly } from "../../../schema/write-only.ts";
+
+/** Marks a name, an address, a gateway or a DNS setting: what others rely on to reach the guest. */
+export function identifying<T>(attribute: Attribute<T>): Attribute<T> {
+  return { ...attribute, identifies: true } as Attribute<T>;
+}
+
+export function isIdentifying(field: Field): boolean {
+  return "identifies" in field;
+}
 
 const ipv4 = (address: string): string | undefined =>
   isIPv4(address) ? undefined : `must be an IPv4 address without a prefix length, not ${JSON.stringify(address)}`;
@@ -9,8 +18,8 @@ const ipv6 = (address: string): string | undefined =>
   isIPv6(address) ? undefined : `must be an IPv6 address without a prefix length, not ${JSON.stringify(address)}`;
 
 const linuxFields = {
-  host_name: string({ doc: "Host name, without the domain.", required: true }),
-  domain: string({ doc: "Domain name.", required: true }),
+  host_name: identifying(string({ doc: "Host name, without the domain.", required: true })),
+  domain: identifying(string({ doc: "Domain name.", required: true })),
   hw_clock_utc: bool({ doc: "Whether the hardware clock is in UTC.", default: true }),
   time_zone: string({
     doc: "Time zone, such as `Europe/Oslo`.",
@@ -22,15 +31,17 @@ const linuxFields = {
 const domainMember = { needs: ["join_domain"], conflicts: ["workgroup"] };
 
 const windowsFields = {
-  computer_name: string({ doc: "Computer name. Windows cuts it to 15 characters.", required: true }),
+  computer_name: identifying(string({ doc: "Computer name. Windows cuts it to 15 characters.", required: true })),
   admin_password: string({ doc: "Password of the local administrator.", sensitive: true }),
-  workgroup: string({ doc: "Workgroup to join." }),
-  join_domain: string({
-    doc: "Active Directory domain to join.",
-    needs: ["domain_admin_user", "domain_admin_password"],
-    conflicts: ["workgroup"],
-  }),
-  domain_ou: string({ doc: "LDAP path of the organizational unit to join.", ...domainMember }),
+  workgroup: identifying(string({ doc: "Workgroup to join." })),
+  join_domain: identifying(
+    string({
+      doc: "Active Directory domain to join.",
+      needs: ["domain_admin_user", "domain_admin_password"],
+      conflicts: ["workgroup"],
+    }),
+  ),
+  domain_ou: identifying(string({ doc: "LDAP path of the organizational unit to join.", ...domainMember })),
   domain_admin_user: string({ doc: "User who may join computers to the domain.", ...domainMember }),
   domain_admin_password: string({ doc: "That user's password.", sensitive: true, ...domainMember }),
   full_name: string({ doc: "Registered owner.", default: "Administrator" }),
@@ -43,17 +54,19 @@ const windowsFields = {
 };
 
 const adapterFields = {
-  ipv4_address: string({ doc: "Static IPv4 address. Without one the card uses DHCP.", check: ipv4 }),
-  ipv4_netmask: int({ doc: "Its prefix length.", min: 0, max: 32 }),
-  ipv6_address: string({ doc: "Static IPv6 address.", check: ipv6 }),
-  ipv6_netmask: int({ doc: "Its prefix length.", min: 0, max: 128 }),
-  ipv6_only: bool({
-    doc: "Turns IPv4 off on this card, instead of using DHCP. Needs vSphere 9.1.",
-    needs: ["ipv6_address"],
-    conflicts: ["ipv4_address"],
-  }),
-  dns_server_list: stringList({ doc: "DNS servers of this card. Only Windows uses them." }),
-  dns_domain: string({ doc: "DNS suffix of this card. Only Windows uses it." }),
+  ipv4_address: identifying(string({ doc: "Static IPv4 address. Without one the card uses DHCP.", check: ipv4 })),
+  ipv4_netmask: identifying(int({ doc: "Its prefix length.", min: 0, max: 32 })),
+  ipv6_address: identifying(string({ doc: "Static IPv6 address.", check: ipv6 })),
+  ipv6_netmask: identifying(int({ doc: "Its prefix length.", min: 0, max: 128 })),
+  ipv6_only: identifying(
+    bool({
+      doc: "Turns IPv4 off on this card, instead of using DHCP. Needs vSphere 9.1.",
+      needs: ["ipv6_address"],
+      conflicts: ["ipv4_address"],
+    }),
+  ),
+  dns_server_list: identifying(stringList({ doc: "DNS servers of this card. Only Windows uses them." })),
+  dns_domain: identifying(string({ doc: "DNS suffix of this card. Only Windows uses it." })),
 };
 
 /** What a guest is told about itself at its next boot. */
@@ -83,9 +96,9 @@ export const customizationFields = {
     doc: "Addresses of the VM's card at the same position. Cards without such a block use DHCP.",
     fields: adapterFields,
   }),
-  ipv4_gateway: string({ doc: "Default IPv4 gateway, set on the first card in its subnet.", check: ipv4 }),
-  ipv6_gateway: string({ doc: "Default IPv6 gateway, set on the first card in its subnet.", check: ipv6 }),
-  dns_server_list: stringList({ doc: "DNS servers. Only Linux uses them." }),
-  dns_suffix_list: stringList({ doc: "DNS search domains." }),
+  ipv4_gateway: identifying(string({ doc: "Default IPv4 gateway, set on the first card in its subnet.", check: ipv4 })),
+  ipv6_gateway: identifying(string({ doc: "Default IPv6 gateway, set on the first card in its subnet.", check: ipv6 })),
+  dns_server_list: identifying(stringList({ doc: "DNS servers. Only Linux uses them." })),
+  dns_suffix_list: identifying(stringList({ doc: "DNS search domains." })),
 };
 export type Customization = Values<typeof customizationFields>;

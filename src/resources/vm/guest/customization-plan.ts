@@ -1,11 +1,14 @@
 import { createHash } from "node:crypto";
 import type { Report } from "../../../schema/diagnostics.ts";
-import { isEmpty, isKnown, isWhollyKnown, UNKNOWN } from "../../../schema/value.ts";
+import { isEmpty, isKnown, isWhollyKnown, UNKNOWN, type Unknown } from "../../../schema/value.ts";
 import { workingValues } from "../../../schema/working.ts";
+import type { Context } from "../../define.ts";
 import type { Vm, VmDraft } from "../fields.ts";
+import { notesOf } from "../notes.ts";
 import type { Planning } from "../planning.ts";
+import { type Edits, pendingEdits, UNSPECIFIED_EDIT } from "./customization-edits.ts";
 import { customizationFields } from "./customization-fields.ts";
-import { planRotation, withoutSecrets } from "./customization-secrets.ts";
+import { OUTDATED, planRotation, withoutSecrets } from "./customization-secrets.ts";
 import { gatewayCards } from "./customization-spec.ts";
 
 const PATH = ["clone", 0, "customize", 0];
@@ -77,9 +80,18 @@ function warnOfIdleGateways({ planned: { clone }, report, name }: Planning): voi
   }
 }
 
-/** An edit is judged against what was last applied, so one that was only warned about can be applied later. */
+/** A note may be all that tells of an edit, or of a customization that the guest could not carry out. */
+export function observePending(stored: Vm, context: Context): string[] {
+  const { customized, rotated } = notesOf(context);
+  const pending = stored.customization_pending ?? [];
+  if (pending.length > 0 || !context.refreshing || customized === undefined) return pending;
+  const digest = customizationDigest(stored);
+  return digest !== "" && (rotated || digest !== customized) ? [UNSPECIFIED_EDIT] : [];
+}
+
+/** An edit is judged against what was last applied, so one that was only recorded can be applied later, or undone. */
 export function planCustomization(planning: Planning): void {
-  const { planned, prior, notes, policy, report, name } = planning;
+  const { planned, prior, notes, policy } = planning;
   if (!prior) {
     warnOfIdleGateways(planning);
     return;
@@ -90,29 +102,47 @@ export function planCustomization(planning: Planning): void {
     notes.customized = undefined;
     return;
   }
-  notes.customized ??= stored;
+  notes.customized ??= prior.customization_pending?.length ? OUTDATED : stored;
+  planned.customization_pending = [];
   if (wanted === "") return;
-  planRotation(planning, prior, customizationDigest);
-  const restages = notes.staged && policy.on_customize_change === "recustomize";
-  if (wanted === notes.customized && !restages) return;
+  const rotates = planRotation(planning, prior, customizationDigest);
+  const isApplied = wanted === notes.customized;
+  const edits = isApplied && !notes.rotated ? { pending: [], refused: [] } : pendingEdits(planned, prior);
 
-  if (policy.on_customize_change === "replace") {
-    // Core replaces only over a value that changes in this plan.
-    planned.id = UNKNOWN;
-    planning.replace.push(wanted === stored ? ["id"] : ["clone"]);
-    report.warn(
-      `${name} will be replaced`,
-      'Its guest customization changed, and on_customize_change is "replace".',
+  if (policy.on_customize_change === "recustomize") {
+    const isDue = notes.staged || rotates === true || (!isApplied && isKnown(wanted));
+    if (isDue || !isApplied || rotates) planRecustomization(planning, isDue || UNKNOWN, edits.pending);
+  } else if (policy.on_customize_change === "replace" && isKnown(wanted) && !isApplied && wanted !== stored) {
+    planning.replace.push(["clone"]);
+    const detail = 'Its guest customization changed, and on_customize_change is "replace".';
+    planning.report.warn(`${planning.name} will be replaced`, detail, PATH);
+  } else recordEdits(planning, edits, wanted, stored);
+}
+
+function planRecustomization(planning: Planning, isDue: true | Unknown, pending: Edits["pending"]): void {
+  const { restarts, effects } = planning;
+  restarts.add(["clone", 0, "customize"], isDue);
+  planning.readdress();
+  warnOfIdleGateways(planning);
+  const reasons = isKnown(pending) && (pending.join("; ") || "its customization changed");
+  if (isKnown(isDue)) effects.add("customize", reasons ? `customizes the guest again, for ${reasons}` : UNKNOWN, PATH);
+  else effects.mayHave("customize", "clone");
+}
+
+function recordEdits(planning: Planning, { pending, refused }: Edits, wanted: string | Unknown, stored: string): void {
+  const { planned, notes, policy, report, name } = planning;
+  planned.customization_pending = pending;
+  if (refused.length > 0 && policy.on_customize_change === "refuse") {
+    report.error(
+      `The guest of ${name} would not get this edit`,
+      `A guest is customized once, so it would keep what it has: ${refused.join("; ")}. Undo the edit, or set on_customize_change: "recustomize" restarts the VM and customizes it again, "replace" builds a new VM, and "warn" records the edit and leaves the guest alone.`,
       PATH,
     );
-  } else if (policy.on_customize_change === "recustomize") {
-    planning.restarts.add(["clone", 0, "customize"], wanted);
-    planning.readdress();
-    warnOfIdleGateways(planning);
-  } else if (wanted !== stored) {
+  } else if (isKnown(pending) && pending.length === 0) notes.customized = wanted as string;
+  else if (wanted !== stored && wanted !== notes.customized) {
     report.warn(
       `The guest customization of ${name} is not applied`,
-      'The edit is recorded, but the guest keeps its name, addresses and passwords. Set on_customize_change = "recustomize", now or later, to restart the VM and customize it again.',
+      'The edit is recorded, and stays in customization_pending: the guest keeps its name, addresses and passwords. Set on_customize_change = "recustomize", now or later, to restart the VM and customize it again.',
       PATH,
     );
   }

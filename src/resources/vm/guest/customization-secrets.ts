@@ -1,12 +1,12 @@
 /** The write-only secrets of a customization. They are never digested, and rotating one never replaces the VM. */
-import { isWhollyKnown, type Unknown } from "../../../schema/value.ts";
+import { isWhollyKnown, UNKNOWN, type Unknown } from "../../../schema/value.ts";
 import type { Vm, VmDraft } from "../fields.ts";
 import type { Planning } from "../planning.ts";
 
 const VERSION = "_wo_version";
 const PATH = ["clone", 0, "customize", 0];
 /** Matches no digest, so an edit that is not applied yet stays so. */
-const OUTDATED = "outdated";
+export const OUTDATED = "outdated";
 
 type Digest = (vm: Pick<Vm | VmDraft, "clone">) => string | Unknown;
 
@@ -27,8 +27,8 @@ export function withoutSecrets<T>(value: T, names: string[] = Object.keys(versio
   return Object.fromEntries(kept.map(([key, element]) => [key, withoutSecrets(element, names)])) as T;
 }
 
-/** Making a secret write-only, or plain again, counts as rotating it. */
-export function planRotation(planning: Planning, prior: Vm, digestOf: Digest): void {
+/** Making a secret write-only, or plain again, counts as rotating it. Returns whether to customize again. */
+export function planRotation(planning: Planning, prior: Vm, digestOf: Digest): boolean | Unknown {
   const { planned, notes, policy, report, name } = planning;
   const [wanted, stored] = [versionsIn(planned.clone), versionsIn(prior.clone)];
   const names = Object.keys({ ...wanted, ...stored });
@@ -45,13 +45,14 @@ export function planRotation(planning: Planning, prior: Vm, digestOf: Digest): v
   const pending = notes.rotated;
   if (rotated.length > 0) notes.rotated = true;
   if (notes.rotated && policy.on_customize_change === "recustomize") {
-    planning.restarts.add(["clone", 0, "customize"], pending || isWhollyKnown(wanted) || wanted);
-    planning.readdress();
-  } else if (rotated.length > 0) {
+    return pending || isWhollyKnown(wanted) || UNKNOWN;
+  }
+  if (rotated.length > 0) {
     report.warn(
       `The new ${rotated.join(" and ")} of ${name} is not applied`,
       'Its version is recorded, but the guest keeps what it has. Set on_customize_change = "recustomize", now or later, to restart the VM and customize it again.',
       PATH,
     );
   }
+  return false;
 }

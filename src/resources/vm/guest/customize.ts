@@ -1,6 +1,7 @@
 import { blaming } from "../../../schema/diagnostics.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
 import { type Client, isA, isFault, type MoRef } from "../../../vsphere/index.ts";
+import type { Server } from "../../define.ts";
 import type { Vm } from "../fields.ts";
 import type { Machine } from "../machine.ts";
 import { findCards, liveCards } from "../nics/live.ts";
@@ -63,11 +64,11 @@ export function hasPendingCustomization({ config }: Machine): boolean {
 }
 
 /** A VM takes no customization while another waits for its next boot. This needs the privilege for advanced settings. */
-export async function withdrawCustomization(vc: Client, machine: Machine): Promise<void> {
+export async function withdrawCustomization({ vc, gate }: Server, machine: Machine): Promise<void> {
   if (!hasPendingCustomization(machine)) return;
   const { ref } = machine;
   const spec = { extraConfig: [{ key: PACKAGE_KEY, value: "" }] };
-  await untilSettled(vc, ref, () => vc.task("ReconfigVM_Task", ref, { spec })).catch((error: unknown) => {
+  await untilSettled(vc, ref, () => gate.task("ReconfigVM_Task", ref, { spec })).catch((error: unknown) => {
     if (!isFault(error, "NoPermission")) throw error;
   });
 }

@@ -12,12 +12,13 @@ export interface Goal {
   template: boolean;
 }
 
-/** The plan holds the stored power of a VM whose configuration sets none, so only the configuration can tell. */
-export function goalOf({ config }: WriteContext, found: Machine): Goal {
+/** A plan that found the VM running has announced no start, so one that someone has stopped since stays so. */
+export function goalOf({ prior }: Job, found: Machine, { config }: WriteContext): Goal {
   const template = config.template ?? found.config.template;
   if (template && config.power_state && config.power_state !== "off")
     throw new ArgumentError("power_state", "the VM is a template, which cannot run. Set template = false.");
-  return { template, power: template ? "off" : config.power_state };
+  const keepsRunning = config.power_state === "on" && prior?.power_state === "on";
+  return { template, power: template ? "off" : keepsRunning ? null : config.power_state };
 }
 
 /** A VM that is to be off stops before it is changed, and one that is to resume does so before. */
@@ -27,7 +28,7 @@ export async function prepareForChanges(goal: Goal, job: Job, found: Machine, co
   refuseUnplannedStop(goal, job, found);
   if (goal.power === "off" && notes.unfinished === "start") notes.unfinished = undefined;
   if (found.config.template) return goal.template ? found : markAsVm(vc, found, job.targets);
-  if (goal.power === "off" && found.power !== "off") await shutDown(vc, found, job.wanted, signal);
+  if (goal.power === "off" && found.power !== "off") await shutDown(context, found, job.wanted, signal);
   else if (goal.power === "on" && found.power === "suspended") await start(job, found, context);
   else return found;
   return rereadMachine(vc, found.ref);
@@ -35,7 +36,7 @@ export async function prepareForChanges(goal: Goal, job: Job, found: Machine, co
 
 /** A plan that found the VM stopped has announced no stop. */
 function refuseUnplannedStop({ power, template }: Goal, { prior }: Job, found: Machine): void {
-  if (!prior || power === "on" || power !== prior.power_state || found.power === power || found.power === "off") return;
+  if (!prior || !power || power !== prior.power_state || found.power === power || found.power === "off") return;
   throw new ArgumentError(
     template ? "template" : "power_state",
     `the plan took the VM to be ${power}, and it is ${found.power} now. Nothing was changed. Plan again.`,
@@ -46,7 +47,7 @@ function refuseUnplannedStop({ power, template }: Goal, { prior }: Job, found: M
 export async function startOrStow(goal: Goal, job: Job, machine: Machine, context: WriteContext): Promise<boolean> {
   const notes = notesOf(context);
   if (goal.power === "off") {
-    if (goal.template) await markAsTemplate(context.vc, machine.ref);
+    if (goal.template) await markAsTemplate(context, machine.ref);
     notes.unfinished = undefined;
     return false;
   }
@@ -69,6 +70,6 @@ async function start(job: Job, machine: Machine, context: WriteContext): Promise
   });
 }
 
-export async function suspendIfAsked(goal: Goal, machine: Machine, { vc, signal }: WriteContext): Promise<void> {
-  if (goal.power === "suspended" && machine.power === "on") await suspend(vc, machine.ref, signal);
+export async function suspendIfAsked(goal: Goal, machine: Machine, context: WriteContext): Promise<void> {
+  if (goal.power === "suspended" && machine.power === "on") await suspend(context, machine.ref, context.signal);
 }

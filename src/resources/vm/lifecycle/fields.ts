@@ -13,7 +13,7 @@ export const powerFields = {
 
 export const protectionFields = {
   deletion_protection: bool({
-    doc: "Refuses to destroy or replace the VM, until an apply has turned this off.",
+    doc: "Refuses to destroy or replace the VM, or to delete one of its disks, until an apply has turned this off.",
     setting: true,
   }),
 };

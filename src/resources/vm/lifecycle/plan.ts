@@ -1,5 +1,6 @@
 import type { Report } from "../../../schema/diagnostics.ts";
 import { isKnown, UNKNOWN } from "../../../schema/value.ts";
+import { howItStops } from "../effects/entries.ts";
 import type { VmDraft, VmState } from "../fields.ts";
 import { customizationDigest } from "../guest/customization-plan.ts";
 import type { Planning } from "../planning.ts";
@@ -41,7 +42,7 @@ export function planTemplate(planning: Planning): void {
 
 /** Plans the power of an existing VM that changes. Returns whether it is to be off, and so needs no restart. */
 export function planPower(planning: Planning, prior: VmState): boolean {
-  const { config, planned, notes, restarts, report, name } = planning;
+  const { config, planned, notes, restarts, effects, report, name } = planning;
   const managed = Boolean(config.power_state || planned.template);
   const goal = planned.template === true ? "off" : managed && planned.power_state;
   if (notes.unfinished === "start" && goal !== "off") {
@@ -55,11 +56,14 @@ export function planPower(planning: Planning, prior: VmState): boolean {
   Object.assign(planned, { vmware_tools_status: UNKNOWN, guest_ip_addresses: UNKNOWN });
   if (goal === "off") announceShutdown(planning, prior);
   else if (goal !== "suspended" || prior.power_state === "off") planning.readdress();
-  if (goal === "suspended" && prior.power_state === "on")
+  if (goal === "suspended" && prior.power_state === "on") {
     report.warn(`${name} will be suspended`, "power_state asks for that. Its guest stops running.", ["power_state"]);
+    effects.add("power_off", "suspends the VM, because power_state asks for that", ["power_state"]);
+  }
   if (!isKnown(goal) && prior.power_state !== "off") {
     const argument = isKnown(config.power_state) ? "template" : "power_state";
     report.warn(`${name} may be shut down`, `That depends on ${argument}, which is not known yet.`, [argument]);
+    effects.mayHave("power_off", argument);
   }
   if (!isKnown(goal) && restarts.certain.length > 0) {
     restarts.certain.length = 0;
@@ -68,8 +72,11 @@ export function planPower(planning: Planning, prior: VmState): boolean {
   return goal === "off";
 }
 
-function announceShutdown({ planned, report, name }: Planning, prior: VmState): void {
+function announceShutdown({ planned, effects, report, name }: Planning, prior: VmState): void {
   const argument = planned.template === true ? "template" : "power_state";
+  // Whether template or power_state is the cause may not be known yet.
+  const how = isKnown(planned.template) ? howItStops(planned, prior) : UNKNOWN;
+  effects.add("power_off", isKnown(how) ? `${how}, because ${argument} needs it to be off` : how, [argument]);
   const suspended = prior.power_state === "suspended";
   if (planned.force_power_off === false && (suspended || prior.vmware_tools_status !== "guestToolsRunning")) {
     const detail = `${argument} needs it to be off. Its VMware Tools are not running, and force_power_off forbids cutting its power. Shut it down yourself, or allow that.`;

@@ -1,9 +1,17 @@
 import type { Plan } from "../../../schema/definition.ts";
+import { type Client, type MoRef, onePer } from "../../../vsphere/index.ts";
 import type { Context } from "../../define.ts";
-import type { VmFields, VmState } from "../fields.ts";
+import { sameFolderPath } from "../../inventory/folders.ts";
+import type { ObservedVm, VmFields, VmState } from "../fields.ts";
+import type { Machine } from "../machine.ts";
 import { notesOf } from "../notes.ts";
+import type { Planning } from "../planning.ts";
 
 const REMEDY = "Set deletion_protection = false, and apply that first.";
+const TAINTED_REMEDY = `If it is tainted, untaint it. ${REMEDY}`;
+
+/** A tainted VM's notes reach its refresh, and not its successor's plan. */
+const neverRan = onePer((_: Client) => new Set<string>());
 
 export function refuseDestroy({ deletion_protection: guarded, name }: VmState, { report }: Context): void {
   if (guarded) report.error(`VM ${JSON.stringify(name)} is protected from deletion`, REMEDY);
@@ -11,18 +19,46 @@ export function refuseDestroy({ deletion_protection: guarded, name }: VmState, {
 
 /** The CLI asks for no plan of the destruction of a tainted VM, so the apply checks too. */
 export function requireUnprotected({ deletion_protection: guarded }: VmState): void {
-  if (guarded) throw new Error(`It is protected from deletion. If it is tainted, untaint it. ${REMEDY}`);
+  if (guarded) throw new Error(`It is protected from deletion. ${TAINTED_REMEDY}`);
 }
 
-/**
- * Whatever its cause, `-replace` included, a replacement is planned twice: as an update, and then as a creation that is
- * handed the first plan's notes. Returns whether this is the second plan of a protected VM.
- */
-export function refusesReplacement({ prior, predecessor }: Plan<VmFields>, context: Context): boolean {
-  const notes = notesOf(context);
-  notes.guarded = predecessor?.deletion_protection ? predecessor.name : undefined;
-  if (prior || notes.guarded === undefined) return false;
-  const summary = `VM ${JSON.stringify(notes.guarded)} is protected from deletion`;
-  context.report.error(summary, `This plan would replace it. ${REMEDY}`, ["deletion_protection"]);
+/** Whatever its cause, `-replace` included, a replacement ends in the plan of a creation. */
+export function refusesReplacement({ config, predecessor, presumed }: Plan<VmFields>, context: Context): boolean {
+  if (!predecessor) return false;
+  const { id = "", name, deletion_protection: guarded, folder, resource_pool_id: pool } = predecessor;
+  const isElsewhere =
+    (typeof config.resource_pool_id === "string" && config.resource_pool_id !== pool) ||
+    (typeof config.folder === "string" && !sameFolderPath(config.folder, folder ?? ""));
+  if (presumed && isElsewhere) return false;
+  if (!guarded && (config.deletion_protection !== true || neverRan(context.vc).has(id))) return false;
+  const detail = `This plan would replace it. ${presumed ? TAINTED_REMEDY : REMEDY}`;
+  context.report.error(`VM ${JSON.stringify(name)} is protected from deletion`, detail, ["deletion_protection"]);
   return true;
+}
+
+export function refuseDiskDeletion({ config, report, name }: Planning, prior: VmState, effect: string): void {
+  if (!prior.deletion_protection && config.deletion_protection !== true) return;
+  const detail = `This plan has the effect ${effect}. To keep the file, first apply keep_on_remove = true. Otherwise: ${REMEDY}`;
+  report.error(`The disks of ${name} are protected from deletion`, detail, ["deletion_protection"]);
+}
+
+/** A VM whose creation failed holds nothing until it first runs. From then on it has the protection that it asked for. */
+export async function observeProtection({ ref, power, config }: Machine, context: Context): Promise<ObservedVm> {
+  const notes = notesOf(context);
+  if (!notes.unprotected || !context.refreshing) return {};
+  if (power === "off" && !(await wasEverStarted(context.vc, ref))) {
+    neverRan(context.vc).add(config.uuid);
+    return {};
+  }
+  notes.unprotected = undefined;
+  return { deletion_protection: true };
+}
+
+async function wasEverStarted(vc: Client, vm: MoRef): Promise<boolean> {
+  const manager = (await vc.about()).content.eventManager as MoRef;
+  const eventTypeId = ["VmPoweredOnEvent", "DrsVmPoweredOnEvent"];
+  const events = await vc.call("QueryEvents", manager, {
+    filter: { entity: { entity: vm, recursion: "self" }, eventTypeId },
+  });
+  return Boolean(events?.length);
 }

@@ -1,9 +1,8 @@
 import { ArgumentError } from "../../../schema/diagnostics.ts";
 import type { Client, MoRef } from "../../../vsphere/index.ts";
-import type { Context } from "../../define.ts";
+import type { Context, Server } from "../../define.ts";
 import { type Machine, rereadMachine } from "../machine.ts";
-import { markOf } from "../mark.ts";
-import { setMark } from "../perform.ts";
+import { markOf, setMark } from "../mark.ts";
 import type { Targets } from "../placement/targets.ts";
 import { untilSettled } from "../settle.ts";
 import type { Step } from "../steps.ts";
@@ -36,18 +35,20 @@ export async function markAsVm(vc: Client, machine: Machine, targets?: Targets):
 }
 
 /** Nothing that fails may leave a template as a VM. */
-export async function stowAgain(ref: MoRef, name: string, { vc, report }: Context): Promise<void> {
-  await markAsTemplate(vc, ref).catch((error: unknown) =>
+export async function stowAgain(ref: MoRef, name: string, context: Context): Promise<void> {
+  const { report } = context;
+  await markAsTemplate(context, ref).catch((error: unknown) =>
     report.warn(`Template ${JSON.stringify(name)} may be left as a VM`, `It could not be converted back. ${error}`),
   );
 }
 
-export async function markAsTemplate(vc: Client, ref: MoRef): Promise<void> {
+export async function markAsTemplate(server: Server, ref: MoRef): Promise<void> {
+  const { vc } = server;
   await untilSettled(vc, ref, async () => {
     const machine = await rereadMachine(vc, ref);
     if (machine.config.template) return;
     // A template's advanced settings cannot be edited, and its clones would inherit the mark.
-    if (markOf(machine)) await setMark(vc, ref, "");
+    if (markOf(machine)) await setMark(server, ref, "");
     await vc.call("MarkAsTemplate", ref);
   });
 }

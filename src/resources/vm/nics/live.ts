@@ -50,23 +50,23 @@ export interface BoundNic {
 
 /** Each card as planned, as stored and as the server has it, and the cards to remove. */
 export function bindNics(
-  { wanted: { network_interface: nics }, prior, origin, releases }: Intent,
+  { wanted: { network_interface: nics }, prior, origin, releases, foreign }: Intent,
   cards: Card[],
   networks: ReadonlyMap<string, Network>,
 ): { bound: BoundNic[]; dropped: Card[] } {
   if (!prior) {
+    const isBrought = (card: Card): boolean => !foreign?.has(card.key);
     const partners = partnersOf(
       nics,
       cards,
       // The import has put the card that ovf_mapping names on this block's network.
       (nic, card) => nic.ovf_mapping && connectsTo(card, networks.get(nic.network_id)),
-      (nic, card) => (nic.adapter_type === "sriov") === (adapterTypeOf(card) === "sriov"),
+      (nic, card) => isBrought(card) && (nic.adapter_type === "sriov") === (adapterTypeOf(card) === "sriov"),
+      (nic, card) => adapterTypeOf(card) === nic.adapter_type && connectsTo(card, networks.get(nic.network_id)),
     );
     const bound = nics.map((wanted, index) => ({ wanted, prior: undefined, card: partners[index] }));
-    return {
-      bound,
-      dropped: nics.length === 0 && origin === "appliance" ? [] : cards.filter((card) => !partners.includes(card)),
-    };
+    const spare = cards.filter((card) => isBrought(card) && !partners.includes(card));
+    return { bound, dropped: nics.length === 0 && origin === "appliance" ? [] : spare };
   }
   const before = prior.network_interface;
   const stored = pick(before, pairNics(nics, before));

@@ -1,5 +1,6 @@
 import type { Report } from "../../../schema/diagnostics.ts";
 import { isKnown, isWhollyKnown, UNKNOWN } from "../../../schema/value.ts";
+import { describeNic } from "../effects/entries.ts";
 import type { VmDraft } from "../fields.ts";
 import { pick } from "../pairing.ts";
 import { keepUnset, type Planning, warnOfBirthOnly } from "../planning.ts";
@@ -42,10 +43,11 @@ export function validateNics({ network_interface: nics }: VmDraft, report: Repor
 }
 
 export function planNics(planning: Planning): void {
-  const { config, planned, prior, origin, restarts, releases } = planning;
+  const { config, planned, prior, origin, restarts, effects, releases } = planning;
   const nics = config.network_interface;
   if (!isKnown(nics)) {
     if (prior) restarts.add([BLOCK], UNKNOWN);
+    effects.mayHave("remove_network_interface", BLOCK);
     return;
   }
   if (nics.length === 0) {
@@ -73,6 +75,15 @@ export function planNics(planning: Planning): void {
     if (was && draft.ovf_mapping && draft.ovf_mapping !== was.ovf_mapping)
       warnOfBirthOnly([BLOCK, index, "ovf_mapping"], planning);
     const typeChanges = was && draft.adapter_type !== was.adapter_type;
+    const hardware = [draft.adapter_type, draft.physical_function];
+    const mayPairOtherwise = open && before.some((other) => other.adapter_type !== draft.adapter_type);
+    if (was && (mayPairOtherwise || !isWhollyKnown(hardware)))
+      effects.mayHave("remove_network_interface", `${BLOCK}[${index}]`);
+    else if (was && (typeChanges || (draft.physical_function || "") !== (was.physical_function || "")))
+      effects.add("remove_network_interface", `${describeNic(was)}, to put one of another kind in its place`, [
+        BLOCK,
+        index,
+      ]);
     const sriov = draft.adapter_type === "sriov" || was?.adapter_type === "sriov";
     const disruptive = sriov ? !was || typeChanges || draft.network_id !== was.network_id : typeChanges && !toolsRun;
     if (disruptive || !isKnown(draft.adapter_type)) {
@@ -83,7 +94,12 @@ export function planNics(planning: Planning): void {
     if (releases.nics) {
       const detail = "The configuration does not declare it. It stays on the VM and on its network, unmanaged.";
       planning.report.warn(`Releasing the network card ${nic.mac_address} of ${planning.name}`, detail);
-    } else if (nic.adapter_type === "sriov" || !toolsRun) restarts.add([BLOCK], true);
+      continue;
+    }
+    effects.add("remove_network_interface", undecided ? UNKNOWN : `${describeNic(nic)}, because its block is gone`, [
+      BLOCK,
+    ]);
+    if (nic.adapter_type === "sriov" || !toolsRun) restarts.add([BLOCK], true);
   }
 }
 

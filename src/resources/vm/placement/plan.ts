@@ -1,7 +1,22 @@
-import { isEmpty, UNKNOWN } from "../../../schema/value.ts";
+import { formatPath, type Path } from "../../../schema/diagnostics.ts";
+import { isEmpty, isKnown, UNKNOWN, type Unknown } from "../../../schema/value.ts";
 import { chosenAnew, type Planning, warnOfBirthOnly } from "../planning.ts";
 
-/** Marks what a move makes unknown. */
+export function planMigration(
+  subject: string,
+  path: Path,
+  configured: string | null | Unknown,
+  stored: string | null,
+  { effects }: Planning,
+): void {
+  if (!isKnown(configured)) effects.mayHave("migrate", formatPath(path));
+  else if (configured && configured !== stored) {
+    const from = stored ? ` from ${stored}` : "";
+    effects.add("migrate", `moves ${subject}${from} to ${configured}, because ${path.at(-1)} changes`, path);
+  }
+}
+
+/** Names each move, and marks what it makes unknown. */
 export function planPlacement(planning: Planning): void {
   const { config, planned, prior, origin, report, restarts, name } = planning;
   if (planned.datastore_path && planned.datastore_path !== prior?.datastore_path) {
@@ -15,6 +30,8 @@ export function planPlacement(planning: Planning): void {
     }
     return;
   }
+  for (const argument of ["resource_pool_id", "host_system_id", "datastore_id", "datastore_cluster_id"] as const)
+    planMigration("the VM", [argument], config[argument], prior[argument], planning);
   const podChanges = planned.datastore_cluster_id && planned.datastore_cluster_id !== prior.datastore_cluster_id;
   if (podChanges && !config.datastore_id) planned.datastore_id = chosenAnew(config.datastore_id);
   if (planned.datastore_id !== prior.datastore_id) planned.vmx_path = UNKNOWN;

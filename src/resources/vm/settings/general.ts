@@ -2,7 +2,8 @@ import { bool, int, oneOf, string } from "../../../schema/attributes.ts";
 import type { Mapping } from "../../../schema/fields.ts";
 import { converted } from "../../../schema/mapping.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
-import { escapeName, unescapeName } from "../../../vsphere/inventory.ts";
+import { unescapeName } from "../../../vsphere/inventory.ts";
+import { sameName, storedName } from "../../shared/placement.ts";
 import { vm } from "./mapper.ts";
 
 const HARDWARE_VERSIONS = [4, 7, 8, 9, 10, 11, 13, 14, 15, 17, 18, 19, 20, 21, 22];
@@ -23,7 +24,8 @@ export const generalFields = {
     doc: "Name of the VM, unique within its folder.",
     required: true,
     check: (name) => (name && [...name].length <= 80 ? undefined : "must have 1 to 80 characters"),
-    api: converted(vm("name"), unescapeName, escapeName),
+    api: converted(vm("name"), unescapeName, storedName),
+    same: (a, b) => sameName(a, b) || unescapeName(a) === b || a === unescapeName(b),
   }),
   annotation: string({ doc: "Notes shown with the VM.", inherited: true, api: vm("annotation") }),
   guest_id: string({

@@ -1,6 +1,7 @@
 import { block, bool, oneOf, string, stringMap } from "../../../schema/attributes.ts";
 
 import { isWebAddress } from "../../content/source-checks.ts";
+import { isSamePath } from "../../content/source-identity.ts";
 
 const replaces = "A change replaces the VM, as `on_source_change` says.";
 
@@ -9,7 +10,11 @@ export const ovfDeployBlock = block({
   max: 1,
   conflicts: ["clone"],
   fields: {
-    local_ovf_path: string({ doc: `Path of the .ovf or .ova file. ${replaces}`, conflicts: ["remote_ovf_url"] }),
+    local_ovf_path: string({
+      doc: `Path of the .ovf or .ova file. ${replaces}`,
+      conflicts: ["remote_ovf_url"],
+      same: isSamePath,
+    }),
     remote_ovf_url: string({
       doc: `URL of the .ovf or .ova file. ${replaces}`,
       check: isWebAddress,

@@ -26,6 +26,7 @@ export function blankSource({ vc, signal }: Context): Source {
   return {
     origin: "blank",
     identity: "",
+    diskCount: () => 0,
     check: (): void => {},
     async create(job, folder, mark): Promise<MoRef> {
       const { wanted, targets, server } = job;

@@ -1,5 +1,5 @@
 import { block, bool, int, string, stringMap } from "../../../schema/attributes.ts";
-import { customizationFields } from "../guest/customization-fields.ts";
+import { customizationFields, identifying } from "../guest/customization-fields.ts";
 
 const timeout = int({ doc: "Minutes to wait for the guest to finish. Below 1, it does not wait.", default: 10 });
 
@@ -43,7 +43,7 @@ export const cloneBlock = block({
     customization_spec: block({
       doc: "Customizes the guest with a specification that vCenter stores.",
       max: 1,
-      fields: { id: string({ doc: "Name of the specification.", required: true }), timeout },
+      fields: { id: identifying(string({ doc: "Name of the specification.", required: true })), timeout },
     }),
   },
 });

@@ -1,8 +1,9 @@
 import { ArgumentError } from "../../../schema/diagnostics.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
 import type { MoRef } from "../../../vsphere/index.ts";
-import { escapeName } from "../../../vsphere/inventory.ts";
 import type { Context } from "../../define.ts";
+import { storedName } from "../../shared/placement.ts";
+import { liveDisks } from "../disks/live.ts";
 import { withCloudInit } from "../guest/cloud-init.ts";
 import type { Job } from "../job.ts";
 import type { Machine } from "../machine.ts";
@@ -37,6 +38,7 @@ export function instantSource(context: Context, parent: Machine): Source {
   return {
     origin: "template",
     identity: parent.config.uuid,
+    diskCount: () => liveDisks(parent.config).length,
     async check(wanted, planning): Promise<void> {
       const cold = coldDifferences(wanted, parent, await vc.about(), planning);
       const { report, name } = planning;
@@ -58,7 +60,7 @@ export function instantSource(context: Context, parent: Machine): Source {
       // The guest resumes at once, so what tells it apart from its source must come with it.
       const extraConfig = [...extraConfigChanges(wanted.extra_config, null, parent.config), ...markOption(mark)];
       const spec = {
-        name: escapeName(wanted.name),
+        name: storedName(wanted.name),
         location: {
           folder,
           pool: targets.pool?.ref,

@@ -1,6 +1,7 @@
 import { type Appliance, describeAppliance, soleMachine } from "../../../ovf/index.ts";
 import { ArgumentError, quoteAll } from "../../../schema/diagnostics.ts";
 import { HttpError, type MoRef } from "../../../vsphere/index.ts";
+import { unescapeName } from "../../../vsphere/inventory.ts";
 import { deployOvfItem, filterOvfItem, type OvfDeployment } from "../../content/library-deploy.ts";
 import { readItemDescriptor } from "../../content/library-descriptor.ts";
 import type { Context } from "../../define.ts";
@@ -16,7 +17,7 @@ import type { Source } from "./source.ts";
 
 /** An appliance in a content library. */
 export function libraryOvfSource(context: Context, itemId: string): Source {
-  const { vc, signal } = context;
+  const { vc, gate, signal } = context;
   /** Undefined for a user who may deploy the item but not download from it. */
   const describe = (): Promise<Appliance | undefined> =>
     vc
@@ -37,6 +38,10 @@ export function libraryOvfSource(context: Context, itemId: string): Source {
   return {
     origin: "appliance",
     identity: itemId,
+    async diskCount(): Promise<number> {
+      const appliance = await describe();
+      return appliance ? disksOf(appliance).length : 0;
+    },
     async check(wanted, planning): Promise<void> {
       if (wanted.clone[0]?.linked_clone) {
         throw new ArgumentError(
@@ -70,7 +75,7 @@ export function libraryOvfSource(context: Context, itemId: string): Source {
         ({ property, value }) => (property && !property.hidden ? [{ property, value: value ?? "" }] : []),
       );
       const deploying = deployOvfItem(vc, itemId, {
-        name: wanted.name,
+        name: unescapeName(wanted.name),
         annotation: markedAnnotation(machine?.annotation ?? summary?.annotation, mark),
         target,
         datastoreId: (await homeFor(vc, job, folder, appliance ? disksOf(appliance) : []))?.ref.value,
@@ -88,7 +93,8 @@ export function libraryOvfSource(context: Context, itemId: string): Source {
         context,
       );
       if (made.type === "VirtualMachine") return made;
-      await vc.task("Destroy_Task", made, {});
+      gate.made(made.value);
+      await gate.task("Destroy_Task", made, {});
       throw new ArgumentError(
         ["clone", 0, "template_uuid"],
         "the item is a vApp of several VMs. Use an item that holds one.",

@@ -1,4 +1,5 @@
 import type { MoRef } from "../../../vsphere/index.ts";
+import { unescapeName } from "../../../vsphere/inventory.ts";
 import { deployTemplateItem } from "../../content/library-deploy.ts";
 import type { Context } from "../../define.ts";
 import { bindDisks } from "../disks/bind.ts";
@@ -25,7 +26,7 @@ export function libraryTemplateSource(context: Context, itemId: string, template
       const home = await homeFor(vc, job, folder, liveDisks(template.config));
       const storage = home && { datastore: home.ref.value };
       const deploying = deployTemplateItem(vc, itemId, {
-        name: wanted.name,
+        name: unescapeName(wanted.name),
         description: markedAnnotation(template.config.annotation, mark),
         placement: { resource_pool: wanted.resource_pool_id, host: targets.host?.value, folder: folder.value },
         vm_home_storage: storage,

@@ -11,10 +11,12 @@ import {
 import { blaming, type Path } from "../../../schema/diagnostics.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
 import type { MoRef } from "../../../vsphere/index.ts";
-import { escapeName } from "../../../vsphere/inventory.ts";
 import { httpDownload } from "../../content/download.ts";
 import { importAppliance } from "../../content/import-appliance.ts";
+import { noteContent } from "../../content/source-identity.ts";
 import type { Context } from "../../define.ts";
+import { storedName } from "../../shared/placement.ts";
+import { reportLack } from "../../shared/planned.ts";
 import { bindDisks } from "../disks/bind.ts";
 import { backingFlagsOf, requestedFormat } from "../disks/format.ts";
 import { liveDisks } from "../disks/live.ts";
@@ -40,15 +42,19 @@ export function ovfFileSource(context: Context, ovf: Vm["ovf_deploy"][number]): 
   return {
     origin: "appliance",
     identity: `${labelOf(file)} ${deploymentOption ?? ""}`,
+    diskCount: async () => disksOf(describeAppliance(await readDescriptor(file, access), { deploymentOption })).length,
     async check(wanted, planning): Promise<void> {
+      const replacing = planning.predecessor !== null;
       if (typeof file === "string" && !existsSync(file)) {
-        report.warn(
-          `The appliance of ${planning.name} does not exist yet`,
-          `Unless this run makes ${file}, the apply fails.`,
-          argument,
-        );
-        return;
+        const problem = `There is no file at ${file}.`;
+        return reportLack({ subject: planning.name, path: argument, problem, replacing }, context);
       }
+      // The descriptor alone does not show that a disk is missing.
+      if (replacing && typeof file === "string")
+        await blaming(
+          argument,
+          withPackage(file, access, async () => {}),
+        );
       const descriptor = await blaming(
         argument,
         vc.shared(`descriptor:${file}`, () => readDescriptor(file, access)),
@@ -69,9 +75,11 @@ export function ovfFileSource(context: Context, ovf: Vm["ovf_deploy"][number]): 
         const values = requireProperties(properties, wanted).filter(({ property }) => property);
         if (!server.isVCenter)
           notesOf(context).properties = rememberProperties(opened.descriptor, properties, appliance.deploymentOption);
+        const isDefault = describeAppliance(opened.descriptor).deploymentOption === appliance.deploymentOption;
+        notesOf(context).deploymentOptions = [appliance.deploymentOption ?? "", ...(isDefault ? [""] : [])];
         const pool = targets.pool?.ref as MoRef;
         const request = {
-          name: escapeName(wanted.name),
+          name: storedName(wanted.name),
           pool,
           folder: pool.type === "VirtualApp" ? undefined : folder,
           host: targets.host,
@@ -89,7 +97,11 @@ export function ovfFileSource(context: Context, ovf: Vm["ovf_deploy"][number]): 
         };
         const warn = (message: string): void =>
           report.warn(`The server warns about the appliance of VM ${JSON.stringify(wanted.name)}`, message);
-        return importAppliance(vc, opened, request, { editSpec, warn, signal, log: (message) => log("info", message) });
+        const options = { editSpec, warn, signal, log: (message: string) => log("info", message) };
+        // A missing digest costs only a later warning, so it must not fail the import.
+        const noting =
+          typeof file === "string" && noteContent({ source: file, isAppliance: true }, context).catch(() => {});
+        return importAppliance(vc, opened, request, options).finally(() => noting);
       }),
   };
 }

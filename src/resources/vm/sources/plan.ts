@@ -2,8 +2,10 @@ import { sameField } from "../../../schema/compare.ts";
 import { formatPath, type Path, type Report } from "../../../schema/diagnostics.ts";
 import type { Field } from "../../../schema/fields.ts";
 import { isEmpty, isKnown, type ObjectValue, UNKNOWN, type Value } from "../../../schema/value.ts";
+import type { Context } from "../../define.ts";
 import { type VmDraft, vmFields } from "../fields.ts";
 import { type Planning, warnOfBirthOnly } from "../planning.ts";
+import { compareAppliance } from "./appliance-identity.ts";
 
 /** The arguments that say which image a VM is made from, and those that matter only while it is made. */
 const SOURCE_BLOCKS = {
@@ -25,9 +27,11 @@ export function validateSource({ ovf_deploy: blocks }: VmDraft, report: Report):
 }
 
 /** Decides whether an edit of the source replaces the VM. Nothing else does, apart from `replace_trigger`. */
-export function planSource(planning: Planning): void {
-  const { planned, prior, replace, report, name } = planning;
+export async function planSource(planning: Planning, context: Context): Promise<void> {
+  const { planned, prior, replace, policy, report, name } = planning;
   if (!prior) return;
+  if (!isKnown(planned.replace_trigger) && policy.on_source_change === "replace" && replace.length === 0)
+    replace.push(["replace_trigger"]);
   // An import cannot know the trigger's value, so the first one is only recorded.
   if (planning.origin === "import" && !prior.replace_trigger && prior.imported) replace.length = 0;
   if (replace.length > 0) report.warn(`${name} will be replaced`, "replace_trigger changed.", ["replace_trigger"]);
@@ -47,7 +51,8 @@ export function planSource(planning: Planning): void {
     const changed = (argument: string): boolean =>
       wanted !== undefined && !sameField(fields[argument] as Field, wanted[argument] ?? null, before[argument] ?? null);
     const { image, birthOnly } = SOURCE_BLOCKS[block];
-    for (const argument of image.filter(changed))
+    const respelled = block === "ovf_deploy" && wanted ? await compareAppliance(wanted, before, planning, context) : [];
+    for (const argument of image.filter((it) => changed(it) && !respelled.includes(it)))
       planImageChange([block, 0, argument], wanted?.[argument] ?? null, planning);
     if (replace.length === 0)
       for (const argument of birthOnly.filter(changed)) warnOfBirthOnly([block, 0, argument], planning);

@@ -9,6 +9,7 @@ export interface Source {
   origin: Origin;
   /** What the VM is made from, for its mark. */
   identity: string;
+  diskCount(): number | Promise<number>;
   /** Reports, at plan time, what the source cannot give. `wanted` holds null for what is not known yet. */
   check(wanted: Vm, planning: Planning): void | Promise<void>;
   /** The creating call must carry `mark`, by which a later run recognises a VM that it never heard back about. */

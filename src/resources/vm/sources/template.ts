@@ -1,8 +1,8 @@
 import { ArgumentError } from "../../../schema/diagnostics.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
 import { faultOf, type MoRef } from "../../../vsphere/index.ts";
-import { escapeName } from "../../../vsphere/inventory.ts";
 import type { Context } from "../../define.ts";
+import { storedName } from "../../shared/placement.ts";
 import { diskLocators } from "../disks/convert.ts";
 import { liveDisks } from "../disks/live.ts";
 import type { Job } from "../job.ts";
@@ -24,10 +24,11 @@ export function templateSource(context: Context, template: Machine): Source {
   return {
     origin: "template",
     identity: template.config.uuid,
+    diskCount: () => liveDisks(template.config).length,
     check: (wanted, planning) => checkAgainstTemplate(template, wanted, planning),
     async create(job, folder, mark): Promise<MoRef> {
       const { wanted, targets } = job;
-      const name = escapeName(wanted.name);
+      const name = storedName(wanted.name);
       let { home } = targets;
       if (wanted.datastore_cluster_id) {
         const cloneSpec = {

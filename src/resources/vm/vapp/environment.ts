@@ -6,7 +6,8 @@ import {
   findProperties,
   type Property,
 } from "../../../ovf/index.ts";
-import type { Client, MoRef } from "../../../vsphere/index.ts";
+import type { MoRef } from "../../../vsphere/index.ts";
+import type { Server } from "../../define.ts";
 import type { Vm } from "../fields.ts";
 import type { VmNotes } from "../notes.ts";
 import { untilSettled } from "../settle.ts";
@@ -29,7 +30,7 @@ export function rememberProperties(
 
 /** Does on a standalone host what vCenter does at each power-on. The host drops the value at power-off. */
 export async function provideEnvironment(
-  vc: Client,
+  { vc, gate }: Server,
   vm: MoRef,
   wanted: Vm,
   { properties = [] }: VmNotes,
@@ -48,5 +49,5 @@ export async function provideEnvironment(
   ];
   const { name: kind, version, vendor } = content.about;
   const spec = { extraConfig: [{ key: "guestinfo.ovfEnv", value: environmentXml(values, { kind, version, vendor }) }] };
-  await untilSettled(vc, vm, () => vc.task("ReconfigVM_Task", vm, { spec }));
+  await untilSettled(vc, vm, () => gate.task("ReconfigVM_Task", vm, { spec }));
 }

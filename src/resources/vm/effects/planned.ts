@@ -1,0 +1,61 @@
+import type { Path } from "../../../schema/diagnostics.ts";
+import { isKnown, UNKNOWN, type Unknown } from "../../../schema/value.ts";
+import type { VmState } from "../fields.ts";
+import { refuseDiskDeletion } from "../lifecycle/protection.ts";
+import type { Planning } from "../planning.ts";
+import { EFFECT_KINDS, type EffectKind } from "./entries.ts";
+
+interface Entry {
+  kind: EffectKind;
+  /** Unknown when the effect is certain and its particulars are not. */
+  text: string | Unknown;
+  path: Path | undefined;
+}
+
+/** What the parts of a VM's plan will stop, move, customize or delete. */
+export class PlannedEffects {
+  readonly certain: Entry[] = [];
+  /** Those that depend on an argument that is not known yet. */
+  readonly possible: { kind: EffectKind; cause: string }[] = [];
+
+  add(kind: EffectKind, text: Entry["text"], path: Entry["path"]): void {
+    this.certain.push({ kind, text, path });
+  }
+
+  mayHave(kind: EffectKind, cause: string): void {
+    this.possible.push({ kind, cause });
+  }
+}
+
+const isLoss = ({ kind }: { kind: EffectKind }): boolean =>
+  kind === "delete_disk" || kind === "remove_network_interface";
+
+/**
+ * Fills `planned_effects`, and refuses what a guard forbids. A list cannot have an unknown length and known entries, so
+ * once a loss is certain it holds only what is. An apply is not told what the plan said, but the CLI holds it to that.
+ */
+export function publishEffects(planning: Planning, prior: VmState): void {
+  const { planned, effects, policy, report, name } = planning;
+  const { certain, possible } = effects;
+  const entries = EFFECT_KINDS.flatMap((kind) => certain.filter((entry) => entry.kind === kind));
+  const isOpen = possible.length > 0 && !certain.some(isLoss);
+  planned.planned_removals = certain.filter(isLoss).length || null;
+  planned.planned_effects = isOpen
+    ? UNKNOWN
+    : entries.map(({ kind, text }) => (isKnown(text) ? `${kind}: ${text}` : text));
+
+  for (const { kind, text, path } of entries) {
+    const entry = isKnown(text) ? `${kind}: ${text}` : kind;
+    if (kind === "delete_disk") refuseDiskDeletion(planning, prior, entry);
+    if (!policy.forbid_effects.includes(kind)) continue;
+    const remedy = `Undo the edit, or take ${JSON.stringify(kind)} out of forbid_effects.`;
+    report.error(`forbid_effects refuses the plan of ${name}`, `It has the effect ${entry}. ${remedy}`, path);
+  }
+  const stopping = isOpen ? possible.filter(isLoss) : possible;
+  if (stopping.length > 0) {
+    const causes = [...new Set(stopping.flatMap(({ cause }) => cause.split(", ")))].join(", ");
+    const outcome = isOpen ? "delete a disk or remove a network interface" : "add to planned_effects";
+    const detail = `${causes} is not known yet. Should that prove to ${outcome}, the apply stops with "inconsistent final plan" before it touches the VM. Plan again then, to see every effect.`;
+    report.warn(`The effects on ${name} are not all known yet`, detail);
+  }
+}
