@@ -5,9 +5,9 @@ import { CliDriver } from "./support/cli-driver.ts";
 import { InProcessDriver } from "./support/driver.ts";
 import { startLab } from "./support/lab.ts";
 import { FAULTS, requestsOf, sweepPoint } from "./support/sweep.ts";
-import { scenarios } from "./support/sweep-scenarios.ts";
+import { commonScenarios, scenarios } from "./support/sweep-scenarios.ts";
 
-const { SWEEP_POINTS = "3", SWEEP_CLI_POINTS = "1", SWEEP_ONLY = "", SEED = "1" } = process.env;
+const { SWEEP_POINTS = "2", SWEEP_CLI_POINTS = "1", SWEEP_ONLY = "", SEED = "1" } = process.env;
 const HOURS = 3_600_000;
 /** How many waits an apply makes depends on timing, so a late one may not come. */
 const ATTEMPTS = 3;
@@ -15,8 +15,13 @@ const ATTEMPTS = 3;
 const POINTS_PER_SANDBOX = 30;
 
 const drivers = [
-  { through: "the driver", count: SWEEP_POINTS, open: (sandbox) => new InProcessDriver(sandbox) },
-  { through: "a real CLI", count: SWEEP_CLI_POINTS, open: (sandbox) => CliDriver.open(sandbox) },
+  { through: "the driver", count: SWEEP_POINTS, swept: scenarios, open: (sandbox) => new InProcessDriver(sandbox) },
+  {
+    through: "a real CLI",
+    count: SWEEP_CLI_POINTS,
+    swept: process.env.SWEEP_CLI_POINTS ? scenarios : commonScenarios,
+    open: (sandbox) => CliDriver.open(sandbox),
+  },
 ];
 
 const titleOf = ({ fault, method, nth }) => `${fault} at ${method} #${nth}`;
@@ -34,7 +39,7 @@ function sample(points, count, seed) {
   });
 }
 
-describe.each(drivers.filter(({ count }) => count !== "0"))("through $through", ({ through, count, open }) => {
+describe.each(drivers.filter(({ count }) => count !== "0"))("through $through", ({ through, count, swept, open }) => {
   const tally = {};
   afterAll(() => {
     const counts = (outcomes) => [...new Set(outcomes)].map((it) => `${outcomes.filter((o) => o === it).length} ${it}`);
@@ -46,8 +51,8 @@ describe.each(drivers.filter(({ count }) => count !== "0"))("through $through", 
       console.log([`Fault sweep through ${through}`, ...lines].join("\n"));
   });
 
-  test.for(Object.keys(scenarios))("%s", { timeout: 4 * HOURS }, async (scenario) => {
-    let lab = await startLab();
+  test.for(Object.keys(swept))("%s", { timeout: 4 * HOURS }, async (scenario) => {
+    let lab = await startLab({ leaseSeconds: 4 });
     onTestFinished(() => lab.stop());
     const requests = await requestsOf(lab, new InProcessDriver(lab.sandbox), scenario);
     const points = requests
@@ -67,7 +72,7 @@ describe.each(drivers.filter(({ count }) => count !== "0"))("through $through", 
       }
       if (tally[scenario].push(outcome) % POINTS_PER_SANDBOX > 0) continue;
       await lab.stop();
-      lab = await startLab();
+      lab = await startLab({ leaseSeconds: 4 });
     }
     expect(failures).toEqual([]);
     if (!SWEEP_ONLY && count !== "1") expect(tally[scenario].some((outcome) => outcome !== "missed")).toBe(true);

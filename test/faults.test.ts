@@ -281,7 +281,8 @@ describe("through the driver", () => {
     const { uuid, ...vm } = await lab.inspect("used");
     await lab.other.task("PowerOffVM_Task", lab.ref(vm));
     await refuse();
-    await expect(converge(driver, withDisks(2))).rejects.toThrow("NoDiskSpace");
+    await driver.plan(withDisks(2));
+    expect((await driver.apply()).warnings.join()).toMatch(/is not as planned yet: .*NoDiskSpace/);
     expect([(await lab.inspect("used"))?.uuid, driver.state()?.id]).toEqual([uuid, uuid]);
   });
 

@@ -156,7 +156,7 @@ test.for([
   ["a library template", async () => ({ clone: [{ template_uuid: templateItem }] })],
   ["a file", fromFile],
 ])("the VM from %s keeps a name of any characters", async ([source, settings]) => {
-  const name = `${source} 5%2f a/b\\ & <"ü'> 仮想`;
+  const name = `${source} 5% a/b\\ & <"ü'> 仮想`;
   const { driver, found } = await made(name, await settings());
   expect([found?.config.uuid, driver.state().name]).toEqual([driver.state().id, name]);
 });

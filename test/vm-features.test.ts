@@ -134,6 +134,7 @@ stories(
       {
         it: "is destroyed without the disk that it keeps",
         vm: null,
+        warns: [/^Kept the files .*retired\/retired\.vmdk/],
         check: ({ moid, files, previous }) =>
           expect([moid, files.includes(previous.disks[0].fileName)]).toEqual([undefined, true]),
       },

@@ -16,7 +16,9 @@ const domainMember = (password) =>
     'join_domain = "corp.example.test"\ndomain_admin_user = "joiner"\ndomain_admin_password = "j0in<&>"',
     'run_once_command_list = ["cmd /c echo <one> & echo two"]',
   );
-const [RECUSTOMIZE, REPLACE] = ["recustomize", "replace"].map((value) => `on_customize_change = "${value}"`);
+const [RECORD, RECUSTOMIZE, REPLACE] = ["warn", "recustomize", "replace"].map(
+  (value) => `on_customize_change = "${value}"`,
+);
 const WARN = 'on_guest_timeout = "warn"';
 const NOT_APPLIED = /^The guest customization of VM .* is not applied/;
 const FOUR = ["192.0.2.4", "198.51.100.4", "203.0.113.4", "10.0.0.4"];
@@ -42,7 +44,7 @@ stories(
       { vm: linux("one", "192.0.2.11"), check: isGuest("one", "192.0.2.11") },
       {
         it: "records an edit, and warns that the guest is unchanged",
-        vm: linux("two", "192.0.2.12"),
+        vm: [...linux("two", "192.0.2.12"), RECORD],
         warns: [NOT_APPLIED],
         check: isGuest("one", "192.0.2.11"),
       },
@@ -116,7 +118,7 @@ stories(
       },
       {
         it: "loses cards and their entries in place",
-        vm: [nic(0), clone(block("customize", linuxOptions("four"), address(FOUR[0])))],
+        vm: [nic(0), clone(block("customize", linuxOptions("four"), address(FOUR[0]))), RECORD],
         warns: [NOT_APPLIED],
         check: ({ macs, previous }) => expect(macs).toEqual([previous.macs[0]]),
       },

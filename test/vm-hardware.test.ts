@@ -25,6 +25,8 @@ function fieldsOf(body) {
 }
 
 async function setup(sandbox) {
+  await sandbox.govc("datastore.mkdir", "iso");
+  for (const name of ["a", "b"]) await sandbox.govc("datastore.upload", import.meta.filename, `iso/${name}.iso`);
   const govc = (command) => sandbox.govc(...command.split(" "));
   await govc(
     "vm.create -on=false -g rhel9_64Guest -version 19 -c 4 -m 4096 -firmware efi -disk 2GB -disk.controller lsilogic-sas efi",

@@ -92,7 +92,10 @@ const CHANGES = {
     act: () => govc("vm.network.change -vm rewired -net DC0_DVPG1 ethernet-0"),
     drifts: ["network_interface"],
   },
-  rekeyed: { act: () => govc("vm.change -vm rekeyed -e guestinfo.role=db"), drifts: ["extra_config"] },
+  rekeyed: {
+    act: () => govc("vm.change -vm rekeyed -e guestinfo.role=db"),
+    drifts: ["extra_config", "planned_effects"],
+  },
 };
 const configuration = (...more) =>
   Object.entries(CHANGES)
@@ -171,12 +174,14 @@ describe("other people's changes", () => {
     expect(warnings.join()).toMatch(/"kubernetes" cannot be read: .*disconnected/);
   });
 
-  test("a VM that lost its other ids is not guessed between duplicates", async () => {
+  test("a VM that lost its other ids is told from its duplicate by its file, and never guessed", async () => {
     const state = tf.stateFile();
     const [instance] = state.resources.find(({ name }) => name === "twin").instances;
     Object.assign(instance, { private: undefined, attributes: { ...instance.attributes, moid: "vm-99999" } });
-    const { errors } = await tf.plan(undefined, `-state=${tf.file("lost.tfstate", JSON.stringify(state))}`);
-    expect(errors).toEqual([expect.stringMatching(/Several VMs have the UUID .*(impostor.*twin|twin.*impostor)/)]);
+    const plan = () => tf.plan(undefined, `-state=${tf.file("lost.tfstate", JSON.stringify(state))}`);
+    expect(await plan()).toMatchObject({ errors: [], changes: expect.toSatisfy((it) => Object.keys(it).length === 0) });
+    Object.assign(instance.attributes, { vmx_path: "other/other.vmx", folder: "other" });
+    expect((await plan()).errors).toEqual([expect.stringMatching(/twin .* That may be a replica/)]);
   });
 
   test("destroy spares the disks that others attached, even since the last refresh", async () => {

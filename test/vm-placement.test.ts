@@ -93,6 +93,7 @@ stories(
       {
         it: "is left whole by a folder that does not exist",
         vm: [clone(), 'folder = "aps"', "memory = 2048"],
+        warns: [/needs is missing: There is no folder at \/DC0\/vm\/aps/],
         restarts: /memory/,
         power: [],
         fails: /folder: .*aps/,

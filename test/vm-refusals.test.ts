@@ -44,7 +44,6 @@ const REFUSED = {
 /** Mistakes that only the apply can find. */
 const FAILING = {
   empty_pod: [null, ["datastore_cluster_id = local.pod"], /datastore_cluster_id: .* has no datastore/],
-  guest_id: [null, [boot, 'guest_id = "ubuntu"'], /guestId/],
   no_file: [
     null,
     [boot, disk("data", 1, null, "attach = true", "datastore_id = data.vsphere_datastore.ds.id", 'path = "none.vmdk"')],

@@ -38,6 +38,8 @@ async function setup(sandbox) {
   return { next: await uuidOf("next"), doomed: await uuidOf("doomed") };
 }
 
+const NOT_ALL_KNOWN = /^The effects on .* are not all known yet/;
+
 stories(
   "sources and unknown values",
   { setup, shared },
@@ -94,16 +96,23 @@ stories(
       { it: "is made from blocks that the plan cannot count", vm: [clone(), disks("[1]"), cards("[0, 1, 2]")] },
       {
         it: "is edited by them",
-        vm: [clone(), disks("[2, 3]"), cards("[0, 2]")],
-        warns: [/may restart/],
+        vm: [clone(), disks("[2, 3]"), cards("[0, 1, 2, 0]")],
+        warns: [/may restart/, NOT_ALL_KNOWN],
         check({ layout, macs, disks, previous }) {
           expect(layout).toEqual(["scsi:0:0 2 thin", "scsi:0:1 3 thin"]);
-          expect([disks[0].uuid, macs]).toEqual([previous.disks[0].uuid, previous.macs.toSpliced(1, 1)]);
+          expect([disks[0].uuid, macs]).toEqual([previous.disks[0].uuid, [...previous.macs, expect.any(String)]]);
         },
       },
       {
         it: "is left alone when they prove unchanged",
-        warns: [/may restart/],
+        warns: [/may restart/, NOT_ALL_KNOWN],
+        check: ({ config, previous }) => expect(config).toEqual(previous.config),
+      },
+      {
+        it: "loses no disk and no card that the plan could not name",
+        vm: [clone(), disks("[2]"), cards("[0, 2]")],
+        warns: [/may restart/, NOT_ALL_KNOWN],
+        fails: /inconsistent final plan.*planned_removals/,
         check: ({ config, previous }) => expect(config).toEqual(previous.config),
       },
     ],
@@ -135,7 +144,7 @@ stories(
       {
         it: "keeps a disk whose label is unknown",
         vm: lateLabel,
-        warns: [/^Deleting disk "boot".* unless a block that is not known yet/],
+        warns: [/^Deleting disk "boot".* unless a block that is not known yet/, NOT_ALL_KNOWN],
         check: ({ disks, previous }) => expect(disks).toEqual(previous.disks),
       },
     ],

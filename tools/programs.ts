@@ -7,7 +7,8 @@ interface Program {
   /** What to tell a user to install. */
   advice: string;
   condaPackage: string;
-  /** Judges the output of `PROGRAM version`. */
+  /** What makes it print its version, if not `version`. */
+  versionArgument?: string;
   suits(version: string): boolean;
 }
 
@@ -26,6 +27,12 @@ const PROGRAMS = {
     advice: "OpenTofu (https://opentofu.org/docs/intro/install/)",
     condaPackage: "opentofu",
     suits: (version) => version.includes("OpenTofu"),
+  },
+  jq: {
+    advice: "jq 1.6 or later (https://jqlang.org/download/)",
+    condaPackage: "jq>=1.6",
+    versionArgument: "--version",
+    suits: (version) => Number(/jq-1\.(\d+)/.exec(version)?.[1]) >= 6,
   },
 } satisfies Record<string, Program>;
 
@@ -56,11 +63,12 @@ export function recentTerraform(): string {
 }
 
 export function isOnPath(name: ProgramName): boolean {
-  const { stdout } = spawnSync(name, ["version"], {
+  const { versionArgument = "version", suits }: Program = PROGRAMS[name];
+  const { stdout } = spawnSync(name, [versionArgument], {
     encoding: "utf8",
     env: { ...process.env, CHECKPOINT_DISABLE: "1" },
   });
-  return PROGRAMS[name].suits(stdout ?? "");
+  return suits(stdout ?? "");
 }
 
 function useCached(name: ProgramName): boolean {

@@ -12,8 +12,9 @@ export class CliDriver {
   }
 
   /** Null leaves the configuration with no VM. */
-  configure(vm, { importId } = {}) {
-    const resource = vm ? { vsphere_virtual_machine: { vm } } : undefined;
+  configure(vm, { importId, ignore } = {}) {
+    const lifecycle = ignore && { ignore_changes: ignore };
+    const resource = vm ? { vsphere_virtual_machine: { vm: { ...vm, lifecycle } } } : undefined;
     this.tf.file("main.tf.json", JSON.stringify({ resource, import: importId && [{ to: ADDRESS, id: importId }] }));
     return this.tf;
   }
@@ -25,12 +26,21 @@ export class CliDriver {
     return written ? this.tf.state(ADDRESS) : undefined;
   }
 
-  /** Saves a plan, and resolves to `{ action, errors, warnings }`. */
-  async plan(vm, options) {
-    const result = await this.configure(vm, options).run("plan", "-json", "-out=tfplan");
+  editState(edit) {
+    const state = this.tf.stateFile();
+    state.resources[0].instances = [edit(state.resources[0].instances[0]) ?? []].flat();
+    this.tf.file("terraform.tfstate", JSON.stringify(state));
+  }
+
+  /** Saves a plan, and resolves to `{ action, effects, errors, warnings }`. */
+  async plan(vm, options = {}) {
+    const flags = options.replace ? [`-replace=${ADDRESS}`] : [];
+    const result = await this.configure(vm, options).run("plan", "-json", "-out=tfplan", ...flags);
     const event = result.stdout.split("\n").find((line) => line.includes('"type":"planned_change"'));
     const action = event ? JSON.parse(event).change.action : "noop";
-    return { ...readEvents(result), action: ACTIONS[action] ?? action };
+    const shown = action === "update" && JSON.parse((await this.tf.run("show", "-json", "tfplan")).stdout);
+    const effects = shown ? shown.resource_changes[0].change.after.planned_effects : [];
+    return { ...readEvents(result), action: ACTIONS[action] ?? action, effects };
   }
 
   async apply() {

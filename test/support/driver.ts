@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { decodeValue, encodeValue } from "../../src/plugin/codec.ts";
 import { createServer } from "../../src/provider.ts";
-import { typeOf } from "../../src/schema/fields.ts";
+import { mapFields, typeOf } from "../../src/schema/fields.ts";
 import { isWhollyKnown } from "../../src/schema/value.ts";
 import { brokenPromises, fullConfig, invalidInPlan } from "./core-checks.ts";
 import { startRelay } from "./relay.ts";
@@ -64,6 +64,12 @@ function refuse(what, findings) {
   if (findings.length > 0) throw new Error(`Provider produced ${what}:\n${findings.join("\n")}`);
 }
 
+/** What core puts in place of an ignored argument: the stored value, without what only the provider may set. */
+function asConfigured(field, value) {
+  if (field.kind === "attribute") return field.mode === "computed" ? null : value;
+  return value.map((element) => mapFields(field.fields, (inner, name) => asConfigured(inner, element[name])));
+}
+
 export class InProcessDriver {
   /** `{ json, private, tainted }`, as a state file holds it. */
   #stored;
@@ -79,8 +85,17 @@ export class InProcessDriver {
     return this.#stored && JSON.parse(this.#stored.json);
   }
 
-  /** Plans `vm`, or with null its destruction, and saves the plan. */
-  async plan(vm, { importId } = {}) {
+  /** `edit` gets the instance as a state file has it, and returns the one to store, if any. */
+  editState(edit) {
+    const { json, private: bytes, tainted } = this.#stored;
+    const status = tainted ? "tainted" : undefined;
+    const it = edit({ attributes: JSON.parse(json), private: Buffer.from(bytes).toString("base64"), status });
+    const notes = Buffer.from(it?.private ?? "", "base64");
+    this.#stored = it && { json: JSON.stringify(it.attributes), private: notes, tainted: it.status === "tainted" };
+  }
+
+  /** Plans `vm`, or with null its destruction, and saves the plan. The options are `import`, `-replace` and `ignore_changes`. */
+  async plan(vm, { importId, replace, ignore = [] } = {}) {
     const command = new Command(this.provider ?? (await startProvider(this.sandbox)));
     const config = vm && fullConfig(fields, vm);
     this.#saved = undefined;
@@ -89,11 +104,13 @@ export class InProcessDriver {
         if (config) await command.ask("validateResource", config);
         const found = importId ? await command.ask("import", importId) : await this.#load(command);
         const prior = found.state ? await command.ask("refresh", found) : found;
-        const { action, planned, changes } = await this.#decide(command, config, prior);
-        this.#saved = { action, config, prior, planned };
+        const ignored = ignore.map((name) => [name, asConfigured(fields[name], prior.state[name])]);
+        const seen = config && { ...config, ...Object.fromEntries(ignored) };
+        const { action, planned, changes, notes } = await this.#decide(command, seen, prior, replace);
+        this.#saved = { action, config, seen, prior, planned, notes };
         const announced = command.warnings.some((text) => text.includes("will restart"));
         if (announced !== (planned?.reboot_required === true)) throw new Error("reboot_required has no warning.");
-        return { action, changes };
+        return { action, changes, effects: planned?.planned_effects ?? [] };
       })
       .finally(() => this.provider ?? command.provider.close());
   }
@@ -127,20 +144,27 @@ export class InProcessDriver {
     this.#stored = state ? { json: JSON.stringify(state), private: bytes, tainted } : undefined;
   }
 
-  async #decide(command, config, prior) {
+  /** `notes` is the private state that the destroying half gets, which is that of the last plan. */
+  async #decide(command, config, prior, replace) {
     if (!config && !prior.state) return { action: "no-op" };
-    const before = config && this.#stored?.tainted ? null : prior.state;
-    const reply = await command.plan(config, overTheWire(before), prior.private);
-    if (!config) return { action: "delete" };
-    if (!before) return { action: prior.state ? "replace" : "create", planned: reply.state };
-    if (isDeepStrictEqual(reply.state, before)) return { action: "no-op", planned: before };
-    const changes = Object.keys(fields).filter((name) => !isDeepStrictEqual(reply.state[name], before[name]));
-    if (reply.requiresReplace.length === 0) return { action: "update", planned: reply.state, changes };
-    return { action: "replace", planned: (await command.plan(config, null, reply.private)).state, changes };
+    const before = config && this.#stored?.tainted ? { state: null, private: NO_PRIVATE } : prior;
+    const reply = await command.plan(config, overTheWire(before.state), before.private);
+    if (!config) return { action: "delete", notes: reply.private };
+    if (!before.state)
+      return { action: prior.state ? "replace" : "create", planned: reply.state, notes: reply.private };
+    const changes = Object.keys(fields).filter((name) => !isDeepStrictEqual(reply.state[name], prior.state[name]));
+    if (!replace && reply.requiresReplace.length === 0) {
+      if (isDeepStrictEqual(reply.state, prior.state)) return { action: "no-op", planned: prior.state };
+      return { action: "update", planned: reply.state, changes };
+    }
+    // Core drops the warnings of a plan that it does not use.
+    command.warnings = command.warnings.filter((text) => !text.includes("will restart"));
+    const successor = await command.plan(config, null, reply.private);
+    return { action: "replace", planned: successor.state, changes, notes: successor.private };
   }
 
   async #apply(command) {
-    const { action, config, prior, planned } = this.#saved;
+    const { action, config, seen, prior, planned, notes } = this.#saved;
     const tainted = this.#stored?.tainted;
     this.#store(prior, tainted);
     if (action === "delete" || action === "replace") {
@@ -148,7 +172,7 @@ export class InProcessDriver {
         config: null,
         planned: null,
         prior: prior.state,
-        private: prior.private,
+        private: notes,
       });
       if (reply.state || command.errors.length === 0) this.#store(reply, tainted);
       command.stopOnError();
@@ -156,7 +180,7 @@ export class InProcessDriver {
     if (action === "delete" || action === "no-op") return;
 
     const before = action === "update" ? prior : { state: null, private: NO_PRIVATE };
-    const final = await command.plan(config, overTheWire(before.state), before.private);
+    const final = await command.plan(seen, overTheWire(before.state), before.private);
     refuse("inconsistent final plan", brokenPromises(planned, final.state));
     if (before.state) refuse("inconsistent final plan", final.requiresReplace);
     const request = { config, prior: before.state, planned: overTheWire(final.state), private: final.private };

@@ -4,14 +4,17 @@ import { startSandbox } from "./sandbox.ts";
 
 export const MARK = "holdfast.unfinished";
 
-export async function startLab(options) {
+export async function startLab({ leaseSeconds, ...options } = {}) {
   const sandbox = await startSandbox(options);
   const { server, user, password } = sandbox;
+  // The import of a killed run holds its VM until its lease runs out.
+  if (leaseSeconds) await sandbox.control("setLeaseTimeout", leaseSeconds);
   const other = new Client({ server, user, password, allowUnverifiedSsl: true });
   const { content } = await other.about();
   const find = (inventoryPath) => other.call("FindByInventoryPath", content.searchIndex, { inventoryPath });
   const ids = (paths) => Promise.all(paths.map(async (path) => (await find(`/DC0/${path}`)).value));
   const datacenter = await find("/DC0");
+  const vmFolder = await find("/DC0/vm");
   const [pool] = await ids(["host/DC0_C0/Resources"]);
   const ref = (vm) => moRef("VirtualMachine", vm.moid);
   const reconfigure = (vm, spec) => other.task("ReconfigVM_Task", ref(vm), { spec });
@@ -32,6 +35,11 @@ export async function startLab(options) {
     async inspect(nameOrMoid) {
       const vm = await (/^vm-\d+$/.test(nameOrMoid) ? sandbox.object(nameOrMoid) : sandbox.vm(nameOrMoid));
       return vm && summarize(vm);
+    },
+
+    async moids() {
+      const { childEntity } = await sandbox.object(vmFolder.value);
+      return childEntity.map(({ value }) => value);
     },
 
     /** Every disk file, as "[datastore] path". */
@@ -55,8 +63,8 @@ export async function startLab(options) {
 
     deleteDisk: (name) => other.task("DeleteVirtualDisk_Task", content.virtualDiskManager, { name, datacenter }),
 
-    /** Attaches an existing file, or with none makes a disk in the VM's directory. */
-    addDisk(vm, unitNumber, file) {
+    /** Attaches an existing file, or with none makes a disk in the VM's directory. With `busNumber`, on a new controller. */
+    addDisk(vm, unitNumber, file, busNumber) {
       const fileName = file ?? `[${vm.datastore}]`;
       const backing = {
         _type: "VirtualDiskFlatVer2BackingInfo",
@@ -64,11 +72,22 @@ export async function startLab(options) {
         diskMode: "persistent",
         thinProvisioned: true,
       };
-      const { controllerKey } = vm.disks[0];
+      const controller = { _type: "ParaVirtualSCSIController", key: -2, busNumber, sharedBus: "noSharing" };
+      const controllerKey = busNumber ? controller.key : vm.disks[0].controllerKey;
       const device = { _type: "VirtualDisk", key: -1, controllerKey, unitNumber, backing, capacityInKB: 2 ** 20 };
       return reconfigure(vm, {
-        deviceChange: [{ operation: "add", fileOperation: file ? undefined : "create", device }],
+        deviceChange: [
+          ...(busNumber ? [{ operation: "add", device: controller }] : []),
+          { operation: "add", fileOperation: file ? undefined : "create", device },
+        ],
       });
+    },
+
+    /** Makes a VM with the BIOS UUID of `vm`, as replication does, and resolves to its moid. */
+    async makeReplica(vm, name) {
+      const config = { name, uuid: vm.uuid, guestId: "otherGuest", files: { vmPathName: "[LocalDS_0]" } };
+      const args = { config, pool: moRef("ResourcePool", pool) };
+      return (await other.task("CreateVM_Task", vmFolder, args)).value;
     },
 
     async makeTag(name) {

@@ -1,6 +1,7 @@
 // The model test's moves. Each takes the world and an arbitrary number `n`, and does nothing where it cannot apply,
 // so that every sequence is valid and shrinks freely.
 import { moRef } from "../../src/vsphere/index.ts";
+import { incumbentSchema } from "./incumbent.ts";
 
 const UNITS = [0, 1, 2, 3, 4, 5];
 const FOREIGN_UNITS = [8, 9, 10];
@@ -74,11 +75,11 @@ export const edits = {
   "change a card's network": onCards(({ nics }, n, network) => network && Object.assign(pick(nics, n), { network })),
 };
 
-const addForeignDisk = (fileOf) => async (world, n) => {
+const addForeignDisk = (fileOf, busOf) => async (world, n) => {
   const { lab, live } = world;
   const free = FOREIGN_UNITS.filter((unit) => !live.disks.some((disk) => disk.unit === unit));
   if (free.length === 0) return;
-  await lab.addDisk(live, pick(free, n), await fileOf(world));
+  await lab.addDisk(live, pick(free, n), await fileOf(world), busOf?.(world));
   world.foreignDisks.push((await world.look()).disks.find(({ unit }) => unit === pick(free, n)).uuid);
 };
 
@@ -96,6 +97,13 @@ export const outsideChanges = {
     lab.other.task(live.power === "poweredOn" ? "PowerOffVM_Task" : "PowerOnVM_Task", lab.ref(live)),
   "attach a volume": addForeignDisk((world) => world.makeDisk()),
   "add a disk in the VM's directory": addForeignDisk(() => undefined),
+  "add a disk on a new controller": addForeignDisk(
+    () => undefined,
+    (world) => (world.buses < 3 ? ++world.buses : undefined),
+  ),
+  "make a replica": async (world) => {
+    world.replicas.push(await world.lab.makeReplica(world.live, `${world.id}-replica-${++world.serial}`));
+  },
   "detach a volume": async (world) => {
     const disk = world.live.disks.find(({ uuid }) => uuid === world.foreignDisks[0]);
     if (!disk) return;
@@ -126,6 +134,65 @@ export const outsideChanges = {
   "migrate to a host": (world, n) => relocate(world, { host: moRef("HostSystem", pick(world.lab.hosts, n)) }),
   // Moving an attached file would break the path that the configuration gives for it.
   "migrate to a datastore": (world, n) =>
-    !world.disks.some(({ attached }) => attached) &&
+    ![...world.disks, ...world.applied].some(({ attached }) => attached) &&
     relocate(world, { datastore: moRef("Datastore", pick(world.lab.datastores, n)) }),
+};
+
+/** What someone else does between a plan and its apply. */
+export const lateChanges = {
+  ...outsideChanges,
+  "put another disk in place of one that is to go": async (world) => {
+    const leaving = world.applied.find(({ uuid, size }) => size === 1 && !world.disks.some((it) => it.uuid === uuid));
+    const disk = world.live.disks.find(({ uuid }) => uuid === leaving?.uuid);
+    if (!disk) return;
+    await detach(world, disk.key);
+    world.applied = without(world.applied, leaving);
+    world.looseFiles.push(disk.file);
+    await world.lab.addDisk(world.live, disk.unit, await world.makeDisk());
+    world.foreignDisks.push((await world.look()).disks.find(({ unit }) => unit === disk.unit).uuid);
+  },
+};
+
+/** Only what the incumbent's schema has. */
+function incumbentValues({ attributes = {}, block_types: blocks = {} }, values) {
+  const own = Object.keys(attributes).map((name) => [name, values[name]]);
+  const nested = Object.entries(blocks).map(([name, { block }]) => [
+    name,
+    values[name]?.map((element) => incumbentValues(block, element)),
+  ]);
+  return Object.fromEntries([...own, ...nested]);
+}
+
+function editState(world, edit) {
+  world.inDoubt = true;
+  world.driver.editState(edit);
+}
+
+/** What happens to the state of a VM that is as its configuration says. */
+export const stateChanges = {
+  "lose the private state": (world) => editState(world, (instance) => ({ ...instance, private: undefined })),
+  "take the incumbent's state": (world) =>
+    editState(world, (instance) => ({
+      ...instance,
+      attributes: incumbentValues(incumbentSchema.resource_schemas.vsphere_virtual_machine.block, instance.attributes),
+      private: btoa('{"schema_version":"3"}'),
+    })),
+  import: async (world) => {
+    editState(world, () => undefined);
+    // An import knows cards by position, so it may swap their networks.
+    for (const nic of world.nics) nic.mac = undefined;
+    await world.converge({ importId: world.live.moid });
+  },
+  ignore_changes: async (world, n) => {
+    const { config, live } = world;
+    const unwanted = {
+      power_state: live.power === "poweredOn" ? "off" : "on",
+      memory: 512,
+      disk: config.disk.filter(({ unit_number }) => unit_number === 0),
+      network_interface: config.network_interface.slice(1),
+    };
+    const name = pick(Object.keys(unwanted), n);
+    world.settings.annotation = `ignoring ${name} ${++world.serial}`;
+    await world.converge({ ignore: [name], overrides: { [name]: unwanted[name] } });
+  },
 };

@@ -68,6 +68,7 @@ async function resume({ sandbox }, driver, wanted) {
 
 async function runScenario(lab, driver, scenario, disturbedApply) {
   const name = `swept-${++named}`;
+  await scenarios[scenario].prepare?.(lab);
   const [otherVms, otherFiles] = [await lab.sandbox.vms(), await lab.diskFiles()];
   const { wanted, check, spared = [] } = await scenarios[scenario](lab, name, driver);
   expect((await driver.plan(wanted)).errors).toEqual([]);
