@@ -9,6 +9,7 @@ export const CHANGES = {
   "may replace": "Some changes replace the object; the description says which.",
   recorded: "It matters only at creation. State takes the new value, and the object stays as it is.",
   refused: "vSphere cannot change it, so the plan is an error.",
+  "may refuse": "Some changes are live or restart the VM, and the plan refuses the others. The description says which.",
   "add only": "Adding is live. Removing or editing is refused.",
   "by policy":
     "The VM's `on_customize_change` decides. By default an edit of a name or an address is refused, and any other is recorded in `customization_pending`.",
@@ -16,7 +17,16 @@ export const CHANGES = {
 };
 export type Change = keyof typeof CHANGES;
 
-export const DECLARED: Record<Impact, Change> = { "in-place": "live", restart: "restarts", replace: "replaces" };
+const WORDS: Partial<Record<Impact, Change>> = {
+  "in-place": "live",
+  restart: "restarts",
+  replace: "replaces",
+  "new image": "replaces",
+};
+
+export function wordFor(impact: Impact): Change {
+  return WORDS[impact] ?? (impact as Change);
+}
 
 /** Arguments by their dotted paths. `block.*` is the block and all in it. A secret stands for its twin's version. */
 export type PlannedChanges = Partial<Record<Change, string[]>>;
@@ -37,29 +47,6 @@ export const PLANNED: Record<string, PlannedChanges> = {
     recorded: ["adapter_type", "create_directories", "datastore_cluster_id"],
   },
   vsphere_vmfs_datastore: { "may replace": ["host_system_id"], "add only": ["disks"] },
-  vsphere_virtual_machine: {
-    restarts: ["serial_port.*", "video_card.*", "vapp.properties", "vapp.enabled"],
-    "may restart": [
-      ...["num_cpus", "memory", "extra_config", "host_system_id", "usb_controllers", "vtpm", "cdrom", "vapp"],
-      ...["scsi_controller", "scsi_controller_count", "sata_controller_count", "nvme_controller_count"],
-      ...["disk", "disk.size", "disk.eagerly_scrub", "disk.enforce_format"],
-      ...["network_interface", "network_interface.adapter_type"],
-    ],
-    live: ["clone.customize.timeout", "clone.customization_spec.timeout"],
-    replaces: [
-      ...["clone.template_uuid", "clone.linked_clone", "clone.instant_clone", "clone.snapshot_name"],
-      ...["ovf_deploy.local_ovf_path", "ovf_deploy.remote_ovf_url", "ovf_deploy.deployment_option"],
-    ],
-    "may replace": ["clone", "ovf_deploy"],
-    recorded: [
-      ...["datastore_path", "network_interface.ovf_mapping", "clone.ovf_network_map", "clone.ovf_storage_map"],
-      ...["ovf_network_map", "disk_provisioning", "ip_allocation_policy", "ip_protocol"].map(
-        (it) => `ovf_deploy.${it}`,
-      ),
-    ],
-    refused: ["disk.rdm_lun", "disk.rdm_mode"],
-    "by policy": ["clone.customize.*", "clone.customization_spec.*"],
-  },
 };
 
 export function plannedChange(planned: PlannedChanges, path: string): Change | undefined {

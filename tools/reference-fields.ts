@@ -2,7 +2,7 @@
 import { isOutput } from "../src/schema/compare.ts";
 import type { Attribute, Block, Field, Fields, Impact } from "../src/schema/fields.ts";
 import type { Type } from "../src/schema/value.ts";
-import { type Change, DECLARED, type PlannedChanges, plannedChange } from "./reference-changes.ts";
+import { type Change, type PlannedChanges, plannedChange, wordFor } from "./reference-changes.ts";
 import { code, table } from "./reference-markdown.ts";
 
 type Entry = [name: string, field: Field];
@@ -36,12 +36,12 @@ function argumentSections(heading: string, fields: Fields, prefix: string, costs
 }
 
 function impactOf(field: Field, outer: Impact): Impact {
-  return outer === "replace" ? outer : (field.change ?? outer);
+  return outer === "replace" ? outer : (field.change ?? (outer.startsWith("may") ? "in-place" : outer));
 }
 
 function changeOf(path: string, field: Field, { planned, outer }: NonNullable<Costs>): Change {
   if (field.kind === "attribute" && field.writeOnly) return "by version";
-  return plannedChange(planned, path) ?? DECLARED[impactOf(field, outer)];
+  return plannedChange(planned, path) ?? wordFor(impactOf(field, outer));
 }
 
 function argumentTable(entries: Entry[], prefix: string, costs: Costs): string {

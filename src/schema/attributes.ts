@@ -38,7 +38,6 @@ export const float: Builder<number> = builder("number");
 export const stringList: Builder<string[]> = builder(["list", "string"]);
 export const stringSet: Builder<string[]> = builder(["set", "string"]);
 export const stringMap: Builder<Record<string, string>> = builder(["map", "string"]);
-export const numberList: Builder<number[]> = builder(["list", "number"]);
 
 interface Range {
   min?: number;

@@ -12,8 +12,28 @@ import type { ObjectValue, Type, Unknown } from "./value.ts";
  */
 export type Mode = "required" | "default" | "optional" | "inherited" | "setting" | "computed";
 
-/** What changing a value costs. */
-export type Impact = "in-place" | "restart" | "replace";
+/**
+ * What changing a value costs. The reference prints it, and the engine acts on `replace`. The resource's own `plan`
+ * decides the ones that start with "may", and carries out the others.
+ * - `new image`: it replaces a VM, as `on_source_change` says.
+ * - `recorded`: it matters only at creation.
+ * - `by policy`: a VM's `on_customize_change` decides.
+ */
+export type Impact =
+  | "in-place"
+  | "restart"
+  | "may restart"
+  | "replace"
+  | "may replace"
+  | "new image"
+  | "recorded"
+  | "refused"
+  | "may refuse"
+  | "add only"
+  | "by policy";
+
+/** `"vCenter"`, a release such as `"7.0"`, or a type, a method or a `Type.field` of the API. */
+export type Requirement = string;
 
 /** How an attribute is read from an API object and written to a request. */
 export interface Mapping<T> {
@@ -25,8 +45,12 @@ export interface Mapping<T> {
 
 export interface Common {
   doc: string;
-  /** In place unless stated. */
+  /** In place unless stated, here or by a block whose cost is certain: `restart`, `replace` and the like. */
   change?: Impact;
+  /** What the server must be or have for this to be set to anything but its default. */
+  requires?: Requirement;
+  /** The privileges that setting it takes, beyond those of the resource. */
+  privileges?: readonly string[];
   /** What to use instead. */
   deprecated?: string;
   /** Siblings that cannot be set together with this one. */
@@ -41,6 +65,8 @@ export interface Traits<T, Api = T> extends Common {
   api?: Mapping<Api>;
   /** Says what is wrong with a value, as the end of a sentence that starts with the argument's name. */
   check?(value: T): string | undefined;
+  /** A further requirement, which depends on the value. */
+  requiresFor?(value: T, beside: { siblings: ObjectValue; stored: unknown }): Requirement | false | undefined;
   /** Whether two spellings mean the same. */
   same?(a: T, b: T): boolean;
 }

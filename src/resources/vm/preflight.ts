@@ -9,20 +9,20 @@ import { requestedFormat } from "./disks/format.ts";
 import { liveDisks } from "./disks/live.ts";
 import { assertMappings, type Luns } from "./disks/raw.ts";
 import { findLunConflict } from "./disks/shared.ts";
-import { checkFeatures } from "./features.ts";
 import { type Vm, type VmState, vmFields } from "./fields.ts";
 import { locate } from "./locate.ts";
 import { checkNeeds } from "./needs.ts";
 import { isThinOnly } from "./placement/lookups.ts";
 import { findTargets } from "./placement/targets.ts";
 import type { Planning } from "./planning.ts";
+import { checkRequirements } from "./requirements.ts";
 import type { Source } from "./sources/source.ts";
 
 /** Brings to plan time the mistakes that only the server can show. */
 export async function checkWithServer(planning: Planning, source: Source | undefined, context: Context): Promise<void> {
   const { planned, prior, report } = planning;
   const wanted = workingValues(vmFields, planned);
-  checkFeatures(wanted, prior, await context.vc.about(), report);
+  checkRequirements(vmFields, wanted, prior ?? undefined, await context.vc.about(), report);
   await checkLabels(planned, context);
   if (report.failed) return;
 

@@ -1,4 +1,5 @@
 import { resource } from "../define.ts";
+import { privileges } from "../shared/privileges.ts";
 import { createVm } from "./create.ts";
 import { destroyVm } from "./destroy.ts";
 import { validateCdroms } from "./devices/cdrom.ts";
@@ -28,6 +29,13 @@ export const virtualMachine = resource({
   doc: "A virtual machine, made blank, as a clone or from an appliance. Only a new source image or `replace_trigger` replaces it, and a restart is always in the plan.",
   version: 3,
   fields: vmFields,
+  privileges: [
+    ...privileges("VirtualMachine.Inventory", "Create Delete"),
+    ...privileges("VirtualMachine.Interact", "PowerOn PowerOff"),
+    ...privileges("VirtualMachine.Config", "AdvancedConfig AddRemoveDevice EditDevice Settings CPUCount Memory Rename"),
+    "Resource.AssignVMToPool",
+    "Datastore.AllocateSpace",
+  ],
   validate(config, report): void {
     for (const validate of [
       validateDisks,

@@ -26,6 +26,7 @@ const cdromFields = {
   path: string({ doc: "Path of the ISO image on that datastore.", needs: ["datastore_id"], same: sameDatastorePath }),
   content_library_item_id: string({
     doc: "A library item of type `iso` to mount.",
+    privileges: ["ContentLibrary.ReadStorage"],
     conflicts: ["client_device", "datastore_id", "path"],
   }),
   key: int({ doc: "The device's key within the VM.", computed: true }),
@@ -36,6 +37,8 @@ type Drive = vim.VirtualCdrom;
 
 export const cdromBlock = block({
   doc: "A CD-ROM drive. The medium changes live. Adding a drive restarts a VM that has no SATA controller, and so does removing an IDE drive.",
+  change: "may restart",
+  privileges: ["VirtualMachine.Interact.SetCDMedia"],
   max: 2,
   fields: cdromFields,
 });

@@ -30,18 +30,22 @@ export const controllerFields = {
   }),
   scsi_controller_count: int({
     doc: `SCSI controllers to manage; 1 on a blank VM, or as many as the disks need. ${counted}`,
+    change: "may restart",
     inherited: true,
     min: 0,
     max: 4,
   }),
   sata_controller_count: int({
     doc: `SATA controllers to manage. ${counted} Adding one restarts the VM.`,
+    change: "may restart",
     inherited: true,
     min: 0,
     max: 4,
   }),
   nvme_controller_count: int({
     doc: `NVMe controllers to manage. ${counted} Adding one restarts the VM.`,
+    change: "may restart",
+    requires: "VirtualNVMEController",
     inherited: true,
     min: 0,
     max: 4,
@@ -56,6 +60,7 @@ export const controllerFields = {
 
 export const scsiControllerBlock = block({
   doc: "Gives one SCSI controller a type or a sharing of its own, and adds it if it is missing.",
+  change: "may restart",
   max: 4,
   fields: {
     bus_number: int({ doc: "The controller's bus, from 0 to 3.", required: true, min: 0, max: 3 }),

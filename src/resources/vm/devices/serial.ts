@@ -30,6 +30,7 @@ type Port = Values<typeof fields>;
 
 export const serialBlock = block({
   doc: "A serial port. Ports that no block has declared are left alone. A change restarts the VM.",
+  change: "restart",
   max: 32,
   fields,
 });

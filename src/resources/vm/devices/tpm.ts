@@ -10,6 +10,8 @@ const TPM_HARDWARE_VERSION = 14;
 
 export const tpmBlock = block({
   doc: "Gives the VM a virtual TPM, which restarts it. A TPM holds the guest's keys, so it is never removed.",
+  change: "may restart",
+  requires: "VirtualTPM",
   max: 1,
   fields: { version: oneOf(["1.2", "2.0"], { doc: "vSphere provides only 2.0.", default: "2.0" }) },
 });

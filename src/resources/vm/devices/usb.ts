@@ -10,6 +10,7 @@ const TYPES: Record<string, string> = { usb2: "VirtualUSBController", usb3: "Vir
 export const usbFields = {
   usb_controllers: stringSet({
     doc: "USB controllers: `usb2`, `usb3` or both. Those never listed are left alone. Removing one restarts the VM.",
+    change: "may restart",
     check: (kinds) => {
       const bad = kinds.find((kind) => !Object.hasOwn(TYPES, kind));
       return bad === undefined ? undefined : `must hold "usb2" or "usb3", not ${JSON.stringify(bad)}`;

@@ -15,6 +15,7 @@ import type { DeviceEdits } from "./edits.ts";
 export const vgpuFields = {
   vgpu_profiles: stringList({
     doc: "The profile of each vGPU, such as `grid_t4-4q`. The VM's memory must be fully reserved.",
+    requires: "VirtualPCIPassthroughVmiopBackingInfo",
     change: "restart",
     same: (a, b) => a.toSorted().join() === b.toSorted().join(),
   }),

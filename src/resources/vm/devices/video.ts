@@ -7,7 +7,13 @@ import type { DeviceEdits } from "./edits.ts";
 
 export const graphicsFields = {
   renderer: oneOf(["hardware", "software", "automatic"], { doc: "What renders 3D graphics.", inherited: true }),
-  memory: int({ doc: "Graphics memory in MiB.", inherited: true, min: 2, max: 4096 }),
+  memory: int({
+    doc: "Graphics memory in MiB.",
+    requires: "VirtualMachineVideoCard.graphicsMemorySizeInKB",
+    inherited: true,
+    min: 2,
+    max: 4096,
+  }),
 };
 
 export const videoFields = {
@@ -21,6 +27,7 @@ type Video = Values<typeof videoFields>;
 
 export const videoBlock = block({
   doc: "The video card. Every VM has one; with no such block it is left as it is. A change restarts the VM.",
+  change: "restart",
   max: 1,
   fields: videoFields,
 });

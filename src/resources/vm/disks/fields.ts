@@ -1,7 +1,9 @@
 import { block, bool, int, oneOf, string } from "../../../schema/attributes.ts";
 import type { Draft, Values } from "../../../schema/fields.ts";
 import { isKnown } from "../../../schema/value.ts";
+import { privileges } from "../../shared/privileges.ts";
 import { BUS_KINDS } from "../devices/slots.ts";
+import { whenMoved } from "../migration.ts";
 import { type Criterion, pairUp } from "../pairing.ts";
 import { SHARE_LEVELS } from "../shares.ts";
 import { checkSlotSyntax, staysOnSlot } from "./position.ts";
@@ -23,10 +25,12 @@ export const diskFields = {
   }),
   size: int({
     doc: "Size in GiB, for every disk that is neither attached nor a mapped LUN. It can only grow.",
+    change: "may restart",
     min: 0,
   }),
   controller_type: oneOf(BUS_KINDS, {
     doc: "Kind of controller. Adding or removing an IDE disk restarts the VM.",
+    requiresFor: (kind) => kind === "nvme" && "VirtualNVMEController",
     default: "scsi",
     change: "restart",
   }),
@@ -43,33 +47,46 @@ export const diskFields = {
   }),
   rdm_lun: string({
     doc: "Makes the disk a raw device mapping of the LUN with this canonical name, such as `naa.600…`. The LUN's data is never deleted.",
+    change: "refused",
+    privileges: ["VirtualMachine.Config.RawDevice"],
   }),
   rdm_mode: oneOf(["physical", "virtual"], {
     doc: "Compatibility mode of the mapping, which cannot change later. A new one is `physical` unless stated.",
+    change: "refused",
     needs: ["rdm_lun"],
   }),
   datastore_id: string({
     doc: "Datastore of the disk. Left out, the disk goes and moves with the VM.",
+    requiresFor: whenMoved,
     inherited: true,
   }),
   attach: bool({
-    doc: "Attaches the existing file at `path` on `datastore_id`. Such a file is never deleted.",
+    doc: "Attaches the existing file at `path` on `datastore_id`. Such a file is never deleted, and cannot become the VM's own.",
+    change: "may refuse",
+    privileges: ["VirtualMachine.Config.AddExistingDisk"],
     default: false,
   }),
   path: string({
-    doc: "The disk's file on its datastore.",
+    doc: "The disk's file on its datastore. The VM's own cannot be renamed; on an attached disk, another path is another disk.",
+    change: "may refuse",
     inherited: true,
     check: (path) => (path.endsWith(".vmdk") ? undefined : `must end in .vmdk, unlike ${JSON.stringify(path)}`),
     same: sameDatastorePath,
   }),
   keep_on_remove: bool({ doc: "Keeps the file when the disk is removed or the VM destroyed.", default: false }),
   thin_provisioned: bool({
-    doc: "Asks for space to be allocated as it is written. A new disk is thin; a cloned one keeps its source's format.",
+    doc: "Asks for space to be allocated as it is written. A new disk is thin; a cloned one keeps its source's format. It can change only together with `datastore_id`.",
+    change: "may refuse",
     inherited: true,
   }),
-  eagerly_scrub: bool({ doc: "Asks for all space to be allocated and zeroed at once.", inherited: true }),
+  eagerly_scrub: bool({
+    doc: "Asks for all space to be allocated and zeroed at once.",
+    change: "may restart",
+    inherited: true,
+  }),
   enforce_format: bool({
     doc: "Converts the disk whenever its real format is not the one asked for, instead of warning. That can restart the VM.",
+    change: "may restart",
     setting: true,
   }),
   provisioning: string({ doc: "The disk's real format: `thin`, `lazy` or `eager`.", computed: true }),
@@ -79,6 +96,7 @@ export const diskFields = {
   ),
   disk_sharing: oneOf(["sharingNone", "sharingMultiWriter"], {
     doc: "Whether several VMs may write to the disk.",
+    requires: "VirtualDiskFlatVer2BackingInfo.sharing",
     default: "sharingNone",
     change: "restart",
   }),
@@ -87,7 +105,12 @@ export const diskFields = {
   io_reservation: int({ doc: "Guaranteed IOPS.", default: 0, min: 0 }),
   io_share_level: oneOf(SHARE_LEVELS, { doc: "Priority for I/O.", default: "normal" }),
   io_share_count: int({ doc: "I/O shares, when the level is `custom`.", inherited: true, min: 0 }),
-  storage_policy_id: string({ doc: "Storage policy of the disk.", inherited: true }),
+  storage_policy_id: string({
+    doc: "Storage policy of the disk.",
+    requires: "vCenter",
+    privileges: ["StorageProfile.View"],
+    inherited: true,
+  }),
   uuid: string({ doc: "UUID of the disk.", computed: true }),
   key: int({ doc: "The device's key within the VM.", computed: true }),
   device_address: string({ doc: "The slot, as in `scsi:0:1`.", computed: true }),
@@ -140,6 +163,8 @@ export function pairDisks(
 
 export const diskBlock = block({
   doc: "A virtual disk. With no such block, a clone, an appliance or an imported VM keeps the disks that it has.",
+  change: "may restart",
+  privileges: privileges("VirtualMachine.Config", "AddNewDisk RemoveDisk DiskExtend"),
   max: 256,
   inherited: true,
   fields: diskFields,

@@ -25,7 +25,11 @@ const linuxFields = {
     doc: "Time zone, such as `Europe/Oslo`.",
     check: (zone) => (/^[-+/\w]+$/.test(zone) ? undefined : "must be a time zone name such as Europe/Oslo"),
   }),
-  script_text: string({ doc: "Script to run before and after customization.", sensitive: true }),
+  script_text: string({
+    doc: "Script to run before and after customization.",
+    requires: "CustomizationLinuxPrep.scriptText",
+    sensitive: true,
+  }),
 };
 
 const domainMember = { needs: ["join_domain"], conflicts: ["workgroup"] };
@@ -41,7 +45,13 @@ const windowsFields = {
       conflicts: ["workgroup"],
     }),
   ),
-  domain_ou: identifying(string({ doc: "LDAP path of the organizational unit to join.", ...domainMember })),
+  domain_ou: identifying(
+    string({
+      doc: "LDAP path of the organizational unit to join.",
+      requires: "CustomizationIdentification.domainOU",
+      ...domainMember,
+    }),
+  ),
   domain_admin_user: string({ doc: "User who may join computers to the domain.", ...domainMember }),
   domain_admin_password: string({ doc: "That user's password.", sensitive: true, ...domainMember }),
   full_name: string({ doc: "Registered owner.", default: "Administrator" }),
@@ -60,6 +70,7 @@ const adapterFields = {
   ipv6_netmask: identifying(int({ doc: "Its prefix length.", min: 0, max: 128 })),
   ipv6_only: identifying(
     bool({
+      requires: "CustomizationDisableIpV4",
       doc: "Turns IPv4 off on this card, instead of using DHCP. Needs vSphere 9.1.",
       needs: ["ipv6_address"],
       conflicts: ["ipv4_address"],

@@ -25,6 +25,8 @@ export const nicFields = {
   }),
   adapter_type: oneOf(Object.keys(ADAPTER_TYPES) as (keyof typeof ADAPTER_TYPES)[], {
     doc: "Type of card. A change swaps the card and keeps its MAC address.",
+    change: "may restart",
+    requiresFor: (type) => ADAPTER_TYPES[type],
     default: "vmxnet3",
   }),
   use_static_mac: bool({ doc: "Uses `mac_address` instead of an address that vSphere picks.", default: false }),
@@ -35,14 +37,36 @@ export const nicFields = {
     same: sameMac,
   }),
   physical_function: string({ doc: "PCI address of the host's adapter, for an `sriov` card.", change: "restart" }),
-  bandwidth_limit: int({ doc: "Most bandwidth, in Mbit/s; -1 for no limit.", default: -1, min: -1 }),
-  bandwidth_reservation: int({ doc: "Guaranteed bandwidth, in Mbit/s.", default: 0, min: 0 }),
-  bandwidth_share_level: oneOf(SHARE_LEVELS, { doc: "Priority for bandwidth.", default: "normal" }),
+  bandwidth_limit: int({
+    doc: "Most bandwidth, in Mbit/s; -1 for no limit.",
+    requires: "VirtualEthernetCard.resourceAllocation",
+    default: -1,
+    min: -1,
+  }),
+  bandwidth_reservation: int({
+    doc: "Guaranteed bandwidth, in Mbit/s.",
+    requires: "VirtualEthernetCard.resourceAllocation",
+    default: 0,
+    min: 0,
+  }),
+  bandwidth_share_level: oneOf(SHARE_LEVELS, {
+    doc: "Priority for bandwidth.",
+    requires: "VirtualEthernetCard.resourceAllocation",
+    default: "normal",
+  }),
   bandwidth_share_count: int({ doc: "Bandwidth shares, when the level is `custom`.", inherited: true, min: 0 }),
-  external_port_id: string({ doc: "Port id that NSX or another network manager gave the card.", inherited: true }),
-  ovf_mapping: string({ doc: "The appliance's network that this card stands for. It matters only at creation." }),
+  external_port_id: string({
+    doc: "Port id that NSX or another network manager gave the card.",
+    requires: "VirtualEthernetCard.externalId",
+    inherited: true,
+  }),
+  ovf_mapping: string({
+    doc: "The appliance's network that this card stands for. It matters only at creation.",
+    change: "recorded",
+  }),
   connected: bool({
     doc: "Whether the card is connected while the VM runs. Left out, it is left alone.",
+    privileges: ["VirtualMachine.Interact.DeviceConnection"],
     setting: true,
   }),
   start_connected: bool({
@@ -72,6 +96,8 @@ export function pairNics(nics: NicDraft[], stored: Nic[]): (number | undefined)[
 
 export const nicBlock = block({
   doc: "A network card. With no such block, an appliance or an imported VM keeps the cards that it has. Removing a card or changing its type restarts a VM whose Tools are not running, and any change of an `sriov` card does.",
+  change: "may restart",
+  privileges: ["Network.Assign"],
   max: 20,
   inherited: true,
   fields: nicFields,

@@ -4,7 +4,13 @@ import { vm } from "./mapper.ts";
 
 export const allocationFields = {
   cpu_limit: int({ doc: "Most CPU, in MHz; -1 for no limit.", default: -1, min: -1, api: vm("cpuAllocation.limit") }),
-  cpu_reservation: int({ doc: "Guaranteed CPU, in MHz.", default: 0, min: 0, api: vm("cpuAllocation.reservation") }),
+  cpu_reservation: int({
+    doc: "Guaranteed CPU, in MHz.",
+    privileges: ["VirtualMachine.Config.Resource"],
+    default: 0,
+    min: 0,
+    api: vm("cpuAllocation.reservation"),
+  }),
   cpu_share_level: oneOf(SHARE_LEVELS, {
     doc: "Priority for CPU.",
     default: "normal",
@@ -24,6 +30,7 @@ export const allocationFields = {
   }),
   memory_reservation: int({
     doc: "Guaranteed memory, in MiB.",
+    privileges: ["VirtualMachine.Config.Resource"],
     default: 0,
     min: 0,
     api: vm("memoryAllocation.reservation"),

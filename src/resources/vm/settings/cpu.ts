@@ -22,12 +22,14 @@ const coresPerNumaNode: Mapping<number> = {
 export const cpuFields = {
   num_cpus: int({
     doc: "Virtual CPUs; 1 on a blank VM. A change restarts the VM unless hot-add or hot-remove was already on.",
+    change: "may restart",
     inherited: true,
     min: 1,
     api: vm("hardware.numCPU", "numCPUs"),
   }),
   num_cores_per_socket: int({
     doc: "Cores in each socket, or 0 to let vSphere 8 choose; 1 on a blank VM.",
+    requiresFor: (cores) => cores === 0 && "VirtualHardware.autoCoresPerSocket",
     inherited: true,
     min: 0,
     change: "restart",
@@ -35,6 +37,8 @@ export const cpuFields = {
   }),
   num_cores_per_numa_node: int({
     doc: `Cores in each NUMA node, or 0 to let vSphere choose. Needs hardware version ${NUMA_HARDWARE_VERSION}.`,
+    requiresFor: (cores, { siblings }) =>
+      cores > 0 && Number(siblings.hardware_version) >= NUMA_HARDWARE_VERSION && "VirtualMachineConfigSpec.virtualNuma",
     inherited: true,
     min: 0,
     change: "restart",
@@ -92,6 +96,8 @@ export const cpuFields = {
   }),
   evc_mode: string({
     doc: "Per-VM Enhanced vMotion Compatibility mode, such as `intel-broadwell`.",
+    requires: "ApplyEvcModeVM_Task",
+    requiresFor: (mode) => mode !== "" && "vCenter",
     change: "restart",
   }),
 };

@@ -6,6 +6,7 @@ type Entries = Record<string, string>;
 export const extraConfigFields = {
   extra_config: stringMap({
     doc: "Advanced settings, such as `guestinfo.*`. Only these keys are managed. A change restarts the VM unless `extra_config_reboot_required` is false.",
+    change: "may restart",
   }),
   extra_config_reboot_required: bool({
     doc: "Whether a change to `extra_config` restarts the VM. Many keys act only at the next start.",

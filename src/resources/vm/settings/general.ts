@@ -8,6 +8,20 @@ import { vm } from "./mapper.ts";
 
 const HARDWARE_VERSIONS = [4, 7, 8, 9, 10, 11, 13, 14, 15, 17, 18, 19, 20, 21, 22];
 
+/** The release that brought each hardware version since 5.5. */
+const HARDWARE_RELEASES: Record<number, string> = {
+  11: "6.0",
+  13: "6.5",
+  14: "6.7",
+  15: "6.7",
+  17: "7.0",
+  18: "7.0.1",
+  19: "7.0.2",
+  20: "8.0",
+  21: "8.0.2",
+  22: "9.0",
+};
+
 export function hardwareVersionId(version: number): string {
   return `vmx-${String(version).padStart(2, "0")}`;
 }
@@ -27,7 +41,12 @@ export const generalFields = {
     api: converted(vm("name"), unescapeName, storedName),
     same: (a, b) => sameName(a, b) || unescapeName(a) === b || a === unescapeName(b),
   }),
-  annotation: string({ doc: "Notes shown with the VM.", inherited: true, api: vm("annotation") }),
+  annotation: string({
+    doc: "Notes shown with the VM.",
+    privileges: ["VirtualMachine.Config.Annotation"],
+    inherited: true,
+    api: vm("annotation"),
+  }),
   guest_id: string({
     doc: "Guest operating system, such as `ubuntu64Guest`. A blank VM gets `otherGuest64`.",
     inherited: true,
@@ -41,6 +60,8 @@ export const generalFields = {
   }),
   hardware_version: int({
     doc: "Virtual hardware version. It can only be raised.",
+    privileges: ["VirtualMachine.Config.UpgradeVirtualHardware"],
+    requiresFor: (version, { stored }) => version !== stored && HARDWARE_RELEASES[version],
     inherited: true,
     change: "restart",
     check: (version) =>

@@ -4,6 +4,7 @@ import { vm } from "./mapper.ts";
 export const memoryFields = {
   memory: int({
     doc: "Memory in MiB; 1024 on a blank VM. A change restarts the VM unless it is an increase that hot-add, already on, can make.",
+    change: "may restart",
     inherited: true,
     min: 4,
     check: (size) => (size % 4 === 0 ? undefined : `must be a multiple of 4, not ${size}`),
@@ -22,6 +23,7 @@ export const memoryFields = {
   }),
   swap_placement_policy: oneOf(["inherit", "vmDirectory", "hostLocal"], {
     doc: "Where the swap file goes.",
+    privileges: ["VirtualMachine.Config.SwapPlacement"],
     default: "inherit",
     change: "restart",
     api: vm("swapPlacement"),

@@ -14,6 +14,7 @@ export const toolsFields = {
   }),
   sync_time_with_host_periodically: bool({
     doc: "Also sets the guest's clock periodically.",
+    requires: "ToolsConfigInfo.syncTimeWithHostAllowed",
     default: false,
     api: vm("tools.syncTimeWithHost"),
   }),

@@ -7,21 +7,29 @@ const replaces = "A change replaces the VM, as `on_source_change` says.";
 
 export const ovfDeployBlock = block({
   doc: "Makes the VM from an OVF or OVA appliance. Adding or dropping the whole block changes nothing.",
+  change: "may replace",
+  privileges: ["VApp.Import", "VirtualMachine.Config.AddNewDisk", "Network.Assign"],
   max: 1,
   conflicts: ["clone"],
   fields: {
     local_ovf_path: string({
       doc: `Path of the .ovf or .ova file. ${replaces}`,
+      change: "new image",
       conflicts: ["remote_ovf_url"],
       same: isSamePath,
     }),
     remote_ovf_url: string({
       doc: `URL of the .ovf or .ova file. ${replaces}`,
+      change: "new image",
       check: isWebAddress,
     }),
-    deployment_option: string({ doc: `The appliance's size profile; its default one if left out. ${replaces}` }),
+    deployment_option: string({
+      doc: `The appliance's size profile; its default one if left out. ${replaces}`,
+      change: "new image",
+    }),
     ovf_network_map: stringMap({
       doc: "The appliance's networks, and the ids of the networks to use. `network_interface` blocks come first.",
+      change: "recorded",
     }),
     disk_provisioning: oneOf(
       [
@@ -37,12 +45,16 @@ export const ovfDeployBlock = block({
         "twoGbMaxExtentSparse",
         "twoGbMaxExtentFlat",
       ],
-      { doc: "Format of the disks whose `disk` blocks ask for none. `sameAsSource` leaves it to the server." },
+      {
+        doc: "Format of the disks whose `disk` blocks ask for none. `sameAsSource` leaves it to the server.",
+        change: "recorded",
+      },
     ),
     ip_allocation_policy: string({
       doc: "How the appliance gets its addresses, such as `dhcpPolicy` or `fixedPolicy`.",
+      change: "recorded",
     }),
-    ip_protocol: string({ doc: "`IPv4` or `IPv6`." }),
+    ip_protocol: string({ doc: "`IPv4` or `IPv6`.", change: "recorded" }),
     enable_hidden_properties: bool({ doc: "The same as `vapp.allow_hidden_properties`.", default: false }),
     allow_unverified_ssl_cert: bool({
       doc: "Skips the certificate check of `remote_ovf_url`. Defaults to VSPHERE_ALLOW_UNVERIFIED_SSL.",

@@ -1,27 +1,42 @@
 import { block, bool, int, string, stringMap } from "../../../schema/attributes.ts";
+import { privileges } from "../../shared/privileges.ts";
 import { customizationFields, identifying } from "../guest/customization-fields.ts";
 
-const timeout = int({ doc: "Minutes to wait for the guest to finish. Below 1, it does not wait.", default: 10 });
+const timeout = int({
+  doc: "Minutes to wait for the guest to finish. Below 1, it does not wait.",
+  change: "in-place",
+  default: 10,
+});
 
 export const cloneBlock = block({
   doc: "Makes the VM as a copy of another. Adding or dropping the whole block changes nothing.",
+  change: "may replace",
+  privileges: [
+    "VirtualMachine.Inventory.CreateFromExisting",
+    ...privileges("VirtualMachine.Provisioning", "Clone DeployTemplate"),
+  ],
   max: 1,
   fields: {
     template_uuid: string({
       doc: "UUID of the template or VM, or id of the library item. A change replaces the VM, as `on_source_change` says.",
+      change: "new image",
       required: true,
       same: (a, b) => a.toLowerCase() === b.toLowerCase(),
     }),
     linked_clone: bool({
       doc: "Shares the disks of the source's current snapshot, or of `snapshot_name`. A change replaces the VM, as `on_source_change` says.",
+      change: "new image",
       default: false,
     }),
     instant_clone: bool({
       doc: "Copies a running VM with its memory, so that the clone needs no boot. A change replaces the VM, as `on_source_change` says.",
+      change: "new image",
+      requires: "InstantClone_Task",
       conflicts: ["linked_clone", "snapshot_name", "customize", "customization_spec"],
     }),
     snapshot_name: string({
       doc: "Clones the source as it was at this snapshot. A change replaces the VM, as `on_source_change` says.",
+      change: "new image",
     }),
     timeout: int({
       doc: "Minutes after which a copy that still runs is warned about. It is never abandoned.",
@@ -30,18 +45,24 @@ export const cloneBlock = block({
     }),
     ovf_network_map: stringMap({
       doc: "For a library appliance: its networks' names, and the ids of the networks to use.",
+      change: "recorded",
     }),
     ovf_storage_map: stringMap({
       doc: "For a library appliance: its storage groups' names, and the ids of the datastores to use.",
+      change: "recorded",
     }),
     customize: block({
       doc: "Customizes the guest at its first boot. Later edits follow `on_customize_change`.",
+      change: "by policy",
+      privileges: ["VirtualMachine.Provisioning.Customize"],
       max: 1,
       fields: { ...customizationFields, timeout },
       conflicts: ["customization_spec"],
     }),
     customization_spec: block({
       doc: "Customizes the guest with a specification that vCenter stores.",
+      change: "by policy",
+      privileges: privileges("VirtualMachine.Provisioning", "Customize ReadCustSpecs"),
       max: 1,
       fields: { id: identifying(string({ doc: "Name of the specification.", required: true })), timeout },
     }),

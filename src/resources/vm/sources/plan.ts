@@ -1,23 +1,11 @@
 import { sameField } from "../../../schema/compare.ts";
 import { formatPath, type Path, type Report } from "../../../schema/diagnostics.ts";
-import type { Field } from "../../../schema/fields.ts";
+import type { Field, Impact } from "../../../schema/fields.ts";
 import { isEmpty, isKnown, type ObjectValue, UNKNOWN, type Value } from "../../../schema/value.ts";
 import type { Context } from "../../define.ts";
 import { type VmDraft, vmFields } from "../fields.ts";
 import { type Planning, warnOfBirthOnly } from "../planning.ts";
 import { compareAppliance } from "./appliance-identity.ts";
-
-/** The arguments that say which image a VM is made from, and those that matter only while it is made. */
-const SOURCE_BLOCKS = {
-  clone: {
-    image: ["template_uuid", "linked_clone", "instant_clone", "snapshot_name"],
-    birthOnly: ["ovf_network_map", "ovf_storage_map"],
-  },
-  ovf_deploy: {
-    image: ["local_ovf_path", "remote_ovf_url", "deployment_option"],
-    birthOnly: ["ovf_network_map", "disk_provisioning", "ip_allocation_policy", "ip_protocol"],
-  },
-} as const;
 
 export function validateSource({ ovf_deploy: blocks }: VmDraft, report: Report): void {
   const [ovf] = isKnown(blocks) ? blocks : [];
@@ -36,7 +24,7 @@ export async function planSource(planning: Planning, context: Context): Promise<
   if (planning.origin === "import" && !prior.replace_trigger && prior.imported) replace.length = 0;
   if (replace.length > 0) report.warn(`${name} will be replaced`, "replace_trigger changed.", ["replace_trigger"]);
 
-  for (const block of Object.keys(SOURCE_BLOCKS) as (keyof typeof SOURCE_BLOCKS)[]) {
+  for (const block of ["clone", "ovf_deploy"] as const) {
     const [after, [before]] = [planned[block], prior[block]] as [Value, ObjectValue[]];
     if (!before) continue;
     if (!isKnown(after)) {
@@ -50,7 +38,8 @@ export async function planSource(planning: Planning, context: Context): Promise<
     const fields: Record<string, Field> = vmFields[block].fields;
     const changed = (argument: string): boolean =>
       wanted !== undefined && !sameField(fields[argument] as Field, wanted[argument] ?? null, before[argument] ?? null);
-    const { image, birthOnly } = SOURCE_BLOCKS[block];
+    const costing = (impact: Impact): string[] => Object.keys(fields).filter((it) => fields[it]?.change === impact);
+    const [image, birthOnly] = [costing("new image"), costing("recorded")];
     const respelled = block === "ovf_deploy" && wanted ? await compareAppliance(wanted, before, planning, context) : [];
     for (const argument of image.filter((it) => changed(it) && !respelled.includes(it)))
       planImageChange([block, 0, argument], wanted?.[argument] ?? null, planning);
