@@ -1,4 +1,4 @@
-/** The examples that the reference shows. `test/examples.test.ts` applies what these functions find. */
+/** The examples that the reference shows. `test/provider/examples.test.ts` applies what these functions find. */
 import { readdirSync, readFileSync } from "node:fs";
 
 export const KINDS = { resources: "Resource", "data-sources": "Data source", lists: "List", actions: "Action" };

@@ -10,7 +10,7 @@ export const WITNESSES = {
 
 export type Witness = keyof typeof WITNESSES;
 
-/** `test/examples.test.ts` applies the main example of each of these to plain vcsim. */
+/** `test/provider/examples.test.ts` applies the main example of each of these to plain vcsim. */
 const ON_PLAIN_VCSIM: Partial<Record<Kind, string[]>> = {
   resources: [
     "vsphere_compute_cluster_host_group",

@@ -1,0 +1,80 @@
+// Fails each request of an apply in turn. See docs/reliability.md for the variables.
+import fc from "fast-check";
+import { afterAll, describe, expect, onTestFinished, test } from "vitest";
+import { CliDriver } from "../support/cli-driver.ts";
+import { InProcessDriver } from "../support/driver.ts";
+import { startLab } from "../support/lab.ts";
+import { commonScenarios, scenarios } from "./vm-scenarios.ts";
+import { FAULTS, requestsOf, sweepPoint } from "./vm-sweep.ts";
+
+const { SWEEP_POINTS = "2", SWEEP_CLI_POINTS = "1", SWEEP_ONLY = "", SEED = "1" } = process.env;
+const HOURS = 3_600_000;
+/** How many waits an apply makes depends on timing, so a late one may not come. */
+const ATTEMPTS = 3;
+/** The sandbox keeps every task that it ever ran, and slows down with them. */
+const POINTS_PER_SANDBOX = 30;
+
+const drivers = [
+  { through: "the driver", count: SWEEP_POINTS, swept: scenarios, open: (sandbox) => new InProcessDriver(sandbox) },
+  {
+    through: "a real CLI",
+    count: SWEEP_CLI_POINTS,
+    swept: process.env.SWEEP_CLI_POINTS ? scenarios : commonScenarios,
+    open: (sandbox) => CliDriver.open(sandbox),
+  },
+];
+
+const titleOf = ({ fault, method, nth }) => `${fault} at ${method} #${nth}`;
+
+/** Spread evenly over the faults, starting with a kill. */
+function sample(points, count, seed) {
+  if (count === "all") return points;
+  const faults = Object.keys(FAULTS).reverse();
+  return faults.flatMap((fault, index) => {
+    const candidates = points.filter((point) => point.fault === fault);
+    const length = Math.min(Math.ceil((Number(count) - index) / faults.length), candidates.length);
+    const sorted = candidates.toSorted((a, b) => titleOf(a).localeCompare(titleOf(b)));
+    const subset = fc.shuffledSubarray(sorted, { minLength: length, maxLength: length });
+    return length > 0 ? fc.sample(subset, { seed, numRuns: 1 })[0] : [];
+  });
+}
+
+describe.each(drivers.filter(({ count }) => count !== "0"))("through $through", ({ through, count, swept, open }) => {
+  const tally = {};
+  afterAll(() => {
+    const counts = (outcomes) => [...new Set(outcomes)].map((it) => `${outcomes.filter((o) => o === it).length} ${it}`);
+    const rows = Object.entries({ ...tally, total: Object.values(tally).flat() });
+    const lines = rows.map(
+      ([name, outcomes]) => `  ${name}: ${outcomes.length} points (${counts(outcomes).join(", ")})`,
+    );
+    if (count === "all" || process.env.SWEEP_CLI_POINTS)
+      console.log([`Fault sweep through ${through}`, ...lines].join("\n"));
+  });
+
+  test.for(Object.keys(swept))("%s", { timeout: 4 * HOURS }, async (scenario) => {
+    let lab = await startLab({ leaseSeconds: 4 });
+    onTestFinished(() => lab.stop());
+    const requests = await requestsOf(lab, new InProcessDriver(lab.sandbox), scenario);
+    const points = requests
+      .flatMap((request) => Object.keys(FAULTS).map((fault) => ({ scenario, ...request, fault })))
+      .filter((point) => new RegExp(SWEEP_ONLY).test(titleOf(point)));
+
+    const failures = [];
+    tally[scenario] = [];
+    for (const point of sample(points, count, Number(SEED) + Object.keys(scenarios).indexOf(scenario))) {
+      let outcome = "missed";
+      for (let attempt = 0; attempt < ATTEMPTS && outcome === "missed"; attempt++) {
+        outcome = await sweepPoint(lab, await open(lab.sandbox), point).catch((error) => {
+          const values = "actual" in error ? `\n${JSON.stringify(error.actual)}` : "";
+          failures.push(`${titleOf(point)}: ${error.message}${values}`);
+          return "failed";
+        });
+      }
+      if (tally[scenario].push(outcome) % POINTS_PER_SANDBOX > 0) continue;
+      await lab.stop();
+      lab = await startLab({ leaseSeconds: 4 });
+    }
+    expect(failures).toEqual([]);
+    if (!SWEEP_ONLY && count !== "1") expect(tally[scenario].some((outcome) => outcome !== "missed")).toBe(true);
+  });
+});

@@ -1,0 +1,86 @@
+import { beforeAll, describe, expect, test } from "vitest";
+import { OTHER_ARGUMENTS, OWN_ARGUMENTS, OWN_TYPES } from "../../src/cli/leaving-advice.ts";
+import { createServer } from "../../src/provider.ts";
+import { incumbentSchema } from "../support/incumbent.ts";
+import { workspace } from "../support/terraform.ts";
+
+const server = createServer(() => {});
+let ours = {};
+
+beforeAll(async () => {
+  const tf = await workspace(undefined, { prelude: false });
+  const { code, stdout, output } = await tf.run("providers", "schema", "-json");
+  expect(code, output).toBe(0);
+  ours = JSON.parse(stdout).provider_schemas["registry.terraform.io/vmware/vsphere"];
+});
+
+/** Every attribute and block, by dotted path. */
+function flatten({ attributes = {}, block_types: blocks = {} }, prefix = "") {
+  return new Map([
+    ...Object.entries(attributes).map(([name, attribute]) => [prefix + name, attribute]),
+    ...Object.entries(blocks).flatMap(([name, { block, ...nesting }]) => [
+      [prefix + name, nesting],
+      ...flatten(block, `${prefix}${name}.`),
+    ]),
+  ]);
+}
+
+const isRequired = (field) => Boolean(field?.required || field?.min_items);
+const isArgument = (field) => Boolean(field.required || field.optional || field.nesting_mode);
+const shapeOf = (field) => JSON.stringify(field.type ?? `${field.nesting_mode} of blocks`);
+
+/** The ways in which a configuration or state that suits the incumbent would not suit us. */
+function incompatibilities(theirs, mine) {
+  const [before, after] = [flatten(theirs.block), flatten(mine.block)];
+  const found = theirs.version === mine.version ? [] : [`version is ${mine.version}, not ${theirs.version}`];
+  for (const [path, old] of before) {
+    const field = after.get(path);
+    if (!field) found.push(`${path} is missing`);
+    else if (shapeOf(field) !== shapeOf(old)) found.push(`${path} is ${shapeOf(field)}, not ${shapeOf(old)}`);
+    // The incumbent's SDK declares every id optional, and refuses it in a configuration all the same.
+    else if (isArgument(old) && !isArgument(field) && path !== "id") found.push(`${path} can no longer be set`);
+    else if (old.sensitive && !field.sensitive) found.push(`${path} is no longer sensitive`);
+    else if ((field.max_items ?? Infinity) < (old.max_items ?? Infinity)) found.push(`${path} allows fewer blocks`);
+  }
+  for (const [path, field] of after) {
+    const inNewBlock = path.includes(".") && !before.has(path.slice(0, path.lastIndexOf(".")));
+    if (isRequired(field) && !isRequired(before.get(path)) && !inNewBlock) found.push(`${path} is newly required`);
+  }
+  return found;
+}
+
+describe("nothing of the incumbent's is missing, retyped or newly required", () => {
+  test("provider", () => expect(incompatibilities(incumbentSchema.provider, ours.provider)).toEqual([]));
+
+  for (const [kind, served] of [
+    ["resource_schemas", server.resources],
+    ["data_source_schemas", server.dataSources],
+  ]) {
+    for (const type of [...served.keys()].filter((name) => name in incumbentSchema[kind])) {
+      test(`${kind}: ${type}`, () =>
+        expect(incompatibilities(incumbentSchema[kind][type], ours[kind][type])).toEqual([]));
+    }
+  }
+});
+
+test("`holdfast uninstall` knows every argument that the incumbent lacks", () => {
+  const added = (pick) => {
+    const known = flatten(pick(incumbentSchema).block);
+    return [...flatten(pick(ours).block)].flatMap(([path, field]) =>
+      isArgument(field) && !known.has(path) ? path : [],
+    );
+  };
+  expect(added((schema) => schema.provider).sort()).toEqual(OWN_ARGUMENTS.provider.toSorted());
+  expect(added((schema) => schema.resource_schemas.vsphere_virtual_machine).sort()).toEqual(
+    OWN_ARGUMENTS.vm.toSorted(),
+  );
+  for (const kind of ["resource_schemas", "data_source_schemas"]) {
+    for (const type of Object.keys(ours[kind])) {
+      if (!(type in incumbentSchema[kind])) expect(OWN_TYPES).toContain(type);
+      else if (kind === "data_source_schemas" || type !== "vsphere_virtual_machine") {
+        const own = added((schema) => schema[kind][type]).filter((path) => !/_wo(_version)?$/.test(path));
+        expect(own, type).toEqual(Object.keys((kind === "resource_schemas" && OTHER_ARGUMENTS[type]) || {}));
+      }
+    }
+  }
+});
