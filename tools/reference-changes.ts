@@ -27,32 +27,3 @@ const WORDS: Partial<Record<Impact, Change>> = {
 export function wordFor(impact: Impact): Change {
   return WORDS[impact] ?? (impact as Change);
 }
-
-/** Arguments by their dotted paths. `block.*` is the block and all in it. A secret stands for its twin's version. */
-export type PlannedChanges = Partial<Record<Change, string[]>>;
-
-/** Where a resource's own `plan` decides, so that the attribute's `change` does not tell. */
-export const PLANNED: Record<string, PlannedChanges> = {
-  vsphere_content_library: { "may replace": ["subscription"] },
-  vsphere_content_library_item: { "may replace": ["file_url", "source_uuid"] },
-  vsphere_file: { "may replace": ["source_file", "source_datacenter", "source_datastore"] },
-  vsphere_host: { "may replace": ["datacenter"] },
-  vsphere_license: { "may replace": ["license_key_wo_version"] },
-  vsphere_supervisor: {
-    refused: ["cluster", "dvs_uuid", "edge_cluster", "service_cidr.*", "management_network.*"],
-    "add only": ["pod_cidr.*", "ingress_cidr.*", "egress_cidr.*"],
-  },
-  vsphere_virtual_disk: {
-    "may replace": ["type", "datastore", "datacenter"],
-    recorded: ["adapter_type", "create_directories", "datastore_cluster_id"],
-  },
-  vsphere_vmfs_datastore: { "may replace": ["host_system_id"], "add only": ["disks"] },
-};
-
-export function plannedChange(planned: PlannedChanges, path: string): Change | undefined {
-  const find = (wanted: string): Change | undefined =>
-    (Object.keys(planned) as Change[]).find((change) => planned[change]?.includes(wanted));
-  const names = path.split(".");
-  const blocks = names.map((_, index) => `${names.slice(0, names.length - index).join(".")}.*`);
-  return [path, path.replace(/_wo_version$/, ""), ...blocks].map(find).find(Boolean);
-}

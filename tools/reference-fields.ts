@@ -1,8 +1,9 @@
 /** Renders the tables of arguments and outputs. */
+import { isSparable } from "../src/resources/shared/sparable.ts";
 import { isOutput } from "../src/schema/compare.ts";
 import type { Attribute, Block, Field, Fields, Impact } from "../src/schema/fields.ts";
 import type { Type } from "../src/schema/value.ts";
-import { type Change, type PlannedChanges, plannedChange, wordFor } from "./reference-changes.ts";
+import { type Change, wordFor } from "./reference-changes.ts";
 import { code, table } from "./reference-markdown.ts";
 
 type Entry = [name: string, field: Field];
@@ -13,13 +14,12 @@ function isArgument(field: Field): boolean {
 }
 
 /** What changing each argument of a block does. Undefined on a page whose subject is never changed. */
-type Costs = { planned: PlannedChanges; outer: Impact } | undefined;
+type Costs = { outer: Impact } | undefined;
 
-/** Without `planned`, the tables have no column for changes. */
-export function fieldSections(fields: Fields, planned: PlannedChanges | undefined): string[] {
+export function fieldSections(fields: Fields, isChangeable: boolean): string[] {
   const outputs = outputRows(fields, "");
   return [
-    ...argumentSections("## Arguments", fields, "", planned && { planned, outer: "in-place" }),
+    ...argumentSections("## Arguments", fields, "", isChangeable ? { outer: "in-place" } : undefined),
     ...(outputs.length > 0 ? ["## Outputs", table(["Name", "Type", "Description"], outputs)] : []),
   ];
 }
@@ -39,14 +39,14 @@ function impactOf(field: Field, outer: Impact): Impact {
   return outer === "replace" ? outer : (field.change ?? (outer.startsWith("may") ? "in-place" : outer));
 }
 
-function changeOf(path: string, field: Field, { planned, outer }: NonNullable<Costs>): Change {
+function changeOf(field: Field, { outer }: NonNullable<Costs>): Change {
   if (field.kind === "attribute" && field.writeOnly) return "by version";
-  return plannedChange(planned, path) ?? wordFor(impactOf(field, outer));
+  return isSparable(field) ? "may replace" : wordFor(impactOf(field, outer));
 }
 
 function argumentTable(entries: Entry[], prefix: string, costs: Costs): string {
   const rows = entries.map(([name, field]) => {
-    const change = costs ? [changeOf(prefix + name, field, costs)] : [];
+    const change = costs ? [changeOf(field, costs)] : [];
     const title = field.kind === "block" ? `[${code(name)}](#${(prefix + name).replaceAll(".", "")})` : code(name);
     return [title, typeText(field), defaultText(field), ...change, description(field)];
   });

@@ -1,8 +1,6 @@
 import { expect, test } from "vitest";
 import { domains } from "../src/provider.ts";
 import { block, int, objects, oneOf, string } from "../src/schema/attributes.ts";
-import type { Fields } from "../src/schema/fields.ts";
-import { PLANNED } from "./reference-changes.ts";
 import { type Subject, typePage } from "./reference-pages.ts";
 
 const subject: Subject = {
@@ -45,18 +43,6 @@ test("a data source's page has no cost of change", () => {
 });
 
 const resources = domains.flatMap((domain) => domain.resources);
-
-test("each change that a plan decides names an argument that exists", () => {
-  const exists = (fields: Fields, [name = "", ...rest]: string[]): boolean => {
-    const field = fields[name];
-    return name === "*" || (field?.kind === "block" && rest.length > 0 ? exists(field.fields, rest) : Boolean(field));
-  };
-  const strays = Object.entries(PLANNED).flatMap(([type, changes]) => {
-    const fields = resources.find((it) => it.type === type)?.fields ?? {};
-    return Object.values(changes).flatMap((paths) => paths.filter((path) => !exists(fields, path.split("."))));
-  });
-  expect(strays).toEqual([]);
-});
 
 test("no argument is called live whose description says otherwise", () => {
   const rows = resources.flatMap(({ type, fields }) => typePage({ ...subject, type, fields }).split("\n"));

@@ -1,7 +1,7 @@
 /** Renders the reference's pages as Markdown, from the statements that the provider itself runs on. */
 import type { Fields } from "../src/schema/fields.ts";
 import { type Example, KINDS, type Kind } from "./examples.ts";
-import { CHANGES, PLANNED } from "./reference-changes.ts";
+import { CHANGES } from "./reference-changes.ts";
 import { fieldSections } from "./reference-fields.ts";
 import { code, hcl, table } from "./reference-markdown.ts";
 import { WITNESSES, type Witness } from "./tested-against.ts";
@@ -45,7 +45,7 @@ export function typePage(subject: Subject): string {
     "## Example",
     main,
     ...(further.length > 0 || links ? ["## More examples", links, ...further] : []),
-    ...fieldSections(fields, kind === "resources" ? (PLANNED[type] ?? {}) : undefined),
+    ...fieldSections(fields, kind === "resources"),
     ...(importSyntax
       ? ["## Import", hcl(`import {\n  to = ${type}.example\n  id = ${importId(importSyntax)}\n}`)]
       : []),
@@ -64,7 +64,7 @@ export function providerPage({ doc, fields }: { doc: string; fields: Fields }, e
     `${doc} See also [connecting](../connection.md).`,
     "## Example",
     hcl(example),
-    ...fieldSections(fields, undefined),
+    ...fieldSections(fields, false),
   ]);
 }
 

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { LABEL_NEEDS, NEEDS } from "../../src/cli/doctor/needs.ts";
+import { statesPrivileges } from "../../src/cli/doctor/needs.ts";
 import { domains } from "../../src/provider.ts";
 import { changesServer } from "../../src/vsphere/soap.ts";
 import { COMMAND_BUNDLE } from "../../tools/bundle.ts";
@@ -72,13 +72,15 @@ test("an untrusted certificate stops it before the login", async () => {
 
 test("every privilege that it asks about is in vCenter's list", async () => {
   const known = (await sandbox.govc("role.ls", "Admin")).split("\n");
-  const ids = [...Object.values(NEEDS), LABEL_NEEDS].flatMap((needs) => Object.values(needs).flat());
+  const stated = ({ privileges = [], fields = {} }) => [...privileges, ...Object.values(fields).flatMap(stated)];
+  const ids = domains.flatMap(({ resources }) => resources.flatMap(stated));
+  expect(ids).toContain("VirtualMachine.Provisioning.Customize");
   expect(ids.filter((id) => !known.includes(id))).toEqual([]);
 });
 
 test("it knows every resource, apart from those that its page names", () => {
   const types = domains.flatMap(({ resources }) => resources.map(({ type }) => type));
-  expect(types.filter((type) => !(type in NEEDS)).sort()).toEqual([
+  expect(types.filter((type) => !statesPrivileges(type)).sort()).toEqual([
     "vsphere_configuration_profile",
     "vsphere_offline_software_depot",
     "vsphere_sso_group",

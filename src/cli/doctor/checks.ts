@@ -4,7 +4,7 @@ import { CertificateError, Client, compareReleases, type Settings } from "../../
 import { Link } from "../../vsphere/link.ts";
 import { Session } from "../../vsphere/session.ts";
 import { type Configuration, readConfiguration } from "./configuration.ts";
-import { NEEDS, neededPrivileges } from "./needs.ts";
+import { neededPrivileges, statesPrivileges } from "./needs.ts";
 import { judgePrivileges } from "./privileges.ts";
 import { chooseProvider, chooseSettings } from "./settings.ts";
 
@@ -101,6 +101,6 @@ async function checkPrivileges(
     const lines = lacking.map((id) => `${id}, for ${needed.get(id)?.join(", ")}`);
     tell("FAIL", "Privileges", `${lacking.length} of ${asked} are not held ${place}:`, ...lines);
   } else if (asked > 0) tell("ok", "Privileges", `Each of the ${asked} needed is held on at least one object`);
-  const unchecked = [...types.filter((type) => !(type in NEEDS)), ...undefinedHere];
+  const unchecked = [...types.filter((type) => !statesPrivileges(type)), ...undefinedHere];
   if (unchecked.length > 0) tell("warn", "Privileges", `Not checked: ${unchecked.join(", ")}`);
 }

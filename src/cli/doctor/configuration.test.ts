@@ -67,7 +67,7 @@ test("an alias picks its block", () => {
 });
 
 test("an argument's privileges are needed only where it is used", () => {
-  const needed = neededPrivileges(new Map([["vsphere_virtual_machine", new Set(["customize"])]]));
+  const needed = neededPrivileges(new Map([["vsphere_virtual_machine", new Set(["clone", "customize"])]]));
   expect(needed.get("VirtualMachine.Provisioning.Customize")).toEqual(["vsphere_virtual_machine (customize)"]);
   expect(needed.has("VApp.Import")).toBe(false);
 });

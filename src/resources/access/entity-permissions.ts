@@ -53,6 +53,7 @@ const fields = {
 export const entityPermissions = resource({
   type: "vsphere_entity_permissions",
   doc: "Grants roles on an inventory object. The permissions of users and groups that it does not name are left alone.",
+  privileges: ["Authorization.ModifyPermissions"],
   fields,
   validate({ permissions }, report) {
     const grants = (isKnown(permissions) ? permissions : []) as Grant[];

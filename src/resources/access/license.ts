@@ -12,6 +12,7 @@ import { notBlank } from "../shared/checks.ts";
 import { propertiesOf } from "../shared/lookup.ts";
 import { dropped, markDeclared, markImported } from "../shared/members.ts";
 import { requireVCenter } from "../shared/requirements.ts";
+import { sparable } from "../shared/sparable.ts";
 import { claim, claimed } from "../shared/turns.ts";
 import { digestId, identifies, isDigestId } from "./license-id.ts";
 
@@ -34,11 +35,14 @@ const fields = {
   used: int({ doc: "How many units are assigned.", computed: true, api: field("used") }),
 };
 
+const twinned = withWriteOnly(fields, "license_key");
+
 export const license = resource({
   type: "vsphere_license",
   doc: "Adds a license key to vCenter, or assigns it to a standalone ESXi host.",
+  privileges: ["Global.Licenses"],
   version: 1,
-  fields: withWriteOnly(fields, "license_key"),
+  fields: { ...twinned, license_key_wo_version: sparable(twinned.license_key_wo_version) },
   async plan({ config, planned, prior, replace }, context) {
     if (prior && planned.license_key_wo_version !== prior.license_key_wo_version) {
       // A license that is in use cannot be removed, so only another key replaces it.

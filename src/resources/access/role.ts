@@ -26,6 +26,7 @@ const fields = {
 export const role = resource({
   type: "vsphere_role",
   doc: "A set of privileges, which `vsphere_entity_permissions` grants. A role that is still granted cannot be destroyed.",
+  privileges: ["Authorization.ModifyRoles"],
   fields,
   async plan(plan, context) {
     const { planned, prior } = plan;

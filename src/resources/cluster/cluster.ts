@@ -11,6 +11,7 @@ import { createOnce, finishCreation } from "../shared/creation.ts";
 import { namesOf } from "../shared/lookup.ts";
 import { dropped, markDeclared, markImported, stillThere, without } from "../shared/members.ts";
 import { childNamed, moveIntoFolder, rename, storedName } from "../shared/placement.ts";
+import { privileges } from "../shared/privileges.ts";
 import { refuseIfHolding, unlessGone } from "../shared/removal.ts";
 import { clusterAt, clusterRef, configurationOf, idsOf, reconfigure } from "./configuration.ts";
 import { clusterEffects, evacuatedForm } from "./effects.ts";
@@ -25,6 +26,7 @@ import { readVsan, validateVsan, writeVsan } from "./vsan/index.ts";
 export const cluster = resource({
   type: "vsphere_compute_cluster",
   doc: "A cluster of hosts, with its DRS, HA and vSAN. It is destroyed only when it is empty.",
+  privileges: privileges("Host.Inventory", "CreateCluster EditCluster RenameCluster DeleteCluster"),
   fields,
   validate(config, report) {
     validateServices(config, report);

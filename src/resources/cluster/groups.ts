@@ -166,6 +166,7 @@ function groupResource(kind: GroupKind, type: string, doc: string, membersDoc: s
   return resource({
     type,
     doc,
+    privileges: ["Host.Inventory.EditCluster"],
     fields,
     async plan(plan, context) {
       await requireVCenter(`A ${what}`, context);

@@ -106,6 +106,7 @@ export function overrideResource<F extends Fields, Info extends { key: MoRef }>(
   return resource<typeof commonFields>({
     type: kind.type,
     doc: kind.doc,
+    privileges: ["Host.Inventory.EditCluster"],
     fields: { ...commonFields, [argument]: subjectField, ...kind.fields },
     async plan(plan, context) {
       await requireVCenter("A cluster override", context);

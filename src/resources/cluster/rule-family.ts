@@ -105,6 +105,7 @@ export function ruleResource<F extends Fields, Info extends ClusterRuleInfo>(
   return resource<typeof commonFields>({
     type: kind.type,
     doc: kind.doc,
+    privileges: ["Host.Inventory.EditCluster"],
     fields: { ...commonFields, ...kind.fields },
     validate: (config, report) => kind.validate?.(config as Draft<F>, report),
     async plan(plan, context) {

@@ -8,6 +8,7 @@ import { finishCreation } from "../shared/creation.ts";
 import { lookUp } from "../shared/lookup.ts";
 import { checkNeeds } from "../shared/needs.ts";
 import { deletedOrMoved, storedName } from "../shared/placement.ts";
+import { privileges } from "../shared/privileges.ts";
 import { allocationSpec, checkAllocation } from "./allocation.ts";
 import {
   createInPool,
@@ -34,6 +35,7 @@ const fields = {
 export const resourcePool = resource({
   type: "vsphere_resource_pool",
   doc: "A resource pool in a cluster with DRS, or on a standalone host. It is destroyed only when it is empty.",
+  privileges: privileges("Resource", "CreatePool EditPool RenamePool DeletePool"),
   fields,
   async plan(plan, context) {
     checkAllocation(plan, context.report);

@@ -10,6 +10,7 @@ import { finishCreation } from "../shared/creation.ts";
 import { type Kind, lookUp, lookupFields } from "../shared/lookup.ts";
 import { anObject, checkNeeds } from "../shared/needs.ts";
 import { deletedOrMoved, storedName } from "../shared/placement.ts";
+import { privileges } from "../shared/privileges.ts";
 import { requireVCenter } from "../shared/requirements.ts";
 import { allocationSpec, checkAllocation } from "./allocation.ts";
 import {
@@ -37,6 +38,7 @@ const fields = {
 export const vAppContainer = resource({
   type: "vsphere_vapp_container",
   doc: "A vApp: a pool whose members start and stop in order. It is destroyed only when it is empty.",
+  privileges: privileges("VApp", "Create ResourceConfig Rename Delete"),
   fields,
   async plan(plan, context) {
     const { config, planned, prior } = plan;

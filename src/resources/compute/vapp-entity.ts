@@ -65,6 +65,7 @@ const SERVER_DEFAULTS: VAppEntityConfigInfo = {
 export const vAppEntity = resource({
   type: "vsphere_vapp_entity",
   doc: "How one member of a vApp starts and stops. Destroying it restores the default actions and delays.",
+  privileges: ["VApp.ApplicationConfig"],
   fields,
   validate(config, report) {
     for (const name of ["tags", "custom_attributes"] as const) {

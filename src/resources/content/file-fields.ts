@@ -1,23 +1,27 @@
 import { bool, string } from "../../schema/attributes.ts";
 import type { Values } from "../../schema/fields.ts";
+import { sparable } from "../shared/sparable.ts";
 import { plainPath } from "../storage/datastore-files.ts";
 import { isSamePath } from "./source-identity.ts";
 
 export const fields = {
-  source_file: string({
-    doc: "A local path to upload or, with `source_datastore`, a path there to copy. Another file replaces it; another path to the same content does not. New content at the same local path is a warning.",
-    required: true,
-    change: "replace",
-    same: isSamePath,
-  }),
-  source_datacenter: string({
-    doc: "The datacenter to copy from, if not the destination's. Another one replaces the file; a new name for it does not.",
-    change: "replace",
-  }),
-  source_datastore: string({
-    doc: "The name of the datastore to copy from. Another one replaces the file; a new name for it does not.",
-    change: "replace",
-  }),
+  source_file: sparable(
+    string({
+      doc: "A local path to upload or, with `source_datastore`, a path there to copy. Another file replaces it; another path to the same content does not. New content at the same local path is a warning.",
+      required: true,
+      same: isSamePath,
+    }),
+  ),
+  source_datacenter: sparable(
+    string({
+      doc: "The datacenter to copy from, if not the destination's. Another one replaces the file; a new name for it does not.",
+    }),
+  ),
+  source_datastore: sparable(
+    string({
+      doc: "The name of the datastore to copy from. Another one replaces the file; a new name for it does not.",
+    }),
+  ),
   datacenter: string({ doc: "The name of the destination's datacenter. Needed only if there are several." }),
   datastore: string({ doc: "The name of the destination datastore. Another one moves the file.", required: true }),
   destination_file: string({

@@ -1,6 +1,7 @@
 import { string } from "../../schema/attributes.ts";
 import { fieldsOf } from "../../schema/mapping.ts";
 import { notBlank } from "../shared/checks.ts";
+import { sparable } from "../shared/sparable.ts";
 import { type ItemSpec, itemType } from "./library-api.ts";
 import { isPathOrWebAddress } from "./source-checks.ts";
 import { isSamePath } from "./source-identity.ts";
@@ -23,16 +24,18 @@ export const itemFields = {
     same: (a, b) => itemType(a) === itemType(b),
     api: field("type"),
   }),
-  file_url: string({
-    doc: "The local path or http(s) URL of its content. Another file replaces the item. Another path to the same content, a URL's new login or signature, setting it on an imported item, and removing it do not. New content at the same local path is a warning.",
-    change: "replace",
-    same: isSamePath,
-    conflicts: ["source_uuid"],
-    check: isPathOrWebAddress,
-  }),
-  source_uuid: string({
-    doc: "The UUID of a VM or template to copy, as `ovf` or `vm-template`.",
-    change: "replace",
-    same: (a, b) => a.toLowerCase() === b.toLowerCase(),
-  }),
+  file_url: sparable(
+    string({
+      doc: "The local path or http(s) URL of its content. Another file replaces the item. Another path to the same content, a URL's new login or signature, setting it on an imported item, and removing it do not. New content at the same local path is a warning.",
+      same: isSamePath,
+      conflicts: ["source_uuid"],
+      check: isPathOrWebAddress,
+    }),
+  ),
+  source_uuid: sparable(
+    string({
+      doc: "The UUID of a VM or template to copy, as `ovf` or `vm-template`.",
+      same: (a, b) => a.toLowerCase() === b.toLowerCase(),
+    }),
+  ),
 };

@@ -2,6 +2,7 @@ import { parseSource } from "../../ovf/index.ts";
 import { fromApi, toApi } from "../../schema/mapping.ts";
 import { resource } from "../define.ts";
 import { each } from "../gate/gate.ts";
+import { privileges } from "../shared/privileges.ts";
 import { httpDownload } from "./download.ts";
 import { deleteItem, getItem, type ItemSpec, itemType, updateItem } from "./library-api.ts";
 import { captureItem } from "./library-capture.ts";
@@ -16,6 +17,7 @@ import { dropSuccessor, requireSuccessor } from "./successor.ts";
 export const libraryItem = resource({
   type: "vsphere_content_library_item",
   doc: "An appliance, disc image, VM template or other file in a content library. A failed upload leaves no item.",
+  privileges: privileges("ContentLibrary", "AddLibraryItem UpdateLibraryItem UpdateSession DeleteLibraryItem"),
   version: 1,
   // Version 0 held a set of URLs, of which only the first was used.
   upgrade(stored) {

@@ -1,9 +1,11 @@
 /** How a library is published, and how it follows another. */
+
 import { block, bool, oneOf, string } from "../../schema/attributes.ts";
 import type { Observed, Values } from "../../schema/fields.ts";
 import { fieldsOf, fromApi, toApi } from "../../schema/mapping.ts";
 import { withWriteOnly, writeOnly } from "../../schema/write-only.ts";
 import { type Client, compareReleases } from "../../vsphere/index.ts";
+import { privileges } from "../shared/privileges.ts";
 import type { Publication, Subscription } from "./library-api.ts";
 
 /** What a left-out `subscription_url` holds in stored state. */
@@ -49,6 +51,8 @@ export const publication = block({
 
 export const subscription = block({
   doc: "Makes the library a copy of a published one. Adding or removing this block replaces the library.",
+  change: "may replace",
+  privileges: privileges("ContentLibrary", "CreateSubscribedLibrary UpdateSubscribedLibrary DeleteSubscribedLibrary"),
   max: 1,
   fields: {
     subscription_url: string({

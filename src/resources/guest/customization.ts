@@ -14,6 +14,7 @@ import { notBlank } from "../shared/checks.ts";
 import { createOnce } from "../shared/creation.ts";
 import { propertiesOf } from "../shared/lookup.ts";
 import { willExist } from "../shared/planned.ts";
+import { privileges } from "../shared/privileges.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { stateTimestamp } from "../shared/timestamp.ts";
 import { Needs } from "../storage/needs.ts";
@@ -35,6 +36,7 @@ type Specification = Values<typeof fields>;
 export const guestCustomization = resource({
   type: "vsphere_guest_os_customization",
   doc: "A guest customization specification, stored in vCenter for clones to use. Its passwords cannot be read back.",
+  privileges: privileges("VirtualMachine.Provisioning", "ReadCustSpecs ModifyCustSpecs"),
   fields,
   validate(config, report) {
     if (isKnown(config.type) && isWhollyKnown(config.spec)) checkSpec(workingValues(fields, config), report);

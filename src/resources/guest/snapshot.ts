@@ -8,6 +8,7 @@ import { notBlank } from "../shared/checks.ts";
 import { jsonImport } from "../shared/import-id.ts";
 import { lookUp, pickNamed } from "../shared/lookup.ts";
 import { sameName } from "../shared/placement.ts";
+import { privileges } from "../shared/privileges.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { inTurn } from "../shared/turns.ts";
 import { sameUuid, uuidOfVm, vmByUuid } from "../shared/vm-ids.ts";
@@ -34,6 +35,7 @@ export const fields = {
 export const snapshot = resource({
   type: "vsphere_virtual_machine_snapshot",
   doc: "A snapshot of a VM. Destroying it deletes the snapshot and does not revert the VM.",
+  privileges: privileges("VirtualMachine.State", "CreateSnapshot RemoveSnapshot"),
   fields,
   plan: planSnapshot,
   planDestroy: (prior, context) => announceDeletion(prior, "Its resource is destroyed.", context),

@@ -3,6 +3,7 @@ import type { Values } from "../../schema/fields.ts";
 import { withWriteOnly } from "../../schema/write-only.ts";
 import { labelFields } from "../inventory/labels.ts";
 import { notBlank } from "../shared/checks.ts";
+import { privileges } from "../shared/privileges.ts";
 import { servicesBlock } from "./ntp.ts";
 
 const plainFields = {
@@ -16,10 +17,12 @@ const plainFields = {
   force: bool({ doc: "Whether to take the host from another vCenter that manages it.", default: false }),
   datacenter: string({
     doc: "The id of the datacenter to add it to, outside any cluster. Another datacenter replaces it.",
+    change: "may replace",
     conflicts: ["cluster"],
   }),
   cluster: string({
     doc: "The id of its cluster. Without it, the host stays where it is. Leaving a cluster goes through maintenance mode.",
+    privileges: privileges("Host.Inventory", "AddHostToCluster MoveHost"),
     inherited: true,
   }),
   cluster_managed: bool({

@@ -19,6 +19,7 @@ const fields = {
 export const customAttribute = resource({
   type: "vsphere_custom_attribute",
   doc: "Defines a custom attribute, to which objects give a value in `custom_attributes`.",
+  privileges: ["Global.ManageCustomFields"],
   fields,
   async plan(plan, context) {
     await requireVCenter("A custom attribute", context);

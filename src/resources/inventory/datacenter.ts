@@ -11,6 +11,7 @@ import { lookUp, nameOrOnly, namesOf } from "../shared/lookup.ts";
 import { aNamed, checkNeeds, free } from "../shared/needs.ts";
 import { childNamed, deletedOrMoved, moveIntoFolder, rename, sameName, storedName } from "../shared/placement.ts";
 import { willExist } from "../shared/planned.ts";
+import { privileges } from "../shared/privileges.ts";
 import { refuseIfHolding, unlessGone } from "../shared/removal.ts";
 import { requireVCenter } from "../shared/requirements.ts";
 import { folderNames, relativeFolderPath, requireFolderAt, sameFolderPath } from "./folders.ts";
@@ -29,6 +30,7 @@ const fields = {
 export const datacenter = resource({
   type: "vsphere_datacenter",
   doc: "A datacenter. It is destroyed only when it is empty.",
+  privileges: privileges("Datacenter", "Create Rename Delete"),
   fields,
   async plan(plan, context) {
     const { planned, prior } = plan;

@@ -13,11 +13,12 @@ import { aNamed, checkNeeds } from "../shared/needs.ts";
 import { requireRest } from "../shared/requirements.ts";
 import { refuseUnknownNames } from "./attribute-keys.ts";
 import { checkAddedTags, labelEffects, labelFields } from "./labels.ts";
-import { categories, tagsIn } from "./tagging.ts";
+import { categories, TAGGING_PRIVILEGES, tagsIn } from "./tagging.ts";
 
 /** Names, because a provider's arguments cannot refer to its own data sources. */
 export const defaultTagsField = stringMap({
   doc: 'Tags for every object that has `tags`, as category name and tag name: `{ environment = "prod" }`. They must exist before the plan. A tag of the same category in an object\'s own `tags` takes the place of the default.',
+  privileges: TAGGING_PRIVILEGES,
   setting: true,
 });
 

@@ -11,6 +11,7 @@ import { lookUp, namesOf, propertiesOf } from "../shared/lookup.ts";
 import { aNamed, anObject, checkNeeds, free } from "../shared/needs.ts";
 import { deletedOrMoved } from "../shared/placement.ts";
 import { willExist } from "../shared/planned.ts";
+import { privileges } from "../shared/privileges.ts";
 import { refuseIfHolding, unlessGone } from "../shared/removal.ts";
 import { requireVCenter } from "../shared/requirements.ts";
 import {
@@ -43,6 +44,7 @@ const fields = {
 export const folder = resource({
   type: "vsphere_folder",
   doc: "A folder in the inventory. It is destroyed only when it is empty.",
+  privileges: privileges("Folder", "Create Rename Move Delete"),
   version: 1,
   fields,
   validate({ type, datacenter_id }, report) {

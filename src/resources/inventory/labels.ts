@@ -16,12 +16,16 @@ import { requireRest, requireVCenter } from "../shared/requirements.ts";
 import { claim, inTurn } from "../shared/turns.ts";
 import { knownIds, requireIds } from "./attribute-keys.ts";
 import { customAttributes, customFieldsManager } from "./custom-attribute.ts";
-import { isMissingTag } from "./tagging.ts";
+import { isMissingTag, TAGGING_PRIVILEGES } from "./tagging.ts";
 
 export const labelFields = {
-  tags: stringSet({ doc: "The ids of tags to attach. Tags that others attach are left alone." }),
+  tags: stringSet({
+    doc: "The ids of tags to attach. Tags that others attach are left alone.",
+    privileges: TAGGING_PRIVILEGES,
+  }),
   custom_attributes: stringMap({
     doc: "Values by the name or the id of their custom attribute. A whole number is an id. Attributes that others set are left alone.",
+    privileges: ["Global.SetCustomField"],
   }),
   default_tag_ids: stringMap({
     doc: "The ids of the provider's `default_tags` that this object carries, by `category/tag`.",

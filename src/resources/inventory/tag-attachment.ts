@@ -12,7 +12,7 @@ import { unlessGone } from "../shared/removal.ts";
 import { requireRest } from "../shared/requirements.ts";
 import { claimed, inTurn } from "../shared/turns.ts";
 import { tagsKey } from "./labels.ts";
-import { tags } from "./tagging.ts";
+import { TAGGING_PRIVILEGES, tags } from "./tagging.ts";
 
 const fields = {
   tag_id: string({ doc: "The tag to attach.", required: true, change: "replace", check: notBlank }),
@@ -32,6 +32,7 @@ const IMPORT_EXAMPLE = {
 export const tagAttachment = resource({
   type: "vsphere_tag_attachment",
   doc: "One tag on one object, which need not be managed by this configuration. The object's other tags are left alone.",
+  privileges: TAGGING_PRIVILEGES,
   fields,
   async plan(plan, context) {
     await requireRest("Tagging", context);

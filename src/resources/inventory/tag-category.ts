@@ -7,6 +7,7 @@ import { notBlank } from "../shared/checks.ts";
 import { createOnce } from "../shared/creation.ts";
 import { hasName, pickNamed } from "../shared/lookup.ts";
 import { checkNeeds, free } from "../shared/needs.ts";
+import { privileges } from "../shared/privileges.ts";
 import { refuseIfHolding } from "../shared/removal.ts";
 import { requireRest } from "../shared/requirements.ts";
 import { type Category, categories, requireIdOrName, tagsIn } from "./tagging.ts";
@@ -61,6 +62,7 @@ const fields = {
 export const tagCategory = resource({
   type: "vsphere_tag_category",
   doc: "A category of tags. It is destroyed only when it holds no tags.",
+  privileges: privileges("InventoryService.Tagging", "CreateCategory EditCategory DeleteCategory"),
   fields,
   async plan(plan, context) {
     const { planned, prior } = plan;

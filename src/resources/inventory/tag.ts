@@ -7,6 +7,7 @@ import { createOnce } from "../shared/creation.ts";
 import { jsonImport } from "../shared/import-id.ts";
 import { hasName, pickNamed } from "../shared/lookup.ts";
 import { checkNeeds, free } from "../shared/needs.ts";
+import { privileges } from "../shared/privileges.ts";
 import { requireRest } from "../shared/requirements.ts";
 import { categories, requireIdOrName, type Tag, tags, tagsIn } from "./tagging.ts";
 
@@ -21,6 +22,7 @@ const fields = {
 export const tag = resource({
   type: "vsphere_tag",
   doc: "A tag, which objects attach through `tags`. Destroying it detaches it from every object.",
+  privileges: privileges("InventoryService.Tagging", "CreateTag EditTag DeleteTag"),
   fields,
   async plan(plan, context) {
     await requireRest("Tagging", context);

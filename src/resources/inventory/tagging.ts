@@ -3,7 +3,11 @@
 import type { Report } from "../../schema/diagnostics.ts";
 import { type Client, HttpError, onePer } from "../../vsphere/index.ts";
 import type { Gate } from "../gate/gate.ts";
+import { privileges } from "../shared/privileges.ts";
 import { unlessGone } from "../shared/removal.ts";
+
+/** What attaching a tag takes. */
+export const TAGGING_PRIVILEGES: string[] = privileges("InventoryService.Tagging", "AttachTag ObjectAttachable");
 
 export interface Category {
   id: string;

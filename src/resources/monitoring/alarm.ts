@@ -10,6 +10,7 @@ import { notBlank } from "../shared/checks.ts";
 import { createOnce } from "../shared/creation.ts";
 import { hasName, pickNamed, propertiesOf } from "../shared/lookup.ts";
 import { checkNeeds, free } from "../shared/needs.ts";
+import { privileges } from "../shared/privileges.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { requireVCenter } from "../shared/requirements.ts";
 import { actionFields, actionOf, readActions } from "./alarm-actions.ts";
@@ -30,6 +31,7 @@ const fields = {
 export const alarm = resource({
   type: "vsphere_alarm",
   doc: "An alarm on an inventory object and everything in it. Actions that no block can state, such as scripts, are left alone.",
+  privileges: privileges("Alarm", "Create Edit Delete"),
   version: 1,
   fields,
   validate({ event_expression, state_expression, metric_expression, advanced_action }, report) {

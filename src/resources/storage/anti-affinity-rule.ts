@@ -37,6 +37,7 @@ const fields = {
 export const datastoreAntiAffinityRule = resource({
   type: "vsphere_datastore_cluster_vm_anti_affinity_rule",
   doc: "Keeps VMs on different datastores of a datastore cluster.",
+  privileges: ["StoragePod.Config"],
   fields,
   async plan({ planned, prior, predecessor, replace, offline }, context) {
     await requireVCenter("Storage DRS", context);

@@ -20,6 +20,7 @@ export const datastoreFields = {
   name: string({ doc: "Its name.", required: true, check: notBlank, same: sameName }),
   folder: string({
     doc: "The path of its folder, below the datacenter's datastore folder.",
+    privileges: ["Datastore.Move"],
     same: sameFolderPath,
     conflicts: ["datastore_cluster_id"],
   }),

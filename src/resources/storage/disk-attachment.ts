@@ -3,6 +3,7 @@ import { isKnown } from "../../schema/value.ts";
 import type * as vim from "../../vsphere/generated/vim.ts";
 import { type Context, resource } from "../define.ts";
 import { jsonImport } from "../shared/import-id.ts";
+import { privileges } from "../shared/privileges.ts";
 import { inTurn } from "../shared/turns.ts";
 import { findNotedVm } from "../shared/vm-ids.ts";
 import { addressOf, controllerAt } from "../vm/devices/slots.ts";
@@ -21,6 +22,7 @@ import { planAttachment } from "./disk-attachment-plan.ts";
 export const diskAttachment = resource({
   type: "vsphere_virtual_disk_attachment",
   doc: "Attaches an existing disk to a VM, which may be running. Destroying it detaches the disk and keeps the file.",
+  privileges: privileges("VirtualMachine.Config", "AddExistingDisk RemoveDisk"),
   fields,
   validate({ controller_type: kind, slot }, report) {
     const problem = isKnown(kind) && isKnown(slot) && slot && unitProblem(parseSlot(kind ?? "scsi", slot));

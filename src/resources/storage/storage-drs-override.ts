@@ -40,6 +40,7 @@ const fields = {
 export const storageDrsOverride = resource({
   type: "vsphere_storage_drs_vm_override",
   doc: "Storage DRS settings for one VM. What is left out follows the datastore cluster.",
+  privileges: ["StoragePod.Config"],
   fields,
   async plan({ planned, prior, predecessor, offline }, context) {
     await requireVCenter("Storage DRS", context);

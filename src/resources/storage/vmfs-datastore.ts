@@ -8,6 +8,7 @@ import { createOnce } from "../shared/creation.ts";
 import { namesOf } from "../shared/lookup.ts";
 import { without } from "../shared/members.ts";
 import { refuseIfHolding } from "../shared/removal.ts";
+import { sparable } from "../shared/sparable.ts";
 import { planDatastore } from "./datastore-plan.ts";
 import {
   arrangeDatastore,
@@ -32,13 +33,15 @@ import {
 
 const fields = {
   ...datastoreFields,
-  host_system_id: string({
-    doc: "The host through which it is managed. Changing to a host that does not mount it replaces it.",
-    required: true,
-    change: "replace",
-  }),
+  host_system_id: sparable(
+    string({
+      doc: "The host through which it is managed. Changing to a host that does not mount it replaces it.",
+      required: true,
+    }),
+  ),
   disks: stringList({
     doc: "The canonical names of the disks that it spans, which it takes whole. Disks can be added, never removed.",
+    change: "add only",
     required: true,
     same: (a, b) => String(a.toSorted()) === String(b.toSorted()),
     check: (disks) =>
@@ -51,6 +54,7 @@ const fields = {
 export const vmfsDatastore = resource({
   type: "vsphere_vmfs_datastore",
   doc: "A VMFS datastore on a host's disks. It is destroyed only when it holds no files.",
+  privileges: ["Host.Config.Storage", "Datastore.Rename"],
   fields,
   async plan(plan, context) {
     const { planned, prior, predecessor, replace, offline } = plan;

@@ -49,6 +49,7 @@ const fields = {
 export const machineClass = resource({
   type: "vsphere_virtual_machine_class",
   doc: "A size of VM that Supervisor namespaces can offer. An edit does not change the VMs that exist.",
+  privileges: ["VirtualMachineClasses.Manage"],
   fields,
   validate({ vgpu_devices, memory_reservation }, report) {
     if (isKnown(vgpu_devices) && !isEmpty(vgpu_devices) && isKnown(memory_reservation) && memory_reservation !== 100) {

@@ -39,6 +39,7 @@ const fields = {
 export const namespace = resource({
   type: "vsphere_namespace",
   doc: "A vSphere Namespace. Policies, classes and libraries that others add are left alone. One that uses memory or storage cannot be destroyed.",
+  privileges: ["Namespaces.Configure"],
   fields,
   validate({ vm_service }, report) {
     if (isKnown(vm_service) && vm_service.length > 1) {

@@ -24,17 +24,29 @@ export const cidrFields = {
 };
 
 function growingCidrs(doc: string): Block<typeof cidrFields> {
-  return block({ doc: `${doc} More can be added; removing one is refused.`, min: 1, fields: cidrFields });
+  return block({
+    doc: `${doc} More can be added; removing one is refused.`,
+    change: "add only",
+    min: 1,
+    fields: cidrFields,
+  });
 }
 
 /** What vSphere cannot change. Replacing a Supervisor deletes its workloads, so that is never planned unasked. */
 export const fixedFields = {
-  cluster: string({ doc: `The id of the cluster to enable. ${FIXED}`, ...ID }),
-  dvs_uuid: string({ doc: `The UUID of the cluster's distributed switch. ${FIXED}`, ...ID }),
-  edge_cluster: string({ doc: `The id of the NSX Edge cluster. ${FIXED}`, ...ID }),
-  service_cidr: block({ doc: `Addresses for Kubernetes services. ${FIXED}`, min: 1, max: 1, fields: cidrFields }),
+  cluster: string({ doc: `The id of the cluster to enable. ${FIXED}`, change: "refused", ...ID }),
+  dvs_uuid: string({ doc: `The UUID of the cluster's distributed switch. ${FIXED}`, change: "refused", ...ID }),
+  edge_cluster: string({ doc: `The id of the NSX Edge cluster. ${FIXED}`, change: "refused", ...ID }),
+  service_cidr: block({
+    doc: `Addresses for Kubernetes services. ${FIXED}`,
+    change: "refused",
+    min: 1,
+    max: 1,
+    fields: cidrFields,
+  }),
   management_network: block({
     doc: `The network of the control plane's VMs. ${FIXED}`,
+    change: "refused",
     min: 1,
     max: 1,
     fields: {

@@ -44,6 +44,7 @@ const REBUILD = "To rebuild the Supervisor, and lose its workloads, run `terrafo
 export const supervisor = resource({
   type: "vsphere_supervisor",
   doc: "Enables a Supervisor on a cluster with NSX networking. One that holds namespaces of others cannot be destroyed.",
+  privileges: ["Namespaces.Manage"],
   fields,
   validate({ namespace }, report) {
     const names = (isKnown(namespace) ? namespace : []).map(({ name }) => name).filter(isKnown);

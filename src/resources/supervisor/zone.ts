@@ -24,6 +24,7 @@ const fields = {
 export const zone = resource({
   type: "vsphere_zone",
   doc: "A vSphere Zone: clusters that fail together. One that holds a cluster that others added cannot be destroyed.",
+  privileges: ["Zone.Manage"],
   fields,
   async plan(plan, context) {
     await requireRelease("A zone", "8.0", context);

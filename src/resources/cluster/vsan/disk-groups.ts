@@ -9,6 +9,7 @@ import { propertiesOf } from "../../shared/lookup.ts";
 
 export const diskGroupBlock = block({
   doc: "A vSAN disk group, made on each host that has its disks. Data moves off a group or disk before it is removed. Leaving out every block removes nothing.",
+  privileges: ["Host.Config.Storage"],
   inherited: true,
   fields: {
     cache: string({ doc: "The canonical name of the cache disk." }),

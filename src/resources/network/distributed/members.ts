@@ -12,6 +12,7 @@ import type { SwitchConfig } from "./switches.ts";
 
 export const memberBlock = block({
   doc: "A host that is on the switch. Hosts and adapters that others add are left alone.",
+  privileges: ["DVSwitch.HostOp", "Host.Config.Network"],
   nesting: "set",
   fields: {
     host_system_id: string({ doc: "The host.", required: true, check: notBlank }),

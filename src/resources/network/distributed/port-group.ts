@@ -12,6 +12,7 @@ import { checkLabels, readLabels, writeLabels } from "../../inventory/labels.ts"
 import { createOnce, finishCreation } from "../../shared/creation.ts";
 import { type Kind, lookUp, namesOf, propertiesOf } from "../../shared/lookup.ts";
 import { checkNeeds, free } from "../../shared/needs.ts";
+import { privileges } from "../../shared/privileges.ts";
 import { unlessGone } from "../../shared/removal.ts";
 import { requireVCenter } from "../../shared/requirements.ts";
 import { isBlank } from "../requests.ts";
@@ -42,6 +43,7 @@ type Live = vim.DVPortgroupConfigInfo;
 export const distributedPortGroup = resource({
   type: "vsphere_distributed_port_group",
   doc: "A port group on a distributed switch. Port settings that it leaves out come from the switch.",
+  privileges: privileges("DVPortgroup", "Create Modify PolicyOp Delete"),
   fields: groupFields,
   validate(config, report) {
     validatePorts(config, report);

@@ -89,6 +89,7 @@ function idOf(uuid: string, mapping: Pvlan): string {
 export const pvlanMapping = resource({
   type: "vsphere_distributed_virtual_switch_pvlan_mapping",
   doc: "One private VLAN mapping of a distributed switch. If Terraform manages the switch too, set its `ignore_other_pvlan_mappings`.",
+  privileges: ["DVSwitch.Modify"],
   fields: {
     distributed_virtual_switch_id: switchIdField("The UUID of the switch."),
     primary_vlan_id: { ...pvlanFields.primary_vlan_id, change: "replace" },

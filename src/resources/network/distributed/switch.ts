@@ -12,6 +12,7 @@ import { readLabels, writeLabels } from "../../inventory/labels.ts";
 import { createOnce, finishCreation } from "../../shared/creation.ts";
 import { lookUp, lookupFields, namesOf } from "../../shared/lookup.ts";
 import { deletedOrMoved, moveIntoFolder } from "../../shared/placement.ts";
+import { privileges } from "../../shared/privileges.ts";
 import { refuseIfHolding, unlessGone } from "../../shared/removal.ts";
 import { allMembers, memberChanges, memberEffects, readMembers } from "./members.ts";
 import { portChanges, readPorts } from "./port-settings.ts";
@@ -38,6 +39,7 @@ type Switch = Values<SwitchFields>;
 export const distributedSwitch = resource({
   type: "vsphere_distributed_virtual_switch",
   doc: "A distributed switch. It is destroyed only when it has no port groups, and no hosts but those that it declares.",
+  privileges: privileges("DVSwitch", "Create Modify PortSetting Delete"),
   fields: switchFields,
   validate: validateSwitch,
   plan: planSwitch,

@@ -42,6 +42,7 @@ type Group = Values<typeof fields>;
 export const standardPortGroup = resource({
   type: "vsphere_host_port_group",
   doc: "A port group on a standard switch. Teaming and shaping that it leaves out come from the switch; an `allow_` setting that it leaves out is off. Its id can be a VM's `network_id`.",
+  privileges: ["Host.Config.Network"],
   fields,
   async plan(plan, context) {
     const { config, prior, planned } = plan;

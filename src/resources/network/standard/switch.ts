@@ -66,6 +66,7 @@ type Switch = Values<typeof fields>;
 export const standardSwitch = resource({
   type: "vsphere_host_virtual_switch",
   doc: "A standard switch on one host. It is destroyed only when it has no port groups.",
+  privileges: ["Host.Config.Network"],
   fields,
   validate({ network_adapters: adapters, ...config }, report) {
     for (const list of ["active_nics", "standby_nics"] as const) {

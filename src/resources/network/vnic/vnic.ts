@@ -58,6 +58,7 @@ type Adapter = Values<typeof fields>;
 export const vnic = resource({
   type: "vsphere_vnic",
   doc: "A VMkernel adapter of a host.",
+  privileges: ["Host.Config.Network"],
   fields,
   validate(config, report) {
     validateAddresses(config, report);
