@@ -32,14 +32,16 @@ export class ResourceCliDriver extends CliDriver {
   }
 }
 
-/** Plays core's part, with a new provider for each command. It has the methods of `ResourceCliDriver`. */
+/** Plays core's part. It has the methods of `ResourceCliDriver`. */
 export class ResourceDriver {
   #stored = NOTHING;
   #saved;
 
-  constructor(sandbox, type) {
+  /** With `provider`, every command shares that one and its login. Otherwise each starts its own, as in a CLI. */
+  constructor(sandbox, type, provider) {
     this.sandbox = sandbox;
     this.type = type;
+    this.provider = provider;
   }
 
   state() {
@@ -103,7 +105,7 @@ export class ResourceDriver {
 
   /** As in core, the first error ends the command. A function among a call's arguments sees the reply first. */
   async #command(server, work) {
-    const provider = await startProvider(server);
+    const provider = (server === this.sandbox && this.provider) || (await startProvider(server));
     const schema = provider.resources.get(this.type);
     const wireType = typeOf(schema.fields);
     const said = { errors: [], warnings: [] };
@@ -122,7 +124,7 @@ export class ResourceDriver {
       if (error === said) return said;
       throw error;
     } finally {
-      await provider.close();
+      if (provider !== this.provider) await provider.close();
     }
   }
 }
