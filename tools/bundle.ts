@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type BuildOptions, build, type Plugin } from "esbuild";
-import { ENGINE_FILE, PLUGIN_FILE } from "../src/cli/launcher.ts";
+import { ENGINE_FILE, PLUGIN_FILE } from "../src/cli/install/launcher.ts";
 import { listCalls } from "../src/plugin/answers.ts";
 
 export const ROOT = fileURLToPath(new URL("..", import.meta.url));

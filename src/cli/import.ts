@@ -2,7 +2,7 @@ import { parseArgs } from "node:util";
 import { clientSettings } from "../provider-settings.ts";
 import { type FoundVm, searchVms } from "../resources/vm/search.ts";
 import { Client } from "../vsphere/index.ts";
-import { printable } from "./ovf-summary.ts";
+import { printable } from "./ovf/summary.ts";
 
 const HELP = `Usage: holdfast import [options] PATH
 

@@ -2,10 +2,10 @@
 import manifest from "../../package.json" with { type: "json" };
 import { doctor } from "./doctor/command.ts";
 import { importBlocks } from "./import.ts";
-import { install } from "./install.ts";
-import { ovf } from "./ovf.ts";
+import { install } from "./install/command.ts";
+import { ovf } from "./ovf/command.ts";
 import { sandbox } from "./sandbox.ts";
-import { uninstall } from "./uninstall.ts";
+import { uninstall } from "./uninstall/command.ts";
 
 interface Command {
   summary: string;

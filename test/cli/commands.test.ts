@@ -2,7 +2,7 @@ import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync,
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
-import { findPackages } from "../../src/cli/mirror.ts";
+import { findPackages } from "../../src/cli/install/mirror.ts";
 import { COMMAND_BUNDLE, ROOT } from "../../tools/bundle.ts";
 import { cleanEnvironment } from "../../tools/environment.ts";
 import { scratchDirectory, start } from "../support/processes.ts";

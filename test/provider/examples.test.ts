@@ -2,8 +2,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, type TestContext, test } from "vitest";
 import type { SandboxOptions } from "../../src/cli/sandbox-process.ts";
-import { type Example, examplesOf, PROVIDER_EXAMPLE, referencesOf } from "../../tools/examples.ts";
-import { testedAgainst } from "../../tools/tested-against.ts";
+import { type Example, examplesOf, PROVIDER_EXAMPLE, referencesOf } from "../../tools/reference/examples.ts";
+import { testedAgainst } from "../../tools/reference/tested-against.ts";
 import { writeOva } from "../support/appliance.ts";
 import { startSandbox } from "../support/sandbox.ts";
 import { instancesOf, workspace } from "../support/terraform.ts";

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
-import { fillMirror } from "../../src/cli/mirror.ts";
+import { fillMirror } from "../../src/cli/install/mirror.ts";
 import { bundleProvider } from "../../tools/bundle.ts";
 import { scratchDirectory, start } from "../support/processes.ts";
 import { clis, workspace } from "../support/terraform.ts";

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
-import { fillMirror } from "../../src/cli/mirror.ts";
+import { fillMirror } from "../../src/cli/install/mirror.ts";
 import { buildSandbox } from "../../src/cli/sandbox-process.ts";
 import { bundleCommand, bundleProgram, bundleProvider, DIST } from "../../tools/bundle.ts";
 import { providePrograms } from "../../tools/programs.ts";

@@ -2,7 +2,7 @@ import { fork } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { afterAll, inject } from "vitest";
-import { ADDRESSES } from "../../src/cli/addresses.ts";
+import { ADDRESSES } from "../../src/cli/install/addresses.ts";
 import { scratchDirectory } from "./processes.ts";
 
 const idle = [];

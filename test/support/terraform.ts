@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { inject } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
-import { ADDRESSES } from "../../src/cli/addresses.ts";
+import { ADDRESSES } from "../../src/cli/install/addresses.ts";
 import { cleanEnvironment } from "../../tools/environment.ts";
 import { scratchDirectory, start } from "./processes.ts";
 import { withResident } from "./residents.ts";

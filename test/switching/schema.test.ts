@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { OTHER_ARGUMENTS, OWN_ARGUMENTS, OWN_TYPES } from "../../src/cli/leaving-advice.ts";
+import { OTHER_ARGUMENTS, OWN_ARGUMENTS, OWN_TYPES } from "../../src/cli/uninstall/leaving-advice.ts";
 import { createServer } from "../../src/provider.ts";
 import { incumbentSchema } from "../support/incumbent.ts";
 import { workspace } from "../support/terraform.ts";

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
-import { fillMirror } from "../../src/cli/mirror.ts";
+import { fillMirror } from "../../src/cli/install/mirror.ts";
 import type { SandboxProcess } from "../../src/cli/sandbox-process.ts";
 import { bundleProvider, DIST } from "../bundle.ts";
 import { cleanEnvironment } from "../environment.ts";

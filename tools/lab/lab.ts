@@ -6,7 +6,7 @@ import { copyFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
-import { fillMirror } from "../../src/cli/mirror.ts";
+import { fillMirror } from "../../src/cli/install/mirror.ts";
 import { Client, type MoRef } from "../../src/vsphere/index.ts";
 import { findByPath, findOne, pathOf } from "../../src/vsphere/inventory.ts";
 import { bundleProvider, ROOT } from "../bundle.ts";

@@ -1,8 +1,8 @@
 /** What can be learned of a configuration without evaluating it. */
 import { readFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { findBlocks } from "../hcl-text.ts";
-import { configurationFiles } from "../version-pins.ts";
+import { findBlocks } from "../install/hcl-text.ts";
+import { configurationFiles } from "../install/version-pins.ts";
 
 /** An argument whose value only Terraform can work out. */
 export const EXPRESSION: unique symbol = Symbol("expression");

@@ -3,14 +3,14 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { ID } from "../src/engine/resource.ts";
-import { createServer, domains } from "../src/provider.ts";
-import type { Fields } from "../src/schema/fields.ts";
+import { ID } from "../../src/engine/resource.ts";
+import { createServer, domains } from "../../src/provider.ts";
+import type { Fields } from "../../src/schema/fields.ts";
 import { examplesOf, type Kind, PROVIDER_EXAMPLE, referencesOf } from "./examples.ts";
-import { indexPage, pagePath, providerPage, type Subject, typePage } from "./reference-pages.ts";
+import { indexPage, pagePath, providerPage, type Subject, typePage } from "./pages.ts";
 import { testedAgainst } from "./tested-against.ts";
 
-const REFERENCE = fileURLToPath(new URL("../docs/reference", import.meta.url));
+const REFERENCE = fileURLToPath(new URL("../../docs/reference", import.meta.url));
 const EXAMPLES = examplesOf("resources", "data-sources", "lists", "actions");
 
 const { check } = parseArgs({ options: { check: { type: "boolean" } } }).values;

@@ -1,9 +1,9 @@
 /** Renders the reference's pages as Markdown, from the statements that the provider itself runs on. */
-import type { Fields } from "../src/schema/fields.ts";
+import type { Fields } from "../../src/schema/fields.ts";
+import { CHANGES } from "./changes.ts";
 import { type Example, KINDS, type Kind } from "./examples.ts";
-import { CHANGES } from "./reference-changes.ts";
-import { fieldSections } from "./reference-fields.ts";
-import { code, hcl, table } from "./reference-markdown.ts";
+import { fieldSections } from "./fields.ts";
+import { code, hcl, table } from "./markdown.ts";
 import { WITNESSES, type Witness } from "./tested-against.ts";
 
 export interface Subject {

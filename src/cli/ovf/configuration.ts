@@ -1,4 +1,4 @@
-import { type Appliance, isRequired, type Property, type Source } from "../ovf/index.ts";
+import { type Appliance, isRequired, type Property, type Source } from "../../ovf/index.ts";
 
 /** A quoted HCL string that is never read as a template. */
 function literal(text: string): string {

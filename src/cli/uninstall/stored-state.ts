@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
-import { decodeText } from "../ovf/index.ts";
-import { LOCK_FILE } from "./lock-file.ts";
+import { decodeText } from "../../ovf/index.ts";
+import { LOCK_FILE } from "../install/lock-file.ts";
 
 /** The parts of a state file that we read. */
 export interface StoredState {

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { describeAppliance, OvfError, parseSource, readDescriptor } from "../ovf/index.ts";
-import { httpDownload } from "../resources/content/download.ts";
-import { configuration } from "./ovf-configuration.ts";
-import { printable, summary } from "./ovf-summary.ts";
+import { describeAppliance, OvfError, parseSource, readDescriptor } from "../../ovf/index.ts";
+import { httpDownload } from "../../resources/content/download.ts";
+import { configuration } from "./configuration.ts";
+import { printable, summary } from "./summary.ts";
 
 const HELP = `Usage: holdfast ovf [options] FILE_OR_URL
 

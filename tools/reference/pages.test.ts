@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { domains } from "../src/provider.ts";
-import { block, int, objects, oneOf, string } from "../src/schema/attributes.ts";
-import { type Subject, typePage } from "./reference-pages.ts";
+import { domains } from "../../src/provider.ts";
+import { block, int, objects, oneOf, string } from "../../src/schema/attributes.ts";
+import { type Subject, typePage } from "./pages.ts";
 
 const subject: Subject = {
   kind: "resources",

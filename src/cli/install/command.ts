@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import manifest from "../../package.json" with { type: "json" };
+import manifest from "../../../package.json" with { type: "json" };
 import { unlockVsphere } from "./lock-file.ts";
 import { fillMirror, PROJECT_MIRROR, projectPackages, removePackage } from "./mirror.ts";
 import { findObstacles, mirrorSettings } from "./obstacles.ts";

@@ -1,5 +1,5 @@
 /** What the reference says that a change of an argument does. */
-import type { Impact } from "../src/schema/fields.ts";
+import type { Impact } from "../../src/schema/fields.ts";
 
 export const CHANGES = {
   live: "The object is changed in place.",

@@ -3,8 +3,8 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { devNull, tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, it, vi } from "vitest";
-import { descriptorXml, serveFiles, writeFiles, writeOva } from "../../test/support/appliance.ts";
-import { ovf } from "./ovf.ts";
+import { descriptorXml, serveFiles, writeFiles, writeOva } from "../../../test/support/appliance.ts";
+import { ovf } from "./command.ts";
 
 const directory = mkdtempSync(join(tmpdir(), "holdfast-ovf-"));
 afterAll(() => rmSync(directory, { recursive: true }));

@@ -8,11 +8,11 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { promisify } from "node:util";
 import { pack } from "tar-stream";
-import { buildSandbox } from "../src/cli/sandbox-process.ts";
-import { descriptorXml, manifestOf, streamOptimizedDisk } from "../test/support/appliance.ts";
-import { type Sandbox, startSandbox } from "../test/support/sandbox.ts";
-import { bundleProgram } from "./bundle.ts";
-import { providePrograms } from "./programs.ts";
+import { buildSandbox } from "../../src/cli/sandbox-process.ts";
+import { descriptorXml, manifestOf, streamOptimizedDisk } from "../../test/support/appliance.ts";
+import { type Sandbox, startSandbox } from "../../test/support/sandbox.ts";
+import { bundleProgram } from "../bundle.ts";
+import { providePrograms } from "../programs.ts";
 
 const TARGET_PEAK_MB = 200;
 const TARGET_PERCENT = 80;
@@ -82,7 +82,7 @@ const sandbox = await startSandbox({ record: false });
 const scratch = mkdtempSync(join(tmpdir(), "holdfast-bench-"));
 try {
   const [path, program] = [join(scratch, "appliance.ova"), join(scratch, "import.cjs")];
-  await bundleProgram('import "./tools/bench-ovf-import.ts";', program);
+  await bundleProgram('import "./tools/bench/ovf-import.ts";', program);
   await writeAppliance(path);
   await compare(sandbox, path, program);
 } finally {

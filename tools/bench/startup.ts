@@ -10,10 +10,10 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { buffer } from "node:stream/consumers";
 import { connect as connectTls } from "node:tls";
-import { fillMirror, findPackages } from "../src/cli/mirror.ts";
-import { createIdentity } from "../src/plugin/certificate.ts";
-import { MAGIC_COOKIE } from "../src/plugin/handshake.ts";
-import { DIST } from "./bundle.ts";
+import { fillMirror, findPackages } from "../../src/cli/install/mirror.ts";
+import { createIdentity } from "../../src/plugin/certificate.ts";
+import { MAGIC_COOKIE } from "../../src/plugin/handshake.ts";
+import { DIST } from "../bundle.ts";
 
 const RUNS = 21;
 const TARGET_RATIO = 6;

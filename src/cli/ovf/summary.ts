@@ -8,7 +8,7 @@ import {
   isRequired,
   type Machine,
   type Property,
-} from "../ovf/index.ts";
+} from "../../ovf/index.ts";
 
 const MAX_DESCRIPTION = 160;
 

@@ -1,5 +1,5 @@
-import { type BusKind, unitNumberOf } from "../resources/vm/devices/slots.ts";
-import { parseSlot } from "../resources/vm/disks/position.ts";
+import { type BusKind, unitNumberOf } from "../../resources/vm/devices/slots.ts";
+import { parseSlot } from "../../resources/vm/disks/position.ts";
 import type { StoredState } from "./stored-state.ts";
 
 type Attributes = Record<string, unknown>;

@@ -12,7 +12,7 @@ export interface Example {
   text: string;
 }
 
-const DIRECTORY = new URL("../examples/", import.meta.url);
+const DIRECTORY = new URL("../../examples/", import.meta.url);
 
 export const PROVIDER_EXAMPLE: string = readFileSync(new URL("provider.tf", DIRECTORY), "utf8");
 

@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
+import { unlockVsphere } from "../install/lock-file.ts";
+import { findPackages, PROJECT_MIRROR, projectPackages, removeEmpty, removePackage } from "../install/mirror.ts";
 import { leavingAdvice } from "./leaving-advice.ts";
-import { unlockVsphere } from "./lock-file.ts";
-import { findPackages, PROJECT_MIRROR, projectPackages, removeEmpty, removePackage } from "./mirror.ts";
 import { readState, type StoredState } from "./stored-state.ts";
 
 const HELP = `Usage: holdfast uninstall [options]

@@ -1,9 +1,9 @@
-// The process that bench-ovf.ts measures: it imports one appliance as the provider does, and prints its peak memory.
-import { withPackage } from "../src/ovf/index.ts";
-import { createServer } from "../src/provider.ts";
-import { httpDownload } from "../src/resources/content/download.ts";
-import { importAppliance } from "../src/resources/content/import-appliance.ts";
-import { Client } from "../src/vsphere/index.ts";
+// The process that ovf.ts measures: it imports one appliance as the provider does, and prints its peak memory.
+import { withPackage } from "../../src/ovf/index.ts";
+import { createServer } from "../../src/provider.ts";
+import { httpDownload } from "../../src/resources/content/download.ts";
+import { importAppliance } from "../../src/resources/content/import-appliance.ts";
+import { Client } from "../../src/vsphere/index.ts";
 
 async function main(): Promise<void> {
   const { settings, path, request, network } = JSON.parse(process.argv[2] ?? "");

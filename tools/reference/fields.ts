@@ -1,10 +1,10 @@
 /** Renders the tables of arguments and outputs. */
-import { isSparable } from "../src/resources/shared/sparable.ts";
-import { isOutput } from "../src/schema/compare.ts";
-import type { Attribute, Block, Field, Fields, Impact } from "../src/schema/fields.ts";
-import type { Type } from "../src/schema/value.ts";
-import { type Change, wordFor } from "./reference-changes.ts";
-import { code, table } from "./reference-markdown.ts";
+import { isSparable } from "../../src/resources/shared/sparable.ts";
+import { isOutput } from "../../src/schema/compare.ts";
+import type { Attribute, Block, Field, Fields, Impact } from "../../src/schema/fields.ts";
+import type { Type } from "../../src/schema/value.ts";
+import { type Change, wordFor } from "./changes.ts";
+import { code, table } from "./markdown.ts";
 
 type Entry = [name: string, field: Field];
 

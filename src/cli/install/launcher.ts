@@ -1,4 +1,4 @@
-import manifest from "../../package.json" with { type: "json" };
+import manifest from "../../../package.json" with { type: "json" };
 
 /** The file by which an installed provider is recognised as ours. */
 export const LOADER_FILE = "holdfast.cjs";
