@@ -11,6 +11,10 @@ import (
 	"github.com/vmware/govmomi/vim25"
 	"github.com/vmware/govmomi/vim25/soap"
 	"github.com/vmware/govmomi/vim25/types"
+
+	"holdfast/sandbox/core"
+	"holdfast/sandbox/vms/diskfile"
+	"holdfast/sandbox/vms/machine"
 )
 
 var ctx = context.Background()
@@ -20,18 +24,18 @@ type config = types.VirtualMachineConfigSpec
 // lab is a sandbox and an ordinary client of it.
 type lab struct {
 	*testing.T
-	server *Server
+	server *core.Server
 	client *vim25.Client
 }
 
 func newLab(t *testing.T, apiVersion string) lab {
-	s := must(start(Options{APIVersion: cmp.Or(apiVersion, defaultVersion)}))
-	t.Cleanup(s.close)
-	transport := soap.NewClient(s.url, false)
-	check(transport.SetRootCAs(s.certificatePath))
+	s := core.Must(core.Start(core.Options{APIVersion: cmp.Or(apiVersion, core.DefaultVersion)}, domains))
+	t.Cleanup(s.Close)
+	transport := soap.NewClient(s.URL, false)
+	core.Check(transport.SetRootCAs(s.CertificatePath))
 	transport.UserAgent = "lab"
-	client := must(vim25.NewClient(ctx, transport))
-	check(session.NewManager(client).Login(ctx, s.url.User))
+	client := core.Must(vim25.NewClient(ctx, transport))
+	core.Check(session.NewManager(client).Login(ctx, s.URL.User))
 	return lab{t, s, client}
 }
 
@@ -49,7 +53,7 @@ func faultName(err error) (name string) {
 	}
 	name = err.Error()
 	fault.In(err, func(f types.BaseMethodFault, _ string, _ []types.LocalizableMessage) bool {
-		name = typeName(f)
+		name = core.TypeName(f)
 		return true
 	})
 	return name
@@ -62,10 +66,10 @@ func (l lab) equal(got, want any) {
 	}
 }
 
-func (l lab) state(name string) *VM {
+func (l lab) state(name string) *core.VM {
 	l.server.Lock()
 	defer l.server.Unlock()
-	return deepCopy(l.server.vmNamed(name))
+	return core.DeepCopy(l.server.VMNamed(name))
 }
 
 func (l lab) vm(name string) *object.VirtualMachine {
@@ -73,7 +77,7 @@ func (l lab) vm(name string) *object.VirtualMachine {
 }
 
 func (l lab) disk(name string) *types.VirtualDisk {
-	return devicesOf[*types.VirtualDisk](l.state(name).Config.Hardware.Device)[0]
+	return machine.DevicesOf[*types.VirtualDisk](l.state(name).Config.Hardware.Device)[0]
 }
 
 func (l lab) clone(name string, spec types.VirtualMachineCloneSpec) (*object.Task, error) {
@@ -91,14 +95,14 @@ func change(operation, file string, device types.BaseVirtualDevice) config {
 }
 
 func newDisk(unit int32, file string) *types.VirtualDisk {
-	backing := &flatBacking{DiskMode: "persistent", ThinProvisioned: types.NewBool(true)}
+	backing := &diskfile.FlatBacking{DiskMode: "persistent", ThinProvisioned: types.NewBool(true)}
 	backing.FileName = file
 	return &types.VirtualDisk{CapacityInKB: 1024, VirtualDevice: types.VirtualDevice{Key: -1, ControllerKey: 202, UnitNumber: &unit, Backing: backing}}
 }
 
 func eagerOn(datastore string) types.VirtualMachineRelocateSpec {
 	return types.VirtualMachineRelocateSpec{Disk: []types.VirtualMachineRelocateSpecDiskLocator{{
-		DiskId: 203, Datastore: Ref{Type: "Datastore", Value: datastore},
-		DiskBackingInfo: &flatBacking{DiskMode: "persistent", ThinProvisioned: types.NewBool(false), EagerlyScrub: types.NewBool(true)},
+		DiskId: 203, Datastore: core.Ref{Type: "Datastore", Value: datastore},
+		DiskBackingInfo: &diskfile.FlatBacking{DiskMode: "persistent", ThinProvisioned: types.NewBool(false), EagerlyScrub: types.NewBool(true)},
 	}}}
 }

@@ -13,13 +13,15 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"holdfast/sandbox/core"
 )
 
 func main() {
-	var options Options
+	var options core.Options
 	flag.BoolVar(&options.ESX, "esx", false, "be a standalone ESXi host")
 	flag.BoolVar(&options.Plain, "plain", false, "be vcsim as it comes, with no added rules")
-	flag.StringVar(&options.APIVersion, "api-version", defaultVersion, "the release to announce")
+	flag.StringVar(&options.APIVersion, "api-version", core.DefaultVersion, "the release to announce")
 	flag.IntVar(&options.Port, "port", 0, "the loopback port; 0 picks a free one")
 	flag.IntVar(&options.LatencyMs, "latency-ms", 0, "the delay before each request is served")
 	flag.BoolVar(&options.Record, "record", false, "keep a log of requests")
@@ -29,21 +31,21 @@ func main() {
 	stop := make(chan os.Signal, 1)
 	signal.Notify(stop, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	signal.Ignore(syscall.SIGPIPE) // a parent that is gone must not stop the clean-up
-	s, err := start(options)
+	s, err := core.Start(options, domains)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
-	defer s.close()
+	defer s.Close()
 
 	_ = json.NewEncoder(os.Stdout).Encode(map[string]string{
-		"server":          s.url.Host,
-		"user":            user,
-		"password":        password,
-		"certificatePath": s.certificatePath,
+		"server":          s.URL.Host,
+		"user":            core.User,
+		"password":        core.Password,
+		"certificatePath": s.CertificatePath,
 	})
 	go func() {
-		s.serveControls(os.Stdin, os.Stdout)
+		s.ServeControls(os.Stdin, os.Stdout)
 		stop <- syscall.SIGHUP
 	}()
 	<-stop

@@ -6,6 +6,10 @@ import (
 
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/vim25/types"
+
+	"holdfast/sandbox/core"
+	"holdfast/sandbox/vms/diskfile"
+	"holdfast/sandbox/vms/machine"
 )
 
 func TestFirstCloneHasTheRecordedIdentity(t *testing.T) {
@@ -14,7 +18,7 @@ func TestFirstCloneHasTheRecordedIdentity(t *testing.T) {
 	l.equal(l.state("template").Self.Value, "vm-78")
 	l.equal(l.state("web").Self.Value, "vm-81")
 	l.equal(l.state("web").Config.Uuid, "3969fb7f-87dd-5774-a70b-9904a12ed83a")
-	l.equal(backingOf(l.disk("web")).Uuid, "138deb05-ef24-50a2-ba40-16d2610bb5a1")
+	l.equal(diskfile.BackingOf(l.disk("web")).Uuid, "138deb05-ef24-50a2-ba40-16d2610bb5a1")
 	l.equal(outcome(l.clone("web", types.VirtualMachineCloneSpec{})), "DuplicateName")
 }
 
@@ -22,12 +26,12 @@ func TestConcurrentClonesShareNothing(t *testing.T) {
 	l := newLab(t, "")
 	var tasks []*object.Task
 	for i := range 12 {
-		tasks = append(tasks, must(l.clone(fmt.Sprint("a/", i), types.VirtualMachineCloneSpec{})))
+		tasks = append(tasks, core.Must(l.clone(fmt.Sprint("a/", i), types.VirtualMachineCloneSpec{})))
 	}
 	addresses := map[string]bool{}
 	for i, task := range tasks {
 		l.equal(outcome(task, nil), "")
-		addresses[cardsOf(l.state(fmt.Sprint("a%2f", i)))[0].MacAddress] = true
+		addresses[machine.CardsOf(l.state(fmt.Sprint("a%2f", i)))[0].MacAddress] = true
 	}
 	l.equal(len(addresses), len(tasks))
 }
@@ -36,30 +40,30 @@ func TestDiskFormatsThroughCloneGrowthAndZeroing(t *testing.T) {
 	l := newLab(t, "")
 	l.equal(outcome(l.clone("web", types.VirtualMachineCloneSpec{Location: eagerOn("datastore-64")})), "")
 	disk := l.disk("web")
-	l.equal(fileOf(disk).format, eager)
-	l.equal(fileOf(l.disk("template")).format, thin)
-	setCapacity(disk, 2<<30)
+	l.equal(diskfile.FileOf(disk).Format, diskfile.Eager)
+	l.equal(diskfile.FileOf(l.disk("template")).Format, diskfile.Thin)
+	diskfile.SetCapacity(disk, 2<<30)
 	l.equal(l.reconfigure("web", change("edit", "", disk)), "")
-	l.equal(fileOf(l.disk("web")).format, lazy)
-	setCapacity(disk, 1<<30)
+	l.equal(diskfile.FileOf(l.disk("web")).Format, diskfile.Lazy)
+	diskfile.SetCapacity(disk, 1<<30)
 	l.equal(l.reconfigure("web", change("edit", "", disk)), "InvalidDeviceOperation")
 
-	manager, datacenter := object.NewVirtualDiskManager(l.client), object.NewDatacenter(l.client, Ref{Type: "Datacenter", Value: "datacenter-1"})
-	l.equal(must(manager.QueryVirtualDiskInfo(ctx, backingOf(disk).FileName, datacenter, false))[0].DiskType, "preallocated")
+	manager, datacenter := object.NewVirtualDiskManager(l.client), object.NewDatacenter(l.client, core.Ref{Type: "Datacenter", Value: "datacenter-1"})
+	l.equal(core.Must(manager.QueryVirtualDiskInfo(ctx, diskfile.BackingOf(disk).FileName, datacenter, false))[0].DiskType, "preallocated")
 	l.equal(outcome(manager.InflateVirtualDisk(ctx, "[LocalDS_0] template/template.vmdk", datacenter)), "")
-	l.equal(fileOf(l.disk("template")).format, eager)
+	l.equal(diskfile.FileOf(l.disk("template")).Format, diskfile.Eager)
 	l.equal(outcome(l.vm("web").PowerOn(ctx)), "")
-	l.equal(outcome(manager.DeleteVirtualDisk(ctx, backingOf(disk).FileName, datacenter)), "FileLocked")
+	l.equal(outcome(manager.DeleteVirtualDisk(ctx, diskfile.BackingOf(disk).FileName, datacenter)), "FileLocked")
 }
 
 func TestRelocationConvertsOnlyAcrossDatastores(t *testing.T) {
 	l := newLab(t, "")
 	l.equal(outcome(l.vm("template").Relocate(ctx, eagerOn("datastore-64"), "")), "")
-	l.equal(fileOf(l.disk("template")).format, thin)
+	l.equal(diskfile.FileOf(l.disk("template")).Format, diskfile.Thin)
 	l.equal(outcome(l.vm("template").Relocate(ctx, eagerOn("datastore-66"), "")), "")
-	l.equal(fileOf(l.disk("template")).format, eager)
-	l.equal(backingOf(l.disk("template")).FileName, "[LocalDS_1] template/template.vmdk")
-	l.equal(l.server.locate("[LocalDS_0] template/template.vmdk").exists(), false)
+	l.equal(diskfile.FileOf(l.disk("template")).Format, diskfile.Eager)
+	l.equal(diskfile.BackingOf(l.disk("template")).FileName, "[LocalDS_1] template/template.vmdk")
+	l.equal(diskfile.Locate(l.server, "[LocalDS_0] template/template.vmdk").Exists(), false)
 }
 
 func TestARefusedReconfigureChangesNothing(t *testing.T) {
@@ -79,7 +83,7 @@ func TestARefusedReconfigureChangesNothing(t *testing.T) {
 		l.equal(l.reconfigure("template", spec), want)
 	}
 	l.equal(l.state("template").Config.ChangeVersion, before)
-	l.equal(l.server.locate("[LocalDS_0] template/new.vmdk").exists(), false)
+	l.equal(diskfile.Locate(l.server, "[LocalDS_0] template/new.vmdk").Exists(), false)
 }
 
 func TestDestroyDeletesEveryAttachedDiskButNotALinkedBase(t *testing.T) {
@@ -88,14 +92,14 @@ func TestDestroyDeletesEveryAttachedDiskButNotALinkedBase(t *testing.T) {
 	linked := types.VirtualMachineCloneSpec{Snapshot: l.state("template").Snapshot.CurrentSnapshot}
 	linked.Location.DiskMoveType = "createNewChildDiskBacking"
 	l.equal(outcome(l.clone("web", linked)), "")
-	l.equal(backingOf(l.disk("web")).Parent.FileName, "[LocalDS_0] template/template.vmdk")
+	l.equal(diskfile.BackingOf(l.disk("web")).Parent.FileName, "[LocalDS_0] template/template.vmdk")
 	l.equal(l.reconfigure("web", change("add", "create", newDisk(1, "[LocalDS_1] data/data.vmdk"))), "")
 	l.equal(outcome(l.vm("web").Destroy(ctx)), "")
-	l.equal(l.server.locate("[LocalDS_1] data/data.vmdk").exists(), false)
-	l.equal(l.server.locate("[LocalDS_0] web").exists(), false)
+	l.equal(diskfile.Locate(l.server, "[LocalDS_1] data/data.vmdk").Exists(), false)
+	l.equal(diskfile.Locate(l.server, "[LocalDS_0] web").Exists(), false)
 	l.equal(outcome(l.vm("template").RemoveAllSnapshot(ctx, nil)), "")
-	l.equal(backingOf(l.disk("template")).FileName, "[LocalDS_0] template/template.vmdk")
-	l.equal(l.server.locate("[LocalDS_0] template/template.vmdk").exists(), true)
+	l.equal(diskfile.BackingOf(l.disk("template")).FileName, "[LocalDS_0] template/template.vmdk")
+	l.equal(diskfile.Locate(l.server, "[LocalDS_0] template/template.vmdk").Exists(), true)
 }
 
 func TestCustomizationNeedsOneEntryForEachCard(t *testing.T) {
@@ -107,5 +111,5 @@ func TestCustomizationNeedsOneEntryForEachCard(t *testing.T) {
 	}}}
 	l.equal(outcome(l.vm("template").Customize(ctx, spec)), "")
 	l.equal(outcome(l.vm("template").PowerOn(ctx)), "")
-	l.equal(must(l.vm("template").WaitForIP(ctx)), "192.0.2.5")
+	l.equal(core.Must(l.vm("template").WaitForIP(ctx)), "192.0.2.5")
 }

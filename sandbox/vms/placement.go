@@ -1,0 +1,110 @@
+package vms
+
+import (
+	"slices"
+
+	"github.com/vmware/govmomi/simulator"
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"holdfast/sandbox/core"
+	"holdfast/sandbox/vms/diskfile"
+	"holdfast/sandbox/vms/machine"
+)
+
+// chooseHost wants a host of the pool. Without one it keeps the present host if it can, or takes the first that is up.
+func chooseHost(s *core.Server, pool core.Ref, wanted, present *core.Ref) core.Ref {
+	hosts := s.ComputeResource(s.Pool(pool).Self).Host
+	if wanted != nil {
+		if !slices.Contains(hosts, core.Get[*mo.HostSystem](s, *wanted).Self) {
+			core.RefuseArgument("host")
+		}
+		return *wanted
+	}
+	if slices.Contains(hosts, core.Value(present)) {
+		return *present
+	}
+	for _, host := range hosts {
+		if !core.Get[*mo.HostSystem](s, host).Runtime.InMaintenanceMode {
+			return host
+		}
+	}
+	core.Refuse(&types.NoCompatibleHost{}, "No host is compatible with the virtual machine.")
+	return core.Ref{}
+}
+
+func checkMounted(s *core.Server, host core.Ref, datastore *simulator.Datastore) {
+	if !slices.Contains(core.Get[*mo.HostSystem](s, host).Datastore, datastore.Self) {
+		core.Refuse(&types.InvalidDatastore{Datastore: &datastore.Self, Name: datastore.Name}, "The host cannot reach the datastore '%s'.", datastore.Name)
+	}
+}
+
+// backlinks are the lists in which other objects name this VM.
+func backlinks(s *core.Server, vm *core.VM) (lists []*[]core.Ref) {
+	for _, ref := range slices.Concat([]core.Ref{core.Value(vm.Runtime.Host), core.Value(vm.ResourcePool)}, vm.Datastore, vm.Network) {
+		switch object := s.Map.Get(ref).(type) {
+		case *simulator.HostSystem:
+			lists = append(lists, &object.Vm)
+		case *simulator.ResourcePool:
+			lists = append(lists, &object.Vm)
+		case *simulator.VirtualApp:
+			lists = append(lists, &object.Vm)
+		case *simulator.Datastore:
+			lists = append(lists, &object.Vm)
+		case *simulator.DistributedVirtualPortgroup:
+			lists = append(lists, &object.Vm)
+		case *mo.Network:
+			lists = append(lists, &object.Vm)
+		}
+	}
+	return lists
+}
+
+func unlink(s *core.Server, vm *core.VM) {
+	for _, list := range backlinks(s, vm) {
+		core.RemoveRef(list, vm.Self)
+	}
+}
+
+// Place puts a VM on a host and, unless it is a template, in a pool. Call Summarise afterwards.
+func Place(s *core.Server, vm *core.VM, pool *core.Ref, host core.Ref) {
+	unlink(s, vm)
+	vm.ResourcePool, vm.ParentVApp, vm.Runtime.Host = pool, nil, &host
+	if core.Value(pool).Type == "VirtualApp" {
+		vm.ParentVApp = pool
+	}
+	vm.EnvironmentBrowser = *s.ComputeResource(host).EnvironmentBrowser
+}
+
+// Summarise derives the properties that repeat a VM's configuration, on it and on the objects that it uses.
+func Summarise(s *core.Server, vm *core.VM) {
+	unlink(s, vm)
+	config, cards := vm.Config, machine.CardsOf(vm)
+	vm.Name, vm.Network = config.Name, nil
+	vm.Datastore = []core.Ref{diskfile.Locate(s, config.Files.VmPathName).Datastore.Self}
+	disks := machine.DevicesOf[*types.VirtualDisk](config.Hardware.Device)
+	for _, disk := range disks {
+		if raw, mapped := disk.Backing.(*diskfile.RawBacking); mapped {
+			core.AddRef(&vm.Datastore, *raw.Datastore)
+		}
+		for backing, _ := disk.Backing.(*diskfile.FlatBacking); backing != nil; backing = backing.Parent {
+			core.AddRef(&vm.Datastore, diskfile.Locate(s, backing.FileName).Datastore.Self)
+		}
+	}
+	for _, card := range cards {
+		if network := networkOf(s, card); network != nil {
+			core.AddRef(&vm.Network, *network)
+		}
+	}
+	for _, list := range backlinks(s, vm) {
+		core.AddRef(list, vm.Self)
+	}
+	vm.Summary.Runtime = vm.Runtime
+	vm.Summary.Config = types.VirtualMachineConfigSummary{
+		Name: config.Name, Template: config.Template, VmPathName: config.Files.VmPathName, Annotation: config.Annotation,
+		Uuid: config.Uuid, InstanceUuid: config.InstanceUuid, GuestId: config.GuestId, GuestFullName: config.GuestFullName,
+		NumCpu: config.Hardware.NumCPU, MemorySizeMB: config.Hardware.MemoryMB, HwVersion: config.Version, ManagedBy: config.ManagedBy,
+		NumEthernetCards: int32(len(cards)), NumVirtualDisks: int32(len(disks)),
+		TpmPresent: types.NewBool(len(machine.DevicesOf[*types.VirtualTPM](config.Hardware.Device)) > 0),
+	}
+}

@@ -1,0 +1,111 @@
+package vms
+
+import (
+	"time"
+
+	"github.com/vmware/govmomi/simulator"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"holdfast/sandbox/core"
+	"holdfast/sandbox/vms/guest"
+	"holdfast/sandbox/vms/machine"
+)
+
+func PowerDomain(s *core.Server) {
+	guest.AddControl(s)
+	for _, vm := range core.All[*core.VM](s, "VirtualMachine") {
+		setPower(s, vm, vm.Runtime.PowerState)
+	}
+	core.HandleTask(s, "", func(c *core.Call, _ *types.PowerOnVM_Task) any {
+		powerOn(s, c.VM())
+		return nil
+	})
+	core.HandleTask(s, "", func(c *core.Call, _ *types.PowerOffVM_Task) any {
+		if vm := c.VM(); vm.Runtime.PowerState == types.VirtualMachinePowerStatePoweredOff {
+			machine.RefusePowerState(vm, types.VirtualMachinePowerStatePoweredOn)
+		}
+		powerOff(s, c.VM())
+		return nil
+	})
+	core.HandleTask(s, "", func(c *core.Call, _ *types.SuspendVM_Task) any {
+		machine.RequireState(c.VM(), types.VirtualMachinePowerStatePoweredOn)
+		setPower(s, c.VM(), types.VirtualMachinePowerStateSuspended)
+		return nil
+	})
+	core.HandleTask(s, "", func(c *core.Call, _ *types.ResetVM_Task) any {
+		machine.RequireState(c.VM(), types.VirtualMachinePowerStatePoweredOn)
+		setPower(s, c.VM(), types.VirtualMachinePowerStatePoweredOn)
+		return nil
+	})
+	core.Handle(s, "", func(c *core.Call, _ *types.RebootGuest) any {
+		requireTools(c.VM())
+		setPower(s, c.VM(), types.VirtualMachinePowerStatePoweredOn)
+		return nil
+	})
+	// ShutdownGuest returns at once, with no task (VirtualMachine.ShutdownGuest).
+	core.Handle(s, "", func(c *core.Call, _ *types.ShutdownGuest) any {
+		vm := c.VM()
+		requireTools(vm)
+		s.NextID()
+		machine.Post(s, vm, &types.VmGuestShutdownEvent{})
+		if guest.BehaviourOf(s, vm).Shutdown != "hang" {
+			duringThisBoot(s, vm, func() { powerOff(s, vm) })
+		}
+		return nil
+	})
+}
+
+func requireTools(vm *core.VM) {
+	machine.RequireState(vm, types.VirtualMachinePowerStatePoweredOn)
+	if vm.Guest.ToolsRunningStatus != string(types.VirtualMachineToolsRunningStatusGuestToolsRunning) {
+		core.Refuse(&types.ToolsUnavailable{}, "Cannot complete operation because VMware Tools is not running in this virtual machine.")
+	}
+}
+
+func powerOn(s *core.Server, vm *core.VM) {
+	if vm.Config.Template {
+		core.RefuseUnsupported()
+	}
+	if machine.IsOn(vm) {
+		machine.RefusePowerState(vm, types.VirtualMachinePowerStatePoweredOff)
+	}
+	if core.Get[*simulator.HostSystem](s, *vm.Runtime.Host).Runtime.InMaintenanceMode {
+		core.Refuse(&types.InvalidState{}, "The operation is not allowed in the current state: the host is in maintenance mode.")
+	}
+	setPower(s, vm, types.VirtualMachinePowerStatePoweredOn)
+	machine.Post(s, vm, &types.VmPoweredOnEvent{})
+}
+
+func powerOff(s *core.Server, vm *core.VM) {
+	setPower(s, vm, types.VirtualMachinePowerStatePoweredOff)
+	machine.Post(s, vm, &types.VmPoweredOffEvent{})
+}
+
+func setPower(s *core.Server, vm *core.VM, state types.VirtualMachinePowerState) {
+	machine.Of(s, vm.Self).Boots++
+	vm.Runtime.PowerState, vm.Runtime.BootTime = state, nil
+	for _, device := range vm.Config.Hardware.Device {
+		if connection := device.GetVirtualDevice().Connectable; connection != nil {
+			connection.Connected = machine.IsOn(vm) && connection.StartConnected
+		}
+	}
+	guest.DeliverEnvironment(s, vm)
+	guest.Report(s, vm, false)
+	setHotPlugLimits(vm)
+	if machine.IsOn(vm) {
+		vm.Runtime.BootTime = types.NewTime(time.Now())
+		duringThisBoot(s, vm, func() { guest.Boot(s, vm) })
+	}
+	vm.Summary.Runtime = vm.Runtime
+}
+
+// duringThisBoot does something shortly, unless the VM's power changes first.
+func duringThisBoot(s *core.Server, vm *core.VM, work func()) {
+	m := machine.Of(s, vm.Self)
+	boot := m.Boots
+	s.Later(func() {
+		if m.Boots == boot {
+			work()
+		}
+	})
+}

@@ -1,0 +1,69 @@
+package vms
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/vmware/govmomi/pbm"
+	pbmsim "github.com/vmware/govmomi/pbm/simulator"
+	pbmtypes "github.com/vmware/govmomi/pbm/types"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"holdfast/sandbox/core"
+	"holdfast/sandbox/vms/machine"
+)
+
+// PolicyDomain answers with the storage policies that specs assigned. vcsim forgets them.
+func PolicyDomain(s *core.Server) {
+	core.Handle(s, "", func(_ *core.Call, req *pbmtypes.PbmQueryAssociatedProfile) any {
+		return &pbmtypes.PbmQueryAssociatedProfileResponse{Returnval: profilesOf(s, req.Entity)}
+	})
+	core.Handle(s, "", func(_ *core.Call, req *pbmtypes.PbmQueryAssociatedProfiles) any {
+		response := &pbmtypes.PbmQueryAssociatedProfilesResponse{}
+		for _, entity := range req.Entities {
+			response.Returnval = append(response.Returnval, pbmtypes.PbmQueryProfileResult{Object: entity, ProfileId: profilesOf(s, entity)})
+		}
+		return response
+	})
+}
+
+// profilesOf takes "vm-12" for a VM's home and "vm-12:2000" for a disk (PbmServerObjectRef).
+func profilesOf(s *core.Server, entity pbmtypes.PbmServerObjectRef) []pbmtypes.PbmProfileId {
+	moid, disk, isDisk := strings.Cut(entity.Key, ":")
+	if isDisk != (entity.ObjectType == string(pbmtypes.PbmObjectTypeVirtualDiskId)) {
+		core.RefuseArgument("entity")
+	}
+	key, _ := strconv.Atoi(disk)
+	if id := machine.PoliciesOf(s, core.Ref{Type: "VirtualMachine", Value: moid})[int32(key)]; id != "" {
+		return []pbmtypes.PbmProfileId{{UniqueId: id}}
+	}
+	return nil
+}
+
+// setProfile leaves the policy alone if the spec has none; an empty profile clears it (VirtualMachineEmptyProfileSpec).
+func (e *edit) setProfile(key int32, specs []types.BaseVirtualMachineProfileSpec) {
+	for _, spec := range specs {
+		delete(e.profiles, key)
+		if defined, ok := spec.(*types.VirtualMachineDefinedProfileSpec); ok && defined.ProfileId != "" {
+			if e.ESX || !hasPolicy(e.Server, defined.ProfileId) {
+				core.RefuseArgument("profile")
+			}
+			e.profiles[key] = defined.ProfileId
+		}
+	}
+}
+
+// refuseEncryptingCopy: a disk that is to be encrypted as it is copied needs a key (terraform-provider-vsphere#2241).
+func refuseEncryptingCopy(locator types.VirtualMachineRelocateSpecDiskLocator) {
+	for _, spec := range locator.Profile {
+		defined, ok := spec.(*types.VirtualMachineDefinedProfileSpec)
+		if ok && defined.ProfileId == pbmsim.DefaultEncryptionProfileID && core.Value(locator.Backing).Crypto == nil {
+			core.RefuseArgument("spec.disk.backing.crypto")
+		}
+	}
+}
+
+func hasPolicy(s *core.Server, id string) bool {
+	manager := s.Context().For(pbm.Path).Map.AllReference("PbmProfileProfileManager")[0].(*pbmsim.ProfileManager)
+	return manager.PbmRetrieveContent(&pbmtypes.PbmRetrieveContent{ProfileIds: []pbmtypes.PbmProfileId{{UniqueId: id}}}).Fault() == nil
+}
