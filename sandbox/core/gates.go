@@ -25,7 +25,8 @@ var gates = byName(map[string]string{
 	"6.9.1": `GuestInfo.hwVersion VirtualMachineGuestSummary.hwVersion VirtualMachineConfigSummary.hwVersion`,
 	"7.0": `CustomizationLinuxPrep.scriptText DVPortgroupConfigInfo.backingType DVPortgroupConfigInfo.segmentId
 		DVPortgroupConfigInfo.logicalSwitchUuid DVPortgroupConfigSpec.backingType DVPortgroupConfigSpec.segmentId
-		DVPortgroupConfigSpec.logicalSwitchUuid VirtualPCIPassthroughDynamicBackingInfo VirtualPrecisionClock VirtualWDT
+		DVPortgroupConfigSpec.logicalSwitchUuid VirtualPCIPassthroughDynamicBackingInfo
+		VirtualPrecisionClock VirtualPrecisionClockSystemClockBackingInfo VirtualWDT
 		VirtualMachineConfigSpec.sgxInfo VirtualMachineRelocateSpec.cryptoSpec ResourceConfigSpec.scaleDescendantsShares`,
 })
 

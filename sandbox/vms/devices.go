@@ -164,6 +164,8 @@ func (e *edit) prepare(change deviceChange, old types.BaseVirtualDevice) {
 		e.connect(device)
 	case types.BaseVirtualSCSIController:
 		device.GetVirtualSCSIController().ScsiCtlrUnitNumber = 7
+	case *types.VirtualWDT, *types.VirtualPrecisionClock:
+		e.checkTimer(change, old)
 	}
 }
 
@@ -193,7 +195,8 @@ func coldProperties(device types.BaseVirtualDevice) []any {
 
 func (e *edit) checkHotPlug(device types.BaseVirtualDevice) {
 	switch device.(type) {
-	case *types.VirtualTPM, *types.VirtualPCIPassthrough, *types.VirtualSriovEthernetCard, *types.VirtualSerialPort, *types.VirtualFloppy:
+	case *types.VirtualTPM, *types.VirtualPCIPassthrough, *types.VirtualSriovEthernetCard, *types.VirtualSerialPort, *types.VirtualFloppy,
+		*types.VirtualWDT, *types.VirtualPrecisionClock:
 		e.needOff()
 	}
 	if _, ide := e.devices().FindByKey(device.GetVirtualDevice().ControllerKey).(*types.VirtualIDEController); ide {
@@ -203,7 +206,11 @@ func (e *edit) checkHotPlug(device types.BaseVirtualDevice) {
 
 // checkHardwareSupports has the oldest hardware version of each device (VMware KB 2051652).
 func (e *edit) checkHardwareSupports(change deviceChange) {
-	needed := map[string]int{"VirtualAHCIController": 10, "VirtualNVMEController": 13, "VirtualVmxnet3Vrdma": 13, "VirtualTPM": 14}[core.TypeName(change.Device)]
+	needed := map[string]int{
+		"VirtualAHCIController": 10, "VirtualNVMEController": 13, "VirtualVmxnet3Vrdma": 13, "VirtualTPM": 14,
+		// The watchdog's is in its page of the manual (see checkTimer). The clock came with it, in 7.0, whose hardware is 17.
+		"VirtualWDT": 17, "VirtualPrecisionClock": 17,
+	}[core.TypeName(change.Device)]
 	if core.HardwareNumber(e.config.Version) < needed {
 		fault := &types.DeviceUnsupportedForVmVersion{InvalidDeviceSpec: change.fault(), CurrentVersion: e.config.Version}
 		core.Refuse(fault, "The device '%d' needs virtual machine version %d.", change.index, needed)

@@ -92,6 +92,7 @@ func setPower(s *core.Server, vm *core.VM, state types.VirtualMachinePowerState)
 	guest.DeliverEnvironment(s, vm)
 	guest.Report(s, vm, false)
 	setHotPlugLimits(vm)
+	reportWatchdog(vm)
 	if machine.IsOn(vm) {
 		vm.Runtime.BootTime = types.NewTime(time.Now())
 		duringThisBoot(s, vm, func() { guest.Boot(s, vm) })

@@ -112,6 +112,7 @@ func (e *edit) commit() {
 	e.config.Modified = time.Now()
 	e.config.ChangeVersion = e.config.Modified.UTC().Format(time.RFC3339Nano)
 	e.vm.Config, machine.Of(e.Server, e.vm.Self).Profiles = e.config, e.profiles
+	reportWatchdog(e.vm)
 	Summarise(e.Server, e.vm)
 	if e.vm.Guest.GuestState == "running" {
 		guest.Report(e.Server, e.vm, true)
