@@ -1,5 +1,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { OTHER_ARGUMENTS, OWN_ARGUMENTS, OWN_TYPES } from "../../src/cli/uninstall/leaving-advice.ts";
+import { isOwnType, ownArguments } from "../../src/cli/uninstall/additions.ts";
+import incumbentNames from "../../src/cli/uninstall/incumbent-names.json" with { type: "json" };
 import { createServer } from "../../src/provider.ts";
 import { incumbentSchema } from "../support/incumbent.ts";
 import { workspace } from "../support/terraform.ts";
@@ -63,24 +64,31 @@ describe("nothing of the incumbent's is missing, retyped or newly required", () 
   }
 });
 
-test("`holdfast uninstall` knows every argument that the incumbent lacks", () => {
-  const added = (pick) => {
-    const known = flatten(pick(incumbentSchema).block);
-    return [...flatten(pick(ours).block)].flatMap(([path, field]) =>
-      isArgument(field) && !known.has(path) ? path : [],
-    );
-  };
-  expect(added((schema) => schema.provider).sort()).toEqual(OWN_ARGUMENTS.provider.toSorted());
-  expect(added((schema) => schema.resource_schemas.vsphere_virtual_machine).sort()).toEqual(
-    OWN_ARGUMENTS.vm.toSorted(),
-  );
-  for (const kind of ["resource_schemas", "data_source_schemas"]) {
-    for (const type of Object.keys(ours[kind])) {
-      if (!(type in incumbentSchema[kind])) expect(OWN_TYPES).toContain(type);
-      else if (kind === "data_source_schemas" || type !== "vsphere_virtual_machine") {
-        const own = added((schema) => schema[kind][type]).filter((path) => !/_wo(_version)?$/.test(path));
-        expect(own, type).toEqual(Object.keys((kind === "resource_schemas" && OTHER_ARGUMENTS[type]) || {}));
-      }
-    }
+/** Every attribute and block of each type, by the keys that `holdfast uninstall` uses. */
+function byKey({ provider, resource_schemas, data_source_schemas }) {
+  const dataSources = Object.entries(data_source_schemas).map(([type, schema]) => [`data.${type}`, schema]);
+  const all = [["provider", provider], ...Object.entries(resource_schemas), ...dataSources];
+  return new Map(all.map(([key, { block }]) => [key, flatten(block)]));
+}
+
+test("`holdfast uninstall` has the incumbent's names", () => {
+  const names = [...byKey(incumbentSchema)].map(([key, fields]) => [key, [...fields.keys()].sort().join(" ")]);
+  expect(incumbentNames).toEqual(Object.fromEntries(names));
+});
+
+test("`holdfast uninstall` knows every type and argument that the incumbent lacks", () => {
+  const theirs = byKey(incumbentSchema);
+  for (const [key, fields] of byKey(ours)) {
+    expect(isOwnType(key), key).toBe(!theirs.has(key));
+    if (!theirs.has(key)) continue;
+    const added = [...fields].flatMap(([path, field]) => (isArgument(field) && !theirs.get(key).has(path) ? path : []));
+    expect(ownArguments(key), key).toEqual(added.sort());
   }
+});
+
+test("a data source gets what is added to its resource only as an output", () => {
+  const added = [...server.dataSources.keys()].flatMap((type) =>
+    ownArguments(`data.${type}`).map((path) => `${type}.${path}`),
+  );
+  expect(added.filter((path) => !/_wo(_version)?$/.test(path))).toEqual([]);
 });

@@ -20,7 +20,9 @@ describe("advice on leaving", () => {
   test("names default tags, attributes by name and types that the incumbent lacks", () => {
     const advice = adviceFor({ default_tag_ids: { "env/prod": "urn:1" }, custom_attributes: { owner: "ana" } });
     expect(advice).toMatch(/default_tag_ids.*\n.*\.db\n\nKey custom_attributes by id.*\n.*\.db\n/);
-    expect(adviceFor({ default_tag_ids: null, custom_attributes: { 101: "ana" } })).not.toMatch(/default_tag_ids|Key /);
+    expect(adviceFor({ default_tag_ids: null, custom_attributes: { 101: "ana" } })).not.toMatch(
+      /ids in default_tag_ids|Key /,
+    );
     const resources = [{ mode: "data", type: "vsphere_sso_user", name: "jo", instances: [] }];
     expect(leavingAdvice({ resources })).toContain("`state rm` them:\n  data.vsphere_sso_user.jo");
   });
@@ -33,7 +35,7 @@ describe("advice on leaving", () => {
       disk: [{ label: "lun", controller_type: "scsi", slot: "1:0", rdm_lun: "naa.1" }],
     });
     expect(advice).toContain('in disk "lun": unit_number = 15');
-    expect(advice).toMatch(/ {4}cloud_init\n {4}disk.slot\n/);
+    expect(advice).toMatch(/ {4}cloud_init\n {4}disk.rdm_lun\n {4}disk.slot\n/);
     for (const subject of ["raw device mapping", "manage templates", "cdrom's content_library_item_id"]) {
       expect(advice).toMatch(new RegExp(`${subject}.*\\n {2}module.m.vsphere_virtual_machine.db`));
       expect(adviceFor({ template: false, disk: [{ rdm_lun: "" }] })).not.toContain(subject);
@@ -91,6 +93,22 @@ describe("advice on leaving", () => {
   Remove:
     allow_restart
     disk.enforce_format`);
+  });
+
+  test("names the outputs that the incumbent lacks, and an argument of ours inside another type's block", () => {
+    const outputs = /outputs of a VM:\n(.*?)\n\n/s.exec(adviceFor({}))[1].trim().split(/\s+/);
+    expect(outputs).toEqual(
+      expect.arrayContaining(["planned_effects", "disk.provisioning", "network_interface.ip_addresses"]),
+    );
+    expect(outputs).not.toContain("uuid");
+    const instances = [{ attributes: { spec: [{ network_interface: [{ ipv6_only: true }] }] } }];
+    const resources = [
+      { mode: "managed", type: "vsphere_guest_os_customization", name: "six", instances },
+      { mode: "managed", type: "random_id", name: "foreign", instances },
+    ];
+    const advice = leavingAdvice({ resources });
+    expect(advice).toContain("Remove ipv6_only, in:\n  vsphere_guest_os_customization.six");
+    expect(advice).not.toContain("foreign");
   });
 
   test("passes over a VM that needs nothing, and over data sources", () => {

@@ -1,96 +1,40 @@
 import { type BusKind, unitNumberOf } from "../../resources/vm/devices/slots.ts";
 import { parseSlot } from "../../resources/vm/disks/position.ts";
+import { BLANK_DEFAULTS } from "../../resources/vm/sources/blank.ts";
+import { isInside, isOwnType, ownArguments, ownOutputs } from "./additions.ts";
 import type { StoredState } from "./stored-state.ts";
 
 type Attributes = Record<string, unknown>;
 type Resource = StoredState["resources"][number];
 
+const VM = "vsphere_virtual_machine";
+
+// vmware/vsphere inherits the guest id too.
+const { guest_id: _, ...FORCED } = BLANK_DEFAULTS;
+
 /** Arguments that Holdfast inherits when unset, and the value that vmware/vsphere would force on the VM instead. */
-const INCUMBENT_DEFAULTS = {
-  firmware: "bios",
-  efi_secure_boot_enabled: false,
-  num_cpus: 1,
-  num_cores_per_socket: 1,
-  memory: 1024,
-  scsi_type: "pvscsi",
-  scsi_bus_sharing: "noSharing",
-  scsi_controller_count: 1,
-  sata_controller_count: 0,
-  nvme_controller_count: 0,
-  ide_controller_count: 2,
-};
+const INCUMBENT_DEFAULTS = { ...FORCED, scsi_bus_sharing: "noSharing" };
 
 /** What state holds when a VM's controllers differ or are absent. No configuration can say that. */
 const UNWRITABLE: unknown[] = ["mixed", "unknown"];
 
-const POLICIES = ["on_source_change", "on_customize_change", "allow_restart", "forbid_effects", "on_guest_timeout"];
-
-/** The arguments of a VM that have a write-only twin. */
-const SECRETS = [
-  "extra_config",
-  "vapp.properties",
-  "clone.customize.windows_sysprep_text",
-  "clone.customize.linux_options.script_text",
-  "clone.customize.windows_options.admin_password",
-  "clone.customize.windows_options.domain_admin_password",
-  "clone.customize.windows_options.product_key",
-];
-
-const VM_FEATURES = [
-  ...["template", "deletion_protection", "datastore_path", "boot_order", "usb_controllers", "vgpu_profiles"],
-  ...["clone.snapshot_name", "clone.customize.network_interface.ipv6_only", "cdrom.content_library_item_id"],
-  ...["network_interface.connected", "network_interface.start_connected", "clone.instant_clone"],
-  ...["", ".user_data", ".vendor_data", ".metadata", ".network_config"].map((it) => `cloud_init${it}`),
-  ...["", ".unit_number", ".service_uri", ".direction", ".proxy_uri", ".datastore_id", ".path"].map(
-    (it) => `serial_port${it}`,
-  ),
-];
-
-/** The arguments that vmware/vsphere does not know. */
-export const OWN_ARGUMENTS = {
-  provider: ["ca_certificate", "default_tags", ...POLICIES],
-  vm: [
-    ...POLICIES,
-    ...VM_FEATURES,
-    "disk.enforce_format",
-    "disk.slot",
-    "disk.rdm_lun",
-    "disk.rdm_mode",
-    "scsi_controller",
-    ...["bus_number", "type", "sharing"].map((name) => `scsi_controller.${name}`),
-    "vapp.enabled",
-    "vapp.allow_hidden_properties",
-    "vapp.allow_new_properties",
-    ...SECRETS.flatMap((path) => [`${path}_wo`, `${path}_wo_version`]),
-  ],
+/** For an argument of ours that must not simply be removed. */
+const SUBSTITUTES: Record<string, string> = {
+  "vsphere_virtual_disk.datastore_cluster_id": "Replace datastore_cluster_id with the datastore that state names",
 };
-
-/** Of other resources, apart from write-only twins: each argument, and what to do about it. */
-export const OTHER_ARGUMENTS: Record<string, Record<string, string>> = {
-  vsphere_virtual_disk: { datastore_cluster_id: "Replace datastore_cluster_id with the datastore that state names" },
-  vsphere_guest_os_customization: { "spec.network_interface.ipv6_only": "Remove ipv6_only" },
-};
-
-/** The types that vmware/vsphere 2.16 does not have. */
-export const OWN_TYPES: string[] = [
-  "vsphere_sso_group",
-  "vsphere_sso_user",
-  "vsphere_tag_attachment",
-  "vsphere_virtual_disk_attachment",
-  "vsphere_virtual_machines",
-];
 
 /** The edits that a configuration needs so that vmware/vsphere accepts it and does its VMs no harm. */
 export function leavingAdvice(state: StoredState): string {
+  const ownOfVm = ownArguments(VM);
   const vms = state.resources.filter(isVm).flatMap(({ module, type, name, instances }) =>
     instances.map(({ index_key: key, attributes = {} }) => ({
       address: `${module ? `${module}.` : ""}${type}.${name}${key === undefined ? "" : `[${JSON.stringify(key)}]`}`,
-      edits: editsFor(attributes),
+      edits: editsFor(attributes, ownOfVm),
     })),
   );
   const sections = [
     ...vms.filter(({ edits }) => edits.length > 0).map(({ address, edits }) => [address, ...edits]),
-    ['provider "vsphere"', `Remove, if set: ${OWN_ARGUMENTS.provider.join(", ")}`],
+    ['provider "vsphere"', `Remove, if set: ${ownArguments("provider").join(", ")}`],
   ].map((lines) => lines.join("\n  "));
   const secretive = state.resources.filter(({ instances }) => /_wo_version":-?\d/.test(JSON.stringify(instances)));
   if (secretive.length > 0) {
@@ -106,8 +50,9 @@ export function leavingAdvice(state: StoredState): string {
   if (vms.length > 0) {
     sections.push(
       "Remove power_state from each VM that sets it: vmware/vsphere only reports it, and starts a VM at any edit.",
-      "Remove vSphere's action and list blocks, and references to planned_effects, planned_removals,\n" +
-        "customization_pending, disks_inherited, a disk's provisioning or a card's ip_addresses.",
+      ["Remove vSphere's action and list blocks, and references to these outputs of a VM:", ...ownOutputs(VM)].join(
+        "\n  ",
+      ),
       "vmware/vsphere removes the disks, tags and custom attributes that others have added to a VM. If its plan\n" +
         "shows that, add disk, tags or custom_attributes to that VM's ignore_changes.",
     );
@@ -125,13 +70,17 @@ function labelAndTypeAdvice({ resources }: StoredState): string[] {
   const anyKey = (instances: { attributes?: Attributes }[], name: string, pattern: RegExp): boolean =>
     instances.some(({ attributes }) => Object.keys(attributes?.[name] ?? {}).some((key) => pattern.test(key)));
   return [
-    ...section("vmware/vsphere 2.16 lacks these types. Remove their blocks, and `state rm` them:", ({ type }) =>
-      OWN_TYPES.includes(type),
+    ...section("vmware/vsphere 2.16 lacks these types. Remove their blocks, and `state rm` them:", (it) =>
+      isOwnType(keyOf(it)),
     ),
-    ...Object.entries(OTHER_ARGUMENTS).flatMap(([type, edits]) =>
-      Object.entries(edits).flatMap(([path, edit]) =>
-        section(`${edit}, in:`, (it) => it.mode === "managed" && it.type === type && uses(it, path)),
-      ),
+    ...[...new Set(resources.filter((it) => !isVm(it)).map(keyOf))].flatMap((key) =>
+      ownArguments(key)
+        // Write-only arguments have advice of their own.
+        .filter((path) => !/_wo(_version)?$/.test(path))
+        .flatMap((path) => {
+          const edit = SUBSTITUTES[`${key}.${path}`] ?? `Remove ${path.split(".").at(-1)}`;
+          return section(`${edit}, in:`, (it) => keyOf(it) === key && uses(it, path));
+        }),
     ),
     ...section(
       "vmware/vsphere cannot read a VM that has a raw device mapping. Remove the mapping, or `state rm`:",
@@ -172,25 +121,29 @@ function labelAndTypeAdvice({ resources }: StoredState): string[] {
   ];
 }
 
-function isVm({ mode, type }: Resource): boolean {
-  return mode === "managed" && type === "vsphere_virtual_machine";
+function keyOf({ mode, type }: Resource): string {
+  return mode === "data" ? `data.${type}` : type;
+}
+
+function isVm(resource: Resource): boolean {
+  return keyOf(resource) === VM;
 }
 
 function uses({ instances }: Resource, path: string): boolean {
   return instances.some(({ attributes = {} }) => isSet(attributes, path.split(".")));
 }
 
-function editsFor(vm: Attributes): string[] {
+function editsFor(vm: Attributes, ownPaths: string[]): string[] {
   const section = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [title, ...lines.map((line) => `  ${line}`)] : [];
   const ignored = changesToIgnore(vm);
-  const own = OWN_ARGUMENTS.vm.filter((path) => isSet(vm, path.replace(/_wo$/, "_wo_version").split(".")));
+  const own = ownPaths.filter((path) => isSet(vm, path.replace(/_wo$/, "_wo_version").split(".")));
   return [
     ...section("Write out, if not there yet:", [...inheritedValues(vm), ...diskFormats(vm), ...unitNumbers(vm)]),
     ...section("Add:", ignored.length > 0 ? [`lifecycle { ignore_changes = [${ignored.join(", ")}] }`] : []),
     ...section(
       "Remove:",
-      own.filter((path) => !own.some((block) => path.startsWith(`${block}.`))),
+      own.filter((path) => !isInside(own, path)),
     ),
   ];
 }
