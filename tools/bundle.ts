@@ -1,3 +1,4 @@
+import { copyFile, mkdir } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -63,7 +64,20 @@ export async function bundleCommand(): Promise<void> {
     entryPoints: ["src/cli/main.ts"],
     outfile: COMMAND_BUNDLE,
     format: "esm",
-    // The bundled CommonJS libraries call `require` for Node's own modules.
-    banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
+    // All that the HCL parser asks of it is to read its WebAssembly, from the folder above `__dirname`.
+    alias: { "fs-extra": "node:fs/promises" },
+    // It names this module, which does not exist, only for a Node that lacks the global.
+    external: ["performance"],
+    banner: {
+      js: [
+        // The bundled CommonJS libraries call `require` for Node's own modules.
+        'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);',
+        'const __dirname = require("node:url").fileURLToPath(new URL("hcl2json/build", import.meta.url));',
+      ].join("\n"),
+    },
   });
+  await mkdir(join(DIST, "hcl2json"), { recursive: true });
+  for (const name of ["main.wasm.gz", "LICENSE"]) {
+    await copyFile(join(ROOT, "node_modules/@cdktn/hcl2json", name), join(DIST, "hcl2json", name));
+  }
 }

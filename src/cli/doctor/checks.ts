@@ -20,7 +20,7 @@ const OLDEST_RELEASE = "6.5";
 
 export async function examine({ alias, on = [] }: Options, tell: Tell): Promise<void> {
   const prepared = await attempt("Settings", tell, async () => {
-    const { providers, resources } = readConfiguration();
+    const { providers, resources } = await readConfiguration();
     const block = chooseProvider(providers, alias);
     const chosen = chooseSettings(block, process.env);
     if (chosen.unread.length > 0) tell("warn", "Settings", ...chosen.unread);

@@ -1,5 +1,6 @@
+import { inspect } from "node:util";
 import { expect, test } from "vitest";
-import { EXPRESSION, inHcl, inJson } from "./configuration.ts";
+import { EXPRESSION, readConfiguration } from "./configuration.ts";
 import { neededPrivileges } from "./needs.ts";
 import { chooseProvider, chooseSettings } from "./settings.ts";
 
@@ -21,35 +22,51 @@ provider "vsphere" {
 provider "vsphere" { alias = "dr" }
 resource "vsphere_virtual_machine" "web" {
   # ovf_deploy {}
-  clone { customize {} }
+  clone {
+    customize {}
+  }
   dynamic "disk" {}
 }`
   .replace("$$@", () => "$$")
   .replace("@", "$");
 
-test.each([HCL, HCL.replaceAll("\n", "\r\n")])("plain values are read, and expressions are told from them", (text) => {
-  expect(inHcl(text).providers).toEqual([
-    {
-      user: "CORP\\ana",
-      password: ["a#b}$", '{c}"d'].join(""),
-      vsphere_server: EXPRESSION,
-      api_timeout: 7,
-      allow_unverified_ssl: EXPRESSION,
-      default_tags: EXPRESSION,
-      ca_certificate: expect.stringMatching(/^ +line\r?\n$/),
-    },
-    { alias: "dr" },
-  ]);
-  expect(inHcl(text).resources).toEqual([{ type: "vsphere_virtual_machine", words: ["clone", "customize", "disk"] }]);
+const read = (text, file = "a.tf") => readConfiguration([{ file, text }]);
+
+test.each([HCL, HCL.replaceAll("\n", "\r\n")])(
+  "plain values are read, and expressions are told from them",
+  async (text) => {
+    const { providers, resources } = await read(text);
+    expect(providers).toEqual([
+      {
+        user: "CORP\\ana",
+        password: ["a#b}$", '{c}"d'].join(""),
+        vsphere_server: EXPRESSION,
+        api_timeout: 7,
+        allow_unverified_ssl: EXPRESSION,
+        default_tags: { user: "a category" },
+        ca_certificate: expect.stringMatching(/^line\r?\n$/),
+      },
+      { alias: "dr" },
+    ]);
+    expect(resources).toEqual(new Map([["vsphere_virtual_machine", new Set(["clone", "clone.customize", "disk"])]]));
+  },
+);
+
+test("JSON is read alike", async () => {
+  const json = { provider: { vsphere: [{ user: "ana" }] }, resource: { vsphere_folder: { a: { tags: ["x"] } } } };
+  expect(await read(JSON.stringify(json), "a.tf.json")).toEqual({
+    providers: [{ user: "ana" }],
+    resources: new Map([["vsphere_folder", new Set(["tags"])]]),
+  });
 });
 
-test("JSON is read alike, and never quoted when it is broken", () => {
-  const json = { provider: { vsphere: [{ user: "ana" }] }, resource: { vsphere_folder: { a: { tags: ["x"] } } } };
-  expect(inJson(JSON.stringify(json), "a.tf.json")).toMatchObject({
-    providers: [{ user: "ana" }],
-    resources: [{ type: "vsphere_folder", words: expect.arrayContaining(["tags"]) }],
-  });
-  expect(() => inJson('{"password": hunter2}', "a.tf.json")).toThrow(/^a.tf.json is not valid JSON[^2]*$/);
+test.each([
+  ["a.tf.json", '{"password": hunter2}', "JSON"],
+  ["a.tf", "hunter2 = 1\nhunter2 = 2", "HCL"],
+])("a broken %s is never quoted", async (file, text, syntax) => {
+  const error = await read(text, file).catch((it) => it);
+  expect(error.message).toBe(`${file} is not valid ${syntax}. \`terraform validate\` shows where.`);
+  expect(inspect(error)).not.toContain("hunter2");
 });
 
 test("the block beats the environment, which stands in for expressions", () => {
@@ -66,8 +83,24 @@ test("an alias picks its block", () => {
   expect(() => chooseProvider(blocks, undefined)).toThrow('Give --alias one of "dr"');
 });
 
-test("an argument's privileges are needed only where it is used", () => {
-  const needed = neededPrivileges(new Map([["vsphere_virtual_machine", new Set(["clone", "customize"])]]));
+const neededFor = async (body) =>
+  neededPrivileges((await read(`resource "vsphere_virtual_machine" "a" {\n${body}\n}`)).resources);
+
+test("an argument's privileges are needed only where it is used", async () => {
+  const needed = await neededFor(`name = "\${trimsuffix(var.n, "}")}"\nclone {\ncustomize {}\n}`);
   expect(needed.get("VirtualMachine.Provisioning.Customize")).toEqual(["vsphere_virtual_machine (customize)"]);
   expect(needed.has("VApp.Import")).toBe(false);
+});
+
+test("a map's key, a null and a name in another block are not the argument", async () => {
+  const body = `extra_config = { "guestinfo.template" = "x", clone = "y" }
+    annotation = null
+    lifecycle { ignore_changes = [template] }`;
+  expect(await neededFor(body)).toEqual(await neededFor(""));
+});
+
+test("a dynamic block needs what the blocks that it makes would", async () => {
+  const needed = await neededFor('dynamic "disk" {\nfor_each = var.disks\ncontent { attach = true }\n}');
+  expect(needed).toEqual(await neededFor("disk { attach = true }"));
+  expect(needed.has("VirtualMachine.Config.AddExistingDisk")).toBe(true);
 });

@@ -5,7 +5,7 @@ export function statesPrivileges(type: string): boolean {
   return DEFINITIONS.get(type)?.privileges !== undefined;
 }
 
-/** What calls for each privilege, given the arguments that each type, or `provider`, uses. */
+/** What calls for each privilege, given the paths of the arguments that each type, or `provider`, uses. */
 export function neededPrivileges(used: ReadonlyMap<string, ReadonlySet<string>>): Map<string, string[]> {
   const reasons = new Map<string, string[]>();
   function add(reason: string, privileges: readonly string[] = []): void {
@@ -13,7 +13,8 @@ export function neededPrivileges(used: ReadonlyMap<string, ReadonlySet<string>>)
   }
   for (const [type, paths] of used) {
     add(type, DEFINITIONS.get(type)?.privileges);
-    for (const { name, field } of membersOf(type)) if (paths.has(name)) add(`${type} (${name})`, field.privileges);
+    for (const { path, name, field } of membersOf(type))
+      if (paths.has(path)) add(`${type} (${name})`, field.privileges);
   }
   return reasons;
 }

@@ -34,19 +34,19 @@ export async function install(args: string[]): Promise<number> {
   }
   if (dir === "") throw new Error("--dir needs a directory.");
 
-  if (dir === undefined) installInProject(version);
+  if (dir === undefined) await installInProject(version);
   else installInMirror(resolve(dir), version);
   return 0;
 }
 
-function installInProject(version: string): void {
+async function installInProject(version: string): Promise<void> {
   fillMirror(PROJECT_MIRROR, BUILT, version);
   // `init` would prefer an earlier install that has a higher version.
   for (const found of projectPackages()) if (found.version !== version) removePackage(found);
   console.log(`Installed ${describe(version)} in ${PROJECT_MIRROR}.`);
   unlockVsphere();
 
-  const obstacles = findObstacles(version);
+  const obstacles = await findObstacles(version);
   for (const obstacle of obstacles) console.error(`\nWarning: ${obstacle}`);
   console.log(`\n${obstacles.length > 0 ? "After that" : "Now"} run \`terraform init\` or \`tofu init\`.`);
 }

@@ -1,4 +1,7 @@
-/** Just enough of HCL to find blocks and quoted settings, so that a file can be edited with all else untouched. */
+/**
+ * Finds blocks in text, where the parser cannot serve: an edit of the lock file needs offsets, to leave all else
+ * untouched, and the CLI's own configuration is in the older HCL 1.
+ */
 
 const STRING = String.raw`"(?:[^"\\\n]|\\.)*"`;
 const STRING_OR_NOISE = new RegExp(
@@ -17,7 +20,7 @@ export interface TextBlock {
 }
 
 /** Turns comments and heredocs into spaces, which keeps every offset. */
-export function withoutComments(text: string): string {
+function withoutComments(text: string): string {
   return text.replace(STRING_OR_NOISE, (found) => (found.startsWith('"') ? found : found.replace(/[^\n]/g, " ")));
 }
 
@@ -30,11 +33,6 @@ export function findBlocks(text: string, header: string): TextBlock[] {
     if (close === undefined) return [];
     return { label: match[1] ?? "", body: code.slice(open, close), start: match.index, end: close + 1 };
   });
-}
-
-/** The value of `name = "value"` in a block's body. */
-export function quotedSetting(body: string, name: string): string | undefined {
-  return new RegExp(String.raw`(?<![\w-])"?${name}"?\s*[=:]\s*"([^"]*)"`).exec(body)?.[1];
 }
 
 function closingBrace(code: string, from: number): number | undefined {

@@ -1,5 +1,6 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { dataDirectory } from "../configuration/files.ts";
 import { ADDRESSES } from "./addresses.ts";
 import { ENGINE_FILE, LAUNCHER, LOADER, LOADER_FILE, PLUGIN_FILE } from "./launcher.ts";
 
@@ -24,11 +25,6 @@ export function findPackages(mirror: string): Package[] {
       }),
     ),
   );
-}
-
-/** Where `init` keeps modules and providers. */
-export function dataDirectory(): string {
-  return process.env.TF_DATA_DIR || ".terraform";
 }
 
 /** Our packages in this project. The links that `init` made come first: once dangling, they cannot be recognised. */

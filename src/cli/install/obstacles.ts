@@ -5,11 +5,12 @@ import { ADDRESSES } from "./addresses.ts";
 import { findBlocks } from "./hcl-text.ts";
 import { findPackages, PROJECT_MIRROR } from "./mirror.ts";
 import { satisfies, versionMeeting } from "./version-constraint.ts";
-import { findPins } from "./version-pins.ts";
+import { findPins, type Pin } from "./version-pins.ts";
 
 /** What would keep `init` in this directory from choosing the version just installed, each with its remedy. */
-export function findObstacles(version: string): string[] {
-  return [...unmetPins(version), ...installationBlocks(), ...newerPackages(version)];
+export async function findObstacles(version: string): Promise<string[]> {
+  const pins = await findPins();
+  return [...unmetPins(version, pins), ...installationBlocks(), ...newerPackages(version, pins)];
 }
 
 /** The CLI configuration that takes vSphere from a mirror, and every other provider from its registry. */
@@ -26,8 +27,7 @@ export function mirrorSettings(mirror: string): string {
   }`;
 }
 
-function unmetPins(version: string): string[] {
-  const pins = findPins();
+function unmetPins(version: string, pins: Pin[]): string[] {
   const unmet = pins.filter(({ constraint }) => !satisfies(version, constraint));
   if (unmet.length === 0) return [];
   const list = unmet.map(({ file, constraint }) => `  ${file}: "${constraint}"\n`).join("");
@@ -62,8 +62,8 @@ function cliConfigurations(): string[] {
   return [join(home, ".terraformrc"), join(home, ".tofurc"), ...others].filter((file) => existsSync(file));
 }
 
-function newerPackages(version: string): string[] {
-  const constraints = findPins().map(({ constraint }) => constraint);
+function newerPackages(version: string, pins: Pin[]): string[] {
+  const constraints = pins.map(({ constraint }) => constraint);
   return findPackages(PROJECT_MIRROR)
     .filter((found) => [`> ${version}`, ...constraints].every((constraint) => satisfies(found.version, constraint)))
     .map(({ directory }) => `${directory} has a higher version, which init would prefer. Move it away.`);

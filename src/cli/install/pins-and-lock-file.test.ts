@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { parseConfiguration } from "../configuration/syntax.ts";
 import { withoutVsphere } from "./lock-file.ts";
 import { satisfies, versionMeeting } from "./version-constraint.ts";
 import { constraintsIn } from "./version-pins.ts";
@@ -36,7 +37,7 @@ describe("version constraints", () => {
     expect(versionMeeting(["2.1.0", "2.2.0"])).toBeUndefined();
   });
 
-  test("are found in every form that a configuration can give them", () => {
+  test("are found in every form that a configuration can give them", async () => {
     const hcl = `terraform {
       required_providers {
         random = { source = "hashicorp/random", version = "9.0.0" }
@@ -54,8 +55,8 @@ describe("version constraints", () => {
       EOT
     }
     provider "vsphere" { version = "3.0.0" }`;
-    expect(constraintsIn(hcl).sort()).toEqual(["1.0.0", "2.0.0", "3.0.0"]);
-    const json = (vsphere) => JSON.stringify({ terraform: { required_providers: { vsphere } } });
+    expect(constraintsIn(await parseConfiguration("a.tf", hcl)).sort()).toEqual(["1.0.0", "2.0.0", "3.0.0"]);
+    const json = (vsphere) => ({ terraform: { required_providers: { vsphere } } });
     expect(constraintsIn(json({ version: "4.0.0" }))).toEqual(["4.0.0"]);
     expect(constraintsIn(json({ source: "someone/vsphere", version: "4.0.0" }))).toEqual([]);
   });
