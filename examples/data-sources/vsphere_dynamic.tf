@@ -1,3 +1,4 @@
+# This example also runs on plain vcsim.
 resource "vsphere_tag_category" "purpose" {
   name             = "purpose"
   cardinality      = "SINGLE"

@@ -1,3 +1,4 @@
+# This example also runs on plain vcsim.
 data "vsphere_virtual_machine" "base" {
   name          = "template"
   datacenter_id = data.vsphere_datacenter.dc.id

@@ -1,3 +1,4 @@
+# This example also runs on plain vcsim.
 data "vsphere_virtual_machines" "web" {
   folder     = "/DC0/vm"
   name_regex = "^web"

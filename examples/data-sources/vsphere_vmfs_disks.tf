@@ -1,3 +1,4 @@
+# This example also runs on plain vcsim.
 data "vsphere_host" "with_spare_disk" {
   name          = "DC0_C0_H0"
   datacenter_id = data.vsphere_datacenter.dc.id

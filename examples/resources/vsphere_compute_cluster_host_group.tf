@@ -1,3 +1,4 @@
+# This example also runs on plain vcsim.
 data "vsphere_host" "rack_a" {
   count         = 2
   name          = "DC0_C0_H${count.index}"

@@ -1,3 +1,4 @@
+# This example also runs on plain vcsim.
 resource "vsphere_compute_cluster_vm_affinity_rule" "near_database" {
   name                = "near-database"
   compute_cluster_id  = data.vsphere_compute_cluster.cluster.id

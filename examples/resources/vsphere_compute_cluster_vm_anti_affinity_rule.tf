@@ -1,3 +1,4 @@
+# This example also runs on plain vcsim.
 resource "vsphere_compute_cluster_vm_anti_affinity_rule" "spread_frontends" {
   name                = "spread-frontends"
   compute_cluster_id  = data.vsphere_compute_cluster.cluster.id

@@ -1,3 +1,4 @@
+# This example also runs on plain vcsim.
 resource "vsphere_virtual_machine" "shop" {
   for_each                   = toset(["shop-db", "shop-web1", "shop-web2"])
   name                       = each.key

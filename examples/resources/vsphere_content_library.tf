@@ -1,3 +1,4 @@
+# This example also runs on plain vcsim.
 resource "vsphere_content_library" "images" {
   name            = "images"
   description     = "Approved images"

@@ -1,3 +1,4 @@
+# This example also runs on plain vcsim.
 resource "vsphere_entity_permissions" "cluster" {
   entity_type = "ClusterComputeResource"
   entity_id   = data.vsphere_compute_cluster.cluster.id

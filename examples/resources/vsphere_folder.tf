@@ -1,3 +1,4 @@
+# This example also runs on plain vcsim.
 resource "vsphere_folder" "billing" {
   path          = "billing"
   type          = "vm"

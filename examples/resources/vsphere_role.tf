@@ -1,3 +1,4 @@
+# This example also runs on plain vcsim.
 resource "vsphere_role" "operator" {
   name = "vm-operator"
   role_privileges = [

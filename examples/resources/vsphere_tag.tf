@@ -1,3 +1,4 @@
+# This example also runs on plain vcsim.
 resource "vsphere_tag" "flash" {
   name        = "flash"
   description = "All-flash arrays"

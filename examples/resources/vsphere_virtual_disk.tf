@@ -1,3 +1,4 @@
+# This example also runs on plain vcsim.
 resource "vsphere_virtual_disk" "archive" {
   datacenter         = data.vsphere_datacenter.dc.name
   datastore          = data.vsphere_datastore.ds.name

@@ -1,3 +1,4 @@
+# This example also runs on plain vcsim.
 resource "vsphere_virtual_machine" "app" {
   name             = "app01"
   resource_pool_id = data.vsphere_compute_cluster.cluster.resource_pool_id

@@ -1,3 +1,4 @@
+# This example also runs on plain vcsim.
 resource "vsphere_virtual_machine_class" "medium" {
   name               = "reserved-medium"
   cpus               = 4

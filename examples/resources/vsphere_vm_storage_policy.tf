@@ -1,3 +1,4 @@
+# This example also runs on plain vcsim.
 resource "vsphere_vm_storage_policy" "flash_only" {
   name        = "flash-only"
   description = "For databases"

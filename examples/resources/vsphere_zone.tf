@@ -1,3 +1,4 @@
+# This example also runs on plain vcsim.
 resource "vsphere_zone" "hall_a" {
   name        = "hall-a"
   description = "First data hall"

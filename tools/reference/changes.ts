@@ -1,5 +1,6 @@
 /** What the reference says that a change of an argument does. */
-import type { Impact } from "../../src/schema/fields.ts";
+import { isSparable } from "../../src/resources/shared/sparable.ts";
+import type { Field, Impact } from "../../src/schema/fields.ts";
 
 export const CHANGES = {
   live: "The object is changed in place.",
@@ -24,6 +25,14 @@ const WORDS: Partial<Record<Impact, Change>> = {
   "new image": "replaces",
 };
 
-export function wordFor(impact: Impact): Change {
+/** `outer` is that of the block that holds the field. */
+export function impactOf(field: Field, outer: Impact): Impact {
+  return outer === "replace" ? outer : (field.change ?? (outer.startsWith("may") ? "in-place" : outer));
+}
+
+export function changeOf(field: Field, outer: Impact): Change {
+  if (field.kind === "attribute" && field.writeOnly) return "by version";
+  if (isSparable(field)) return "may replace";
+  const impact = impactOf(field, outer);
   return WORDS[impact] ?? (impact as Change);
 }

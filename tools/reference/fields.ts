@@ -1,15 +1,15 @@
 /** Renders the tables of arguments and outputs. */
-import { isSparable } from "../../src/resources/shared/sparable.ts";
 import { isOutput } from "../../src/schema/compare.ts";
 import type { Attribute, Block, Field, Fields, Impact } from "../../src/schema/fields.ts";
 import type { Type } from "../../src/schema/value.ts";
-import { type Change, wordFor } from "./changes.ts";
+import { changeOf, impactOf } from "./changes.ts";
 import { code, table } from "./markdown.ts";
+import { privilegesText, requirementText } from "./prerequisites.ts";
 
 type Entry = [name: string, field: Field];
 
 /** A block that holds only outputs is an output too. */
-function isArgument(field: Field): boolean {
+export function isArgument(field: Field): boolean {
   return field.kind === "block" ? Object.values(field.fields).some(isArgument) : !isOutput(field);
 }
 
@@ -35,18 +35,9 @@ function argumentSections(heading: string, fields: Fields, prefix: string, costs
   return [heading, argumentTable(entries, prefix, costs), ...nested];
 }
 
-function impactOf(field: Field, outer: Impact): Impact {
-  return outer === "replace" ? outer : (field.change ?? (outer.startsWith("may") ? "in-place" : outer));
-}
-
-function changeOf(field: Field, { outer }: NonNullable<Costs>): Change {
-  if (field.kind === "attribute" && field.writeOnly) return "by version";
-  return isSparable(field) ? "may replace" : wordFor(impactOf(field, outer));
-}
-
 function argumentTable(entries: Entry[], prefix: string, costs: Costs): string {
   const rows = entries.map(([name, field]) => {
-    const change = costs ? [changeOf(field, costs)] : [];
+    const change = costs ? [changeOf(field, costs.outer)] : [];
     const title = field.kind === "block" ? `[${code(name)}](#${(prefix + name).replaceAll(".", "")})` : code(name);
     return [title, typeText(field), defaultText(field), ...change, description(field)];
   });
@@ -95,6 +86,8 @@ function description(field: Field): string {
     field.doc,
     field.kind === "attribute" && allowedText(field),
     field.needs?.length && `Needs ${names(field.needs)}.`,
+    field.requires && `Needs ${requirementText(field.requires)}.`,
+    privilegesText(field.privileges),
     field.conflicts?.length && `Conflicts with ${names(field.conflicts)}.`,
     field.kind === "attribute" && field.writeOnly
       ? "[Write-only](../../secrets.md)."

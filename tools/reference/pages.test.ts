@@ -38,6 +38,30 @@ test("a page states each argument's default, choices and cost, and each output",
   );
 });
 
+test("a page states the release and the privileges that the resource and each argument need", () => {
+  const fields = {
+    timer: block({ doc: "A timer.", requires: "VirtualWDT", privileges: ["A.Add"], fields: subject.fields }),
+    notes: string({ doc: "Notes.", requires: "ToolsConfigInfo.syncTimeWithHostAllowed" }),
+    pod: string({ doc: "A pod.", requires: "vCenter" }),
+  };
+  const page = typePage({ ...subject, fields, privileges: ["A.B.Create", "C.Use", "A.B.Delete"] });
+  expect(page).toContain("\nPrivileges: `A.B.{Create, Delete}`, `C.Use`.\n");
+  expect(page).toContain("A timer. Needs vSphere 7.0 or later. Privileges: `A.Add`.");
+  expect(page).toContain("Notes. Needs vSphere 7.0.1 or later.");
+  expect(page).toContain("A pod. Needs vCenter.");
+});
+
+test("a resource that can restart has its arguments grouped by cost", () => {
+  const port = block({ doc: "A port.", fields: { mode: subject.fields.mode, label: string({ doc: "A label." }) } });
+  const page = typePage({ ...subject, fields: { ...subject.fields, port } });
+  expect([...page.matchAll(/^\| \*\*(.*?)\*\*.*? \| (.*) \|$/gm)].map((row) => row.slice(1))).toEqual([
+    ["live", "`port`<br>In `port`: `label`"],
+    ["restarts", "`mode`<br>In `port`: `mode`"],
+    ["replaces", "`source.*`"],
+  ]);
+  expect(typePage({ ...subject, fields: { source: subject.fields.source } })).not.toContain("What is live");
+});
+
 test("a data source's page has no cost of change", () => {
   expect(typePage({ ...subject, kind: "data-sources", importSyntax: undefined })).not.toMatch(/replaces|Import/);
 });

@@ -1,10 +1,12 @@
 /** Renders the reference's pages as Markdown, from the statements that the provider itself runs on. */
 import type { Fields } from "../../src/schema/fields.ts";
+import { changeSummary } from "./change-summary.ts";
 import { CHANGES } from "./changes.ts";
 import { type Example, KINDS, type Kind } from "./examples.ts";
 import { fieldSections } from "./fields.ts";
 import { code, hcl, table } from "./markdown.ts";
-import { WITNESSES, type Witness } from "./tested-against.ts";
+import { privilegesText } from "./prerequisites.ts";
+import { PLAIN_VCSIM_LINE, WITNESSES, type Witness } from "./tested-against.ts";
 
 export interface Subject {
   kind: Kind;
@@ -13,6 +15,7 @@ export interface Subject {
   fields: Fields;
   examples: { text: string; references: Example[] }[];
   witness: Witness;
+  privileges?: readonly string[] | undefined;
   importSyntax?: string | undefined;
   identity?: readonly string[] | undefined;
 }
@@ -33,7 +36,7 @@ export function pagePath({ kind, type }: Pick<Subject, "kind" | "type">): string
 }
 
 export function typePage(subject: Subject): string {
-  const { kind, type, doc, fields, witness, importSyntax, identity } = subject;
+  const { kind, type, doc, fields, witness, privileges, importSyntax, identity } = subject;
   const [main, ...further] = subject.examples.map(exampleText);
   const linked = Object.entries((kind === "resources" && LINKED_EXAMPLES[type]) || {});
   const links = linked.map(([path, title]) => `- [${title}](../../../examples/${path})`).join("\n");
@@ -42,6 +45,8 @@ export function typePage(subject: Subject): string {
     doc,
     `Tested against: [${witness}](../README.md#what-each-type-was-tested-against).`,
     (kind === "lists" || kind === "actions") && "Needs Terraform 1.14 or later.",
+    privilegesText(privileges),
+    ...(kind === "resources" ? changeSummary(fields) : []),
     "## Example",
     main,
     ...(further.length > 0 || links ? ["## More examples", links, ...further] : []),
@@ -85,6 +90,8 @@ export function indexPage(subjects: Subject[]): string {
     "## What a change does",
     table(["Change", "Meaning"], Object.entries(CHANGES)),
     'On a block, it tells of adding or removing one. A default "from vSphere" is chosen by the server or the source, and then left alone.',
+    "## Releases and privileges",
+    "An argument that names a release or vCenter needs it for any value but its default. The plan also refuses a value that the server is too old for. A resource's page lists the privileges that its life takes, and an argument those that it adds; [`holdfast doctor`](../doctor.md) checks them.",
     ...index,
     "## What each type was tested against",
     "No type was tested against a real vCenter. Each was applied with a real CLI to [the sandbox](../sandbox.md), so none rests on recorded requests alone.",
@@ -104,7 +111,10 @@ function titleOf({ kind, type }: Pick<Subject, "kind" | "type">): string {
 
 function exampleText({ text, references }: Subject["examples"][number]): string {
   const links = [...new Set(references.map((it) => `[${titleOf(it)}](../${pagePath(it)})`))];
-  return hcl(text) + (links.length > 0 ? `\n\nIt builds on the examples of ${links.join(", ")}.` : "");
+  return (
+    hcl(text.replace(PLAIN_VCSIM_LINE, "")) +
+    (links.length > 0 ? `\n\nIt builds on the examples of ${links.join(", ")}.` : "")
+  );
 }
 
 function importId(syntax: string): string {

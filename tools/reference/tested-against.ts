@@ -1,5 +1,5 @@
 /** What each type's tests run against. None has been run against a real vCenter. */
-import type { Kind } from "./examples.ts";
+import { examplesOf, type Kind } from "./examples.ts";
 
 export const WITNESSES = {
   vcsim:
@@ -10,62 +10,10 @@ export const WITNESSES = {
 
 export type Witness = keyof typeof WITNESSES;
 
-/** `test/provider/examples.test.ts` applies the main example of each of these to plain vcsim. */
-const ON_PLAIN_VCSIM: Partial<Record<Kind, string[]>> = {
-  resources: [
-    "vsphere_compute_cluster_host_group",
-    "vsphere_compute_cluster_vm_affinity_rule",
-    "vsphere_compute_cluster_vm_anti_affinity_rule",
-    "vsphere_compute_cluster_vm_group",
-    "vsphere_content_library",
-    "vsphere_custom_attribute",
-    "vsphere_datacenter",
-    "vsphere_entity_permissions",
-    "vsphere_file",
-    "vsphere_folder",
-    "vsphere_license",
-    "vsphere_resource_pool",
-    "vsphere_role",
-    "vsphere_tag",
-    "vsphere_tag_attachment",
-    "vsphere_tag_category",
-    "vsphere_vapp_container",
-    "vsphere_virtual_disk",
-    "vsphere_virtual_machine",
-    "vsphere_virtual_machine_class",
-    "vsphere_vm_storage_policy",
-    "vsphere_zone",
-  ],
-  "data-sources": [
-    "vsphere_compute_cluster",
-    "vsphere_compute_cluster_host_group",
-    "vsphere_content_library",
-    "vsphere_custom_attribute",
-    "vsphere_datacenter",
-    "vsphere_datastore",
-    "vsphere_datastore_cluster",
-    "vsphere_datastore_stats",
-    "vsphere_dynamic",
-    "vsphere_folder",
-    "vsphere_host",
-    "vsphere_host_base_images",
-    "vsphere_host_pci_device",
-    "vsphere_license",
-    "vsphere_network",
-    "vsphere_ovf_vm_template",
-    "vsphere_resource_pool",
-    "vsphere_role",
-    "vsphere_storage_policy",
-    "vsphere_tag",
-    "vsphere_tag_category",
-    "vsphere_vapp_container",
-    "vsphere_virtual_machine",
-    "vsphere_virtual_machines",
-    "vsphere_vmfs_disks",
-    "vsphere_zone",
-  ],
-};
+/** The line by which a type's main example says so. The test of the examples then applies it to plain vcsim. */
+export const PLAIN_VCSIM_LINE = "# This example also runs on plain vcsim.\n";
 
 export function testedAgainst(kind: Kind, type: string): Witness {
-  return ON_PLAIN_VCSIM[kind]?.includes(type) ? "vcsim" : "sandbox";
+  const main = examplesOf(kind).find(({ name }) => name === `${type}.tf`);
+  return main?.text.includes(PLAIN_VCSIM_LINE) ? "vcsim" : "sandbox";
 }
