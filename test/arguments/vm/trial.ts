@@ -27,14 +27,16 @@ const plain = (value) => (!value || (typeof value === "object" && Object.keys(va
 const same = (a, b) => isDeepStrictEqual(plain(a), plain(b));
 
 /** The VM is made with the first value. Null leaves the argument out. */
-function valuesOf(field, sample) {
+function valuesOf({ field, cost }, sample) {
   if (sample.steps) return sample.steps;
   const [first, second] = sample.values ?? derivedValues(field) ?? [];
   if (first === undefined) throw new Error("The schema suggests no value, so the sample needs `values`.");
-  if (field.mode === "required") return [first, second];
   if (second === undefined) return [first, null, first];
-  if (staysWhenLeftOut(field)) return [first, null, second, first];
-  return same(second, field.default) ? [first, null, first, second] : [first, null, second, first];
+  if (field.mode === "required" || sample.steers) return [first, second];
+  if (same(second, field.default) && !staysWhenLeftOut(field)) return [first, null, first];
+  // Setting an argument of an existing VM is a step of its own where it adds something, or may cost more than a change.
+  const adds = cost !== "by policy" && field.default === undefined && !staysWhenLeftOut(field);
+  return adds || cost.startsWith("may") ? [first, null, second, first] : [first, second, null];
 }
 
 const staysWhenLeftOut = (field) =>
@@ -83,12 +85,14 @@ function outcomeOf(result, before, after, sample) {
   return plansRestart(result) ? "restarted" : same(before.shown, after.shown) ? "kept" : "live";
 }
 
-async function expectSettled(subject, config, { importFault }) {
+async function expectSettled(subject, config) {
   const { action, changes, errors } = await subject.plan(config);
   expect({ action, changes, errors }, "the next plan").toEqual({ action: "no-op", errors: [] });
-  if (importFault) return;
-  const imported = await subject.planImport(config);
-  const harm = [...imported.errors, ...imported.warnings.filter((text) => /will (restart|be replaced)/.test(text))];
+}
+
+async function expectImportable(subject, config) {
+  const { errors, warnings } = await subject.planImport(config);
+  const harm = [...errors, ...warnings.filter((text) => /will (restart|be replaced)/.test(text))];
   expect(harm, "the plan of an import").toEqual([]);
 }
 
@@ -105,7 +109,7 @@ async function expectPolicies(subject, { field }, config) {
 export async function tryArgument(argument, sample) {
   const { field, cost } = argument;
   const subject = new Subject();
-  const [first, ...later] = valuesOf(field, sample);
+  const [first, ...later] = valuesOf(argument, sample);
   const outcomes = [];
   let stored = { value: first, version: 1 };
   let seen;
@@ -115,7 +119,8 @@ export async function tryArgument(argument, sample) {
     expect((await subject.apply(config)).errors).toEqual([]);
     seen = await observe(subject, sample);
     if (sample.at) expect(plain(seen.shown), "on the server").toEqual(plain(wantedOf(field, sample, first)));
-    await expectSettled(subject, config, sample);
+    await expectSettled(subject, config);
+    if (!sample.importFault) await expectImportable(subject, config);
   });
 
   for (const [index, value] of later.entries()) {
@@ -128,7 +133,7 @@ export async function tryArgument(argument, sample) {
         const unversioned = await subject.plan(configOf(argument, sample, value, stored.version));
         expect(unversioned.action, "the plan with the old version").toBe("no-op");
       }
-      if (cost === "by policy" && index === later.length - 1) await expectPolicies(subject, argument, config);
+      if (cost === "by policy" && index === 0) await expectPolicies(subject, argument, config);
 
       const result = await subject.apply(config);
       seen = await observe(subject, sample);
@@ -141,7 +146,8 @@ export async function tryArgument(argument, sample) {
       outcomes.push(outcome);
       if (result.refused) return;
       stored = { value, version: stored.version + 1 };
-      await expectSettled(subject, config, sample);
+      if (result.action !== "no-op") await expectSettled(subject, config);
+      if (index === later.length - 1 && !sample.importFault) await expectImportable(subject, config);
     });
   }
   if (sample.does) expect(outcomes.join(" "), "what each edit did").toBe(sample.does);

@@ -22,7 +22,8 @@ const card = (more) => ({ network_interface: [{ network_id: networks[0], ...more
 const ofCard = (at, more) => ({ at: `cards.0.${at}`, with: card(), ...more });
 const video = (more) => ({ video_card: [{ num_displays: 1, total_video_memory: 16, ...more }] });
 const ofVideo = (at, more) => ({ at: device(/VideoCard/, at), with: video(), ...more });
-const of3d = (at, more) => ofVideo(at, { ...more, importFault: "An import does not match a 3D card to its block." });
+const of3d = (at, more) =>
+  ofVideo(at, { ...more, importFault: "An import takes a left-out renderer or memory as changed." });
 const ofPort = (at, more) => ({ at: device(/Serial/, at), with: { serial_port: [{ service_uri: URI }] }, ...more });
 const medium = (vm) => device(/Cdrom/, "backing.fileName")(vm);
 const fileOn = (path) => ({ values: datastores, shows: (id) => `[${datastoreName(id)}] ${path}`, beside: { path } });

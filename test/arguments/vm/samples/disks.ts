@@ -58,7 +58,7 @@ export const disks = {
     cleared: undefined,
     does: "live live live",
   },
-  "disk.size": ofDisk("size", { steps: [2, 3], does: "live" }),
+  "disk.size": ofDisk("size", { steps: [2, 3], does: "live", costFault: [2, 1] }),
   "disk.controller_type": ofDisk("slot", {
     values: ["sata", "nvme"],
     shows: (bus) => `${bus}:0:0`,
@@ -97,6 +97,7 @@ export const disks = {
     steps: [false, null, true],
     with: data({ thin_provisioned: false }),
     does: "kept restarted",
+    costFault: [true, false],
   }),
   "disk.disk_mode": ofDisk("diskMode", { values: ["independent_persistent", "independent_nonpersistent"] }),
   "disk.disk_sharing": ofDisk("sharing", { with: data({ thin_provisioned: false, eagerly_scrub: true }) }),

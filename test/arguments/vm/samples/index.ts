@@ -18,5 +18,6 @@ import { steering } from "./steering.ts";
  * - `switchesPower`: it starts or stops the VM, which is no restart.
  * - `steers`: in place of `at`, a test of what an argument does that is never sent.
  * - `importFault`: why an import plans a restart today. That check must fail until it is mended.
+ * - `costFault`: steps for which the argument's `change` is untrue today. They too must fail until then.
  */
 export const samples = { ...settings, ...disks, ...devices, ...sources, ...customization, ...steering };

@@ -39,7 +39,12 @@ export const settings = {
   annotation: { at: "config.annotation", values: ["red", "blue"] },
   guest_id: { at: "config.guestId", values: ["ubuntu64Guest", "rhel8_64Guest"] },
   alternate_guest_name: { at: "config.alternateGuestName", values: ["red", "blue"] },
-  hardware_version: { at: "config.version", steps: [15, null, 17, 19], shows: (version) => `vmx-${version}` },
+  hardware_version: {
+    at: "config.version",
+    steps: [15, null, 17, 19],
+    costFault: [19, 17],
+    shows: (version) => `vmx-${version}`,
+  },
   enable_disk_uuid: "config.flags.diskUuidEnabled",
   enable_logging: { at: "config.flags.enableLogging", steps: [true, null, true, false], cleared: false },
   latency_sensitivity: "config.latencySensitivity.level",
@@ -131,7 +136,7 @@ export const settings = {
     shows: (state) => ({ on: "poweredOn", off: "poweredOff" })[state] ?? state,
     switchesPower: true,
   },
-  template: { at: "config.template", switchesPower: true },
+  template: { at: "config.template", steps: [true, null, false, true], switchesPower: true },
   tags: { at: (vm) => lab.tagsOf(vm), values: tags.map((tag) => [tag]) },
   custom_attributes: { at: "customValue.0.value", ...keyed(attribute) },
 };
