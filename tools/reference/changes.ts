@@ -10,7 +10,7 @@ export const CHANGES = {
   "may replace": "Some changes replace the object; the description says which.",
   recorded: "It matters only at creation. State takes the new value, and the object stays as it is.",
   refused: "vSphere cannot change it, so the plan is an error.",
-  "may refuse": "Some changes are live or restart the VM, and the plan refuses the others. The description says which.",
+  "may refuse": "The plan refuses some changes. The others are live, or restart a VM. The description says which.",
   "add only": "Adding is live. Removing or editing is refused.",
   "by policy":
     "The VM's `on_customize_change` decides. By default an edit of a name or an address is refused, and any other is recorded in `customization_pending`.",

@@ -45,11 +45,13 @@ const fields = {
   cardinality: oneOf(["SINGLE", "MULTIPLE"], {
     doc: "How many of its tags one object may carry. `MULTIPLE` cannot become `SINGLE`.",
     required: true,
+    change: "may refuse",
     api: field("cardinality"),
   }),
   associable_types: stringSet({
     doc: `The types of object that may carry its tags, or none for all. Types can be added, but not removed: ${TAGGABLE.map((type) => `\`${type}\``).join(", ")}.`,
     required: true,
+    change: "add only",
     check: (types) => {
       const unknown = bare(types).filter((type) => !TAGGABLE.includes(type));
       return unknown.length > 0 ? `cannot hold ${quoteAll(unknown)}. The types are ${quoteAll(TAGGABLE)}` : undefined;

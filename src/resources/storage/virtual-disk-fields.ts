@@ -19,8 +19,8 @@ export const fields = {
     }),
   ),
   datastore_cluster_id: string({
-    doc: "Puts a new disk on the member of this datastore cluster that has the most free space. It never moves a disk.",
-    change: "recorded",
+    doc: "Puts a new disk on the member of this datastore cluster that has the most free space. It never moves a disk, so a cluster that does not hold the disk is refused.",
+    change: "may refuse",
     conflicts: ["datastore"],
   }),
   datastore_id: string({ doc: "The id of the datastore, for attaching the disk.", computed: true }),
@@ -30,7 +30,12 @@ export const fields = {
       doc: "The name of the datacenter, unless there is only one. Another datacenter replaces the disk; a new name does not.",
     }),
   ),
-  size: int({ doc: "The size in GiB. It can grow, also on a running VM, but never shrink.", required: true, min: 1 }),
+  size: int({
+    doc: "The size in GiB. It can grow, also on a running VM, but never shrink.",
+    required: true,
+    min: 1,
+    change: "may refuse",
+  }),
   type: sparable(
     oneOf(["thin", "lazy", EAGER], {
       doc: "How space is allocated. A change between the two thick types, `lazy` and `eagerZeroedThick`, keeps the disk.",

@@ -23,6 +23,7 @@ export const vsanServiceFields = {
   vsan_esa_enabled: bool({
     doc: "Whether vSAN uses the Express Storage Architecture. It needs vSphere 8.0, and changes only together with `vsan_enabled`.",
     default: false,
+    change: "may refuse",
     conflicts: ["vsan_dedup_enabled", "vsan_compression_enabled", "vsan_disk_group"],
     api: field("vsanEsaEnabled", "vsanClusterConfig.vsanEsaEnabled"),
   }),

@@ -97,6 +97,7 @@ export const switchFields = {
   version: string({
     doc: "The version of the switch, such as `8.0.0`. It starts as the newest, and can only be raised.",
     inherited: true,
+    change: "may refuse",
     check: (version) => (/^\d+\.\d+\.\d+$/.test(version) ? undefined : `must look like "8.0.0", not "${version}"`),
   }),
   uplinks: stringList({ doc: "The names of the uplinks that each host has.", inherited: true, check: noRepeats }),
