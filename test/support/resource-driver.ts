@@ -5,6 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import { expect } from "vitest";
 import { decodeValue, encodeValue } from "../../src/plugin/codec.ts";
 import { typeOf } from "../../src/schema/fields.ts";
+import { mapRecord } from "../../src/schema/records.ts";
 import { CliDriver } from "./cli-driver.ts";
 import { brokenPromises, fullConfig } from "./core-checks.ts";
 import { startProvider } from "./driver.ts";
@@ -12,6 +13,20 @@ import { startRelay } from "./relay.ts";
 import { workspace } from "./terraform.ts";
 
 const NOTHING = { state: null, private: new Uint8Array() };
+
+/** To core, a set has no order. */
+function sorted(type, value) {
+  if (typeof value !== "object" || value === null) return value;
+  const [kind, inner] = type;
+  if (!Array.isArray(value))
+    return mapRecord(value, (part, name) => sorted(kind === "object" ? inner[name] : inner, part));
+  const elements = value.map((element) => sorted(inner, element));
+  return kind === "set" ? elements.sort((a, b) => JSON.stringify(a).localeCompare(JSON.stringify(b))) : elements;
+}
+
+function isSameState(fields, a, b) {
+  return isDeepStrictEqual(a, b) || isDeepStrictEqual(sorted(typeOf(fields), a), sorted(typeOf(fields), b));
+}
 
 export class ResourceCliDriver extends CliDriver {
   static async open(sandbox, type) {
@@ -48,17 +63,17 @@ export class ResourceDriver {
     return this.#stored.state ?? undefined;
   }
 
-  plan(wanted, { importId } = {}) {
+  plan(wanted, { importId, refresh = true } = {}) {
     return this.#command(this.sandbox, async (ask, { fields, version }) => {
       const config = wanted && fullConfig(fields, wanted);
       const { state, tainted } = this.#stored;
       if (state) await ask("upgrade", version, JSON.stringify(state));
       const found = importId ? await ask("import", importId) : this.#stored;
-      const prior = found.state ? await ask("refresh", found) : NOTHING;
+      const prior = !found.state ? NOTHING : refresh ? await ask("refresh", found) : found;
       const before = config && tainted ? null : prior.state;
       let reply = config || before ? await ask("plan", { config, prior: before, private: prior.private }) : NOTHING;
       let action = !config ? "delete" : before ? "update" : prior.state ? "replace" : "create";
-      if (isDeepStrictEqual(reply.state, before)) action = "no-op";
+      if (isSameState(fields, reply.state, before)) action = "no-op";
       else if (reply.requiresReplace.length > 0) {
         action = "replace";
         reply = await ask("plan", { config, prior: null, private: reply.private });
