@@ -1,20 +1,34 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
+import { witnessTests } from "./test/witnesses/witnesses.ts";
 
-const timeouts = { testTimeout: 240_000, hookTimeout: 240_000 };
+const FULL = "test/**/*.full.test.ts";
+const common = { testTimeout: 240_000, hookTimeout: 240_000, setupFiles: "test/support/after-each-file.ts" };
+const endToEnd = { ...common, globalSetup: "test/support/global-setup.ts", maxConcurrency: 2 };
 
+// `npm test` runs the first two projects, and `npm run test:full` the third.
 export default defineConfig({
   test: {
-    // The workers mostly wait for a CLI, so use every core and not one fewer.
-    maxWorkers: "100%",
+    // One more than there are cores, because a worker often waits out a retry or a poll.
+    maxWorkers: availableParallelism() + 1,
     projects: [
-      { test: { ...timeouts, name: "unit", include: ["{src,tools}/**/*.test.ts"] } },
+      // Without isolation, a worker loads the provider once and keeps its residents. `vi.mock` needs isolation.
+      { test: { ...common, name: "unit", isolate: false, include: ["{src,tools}/**/*.test.ts"] } },
       {
         test: {
-          ...timeouts,
+          ...endToEnd,
           name: "end-to-end",
+          isolate: false,
           include: ["test/**/*.test.ts"],
-          globalSetup: "test/support/global-setup.ts",
-          maxConcurrency: 2,
+          exclude: [FULL, "test/witnesses/**"],
+        },
+      },
+      {
+        test: {
+          ...endToEnd,
+          name: "full",
+          include: [FULL, ...witnessTests()],
+          globalSetup: ["test/witnesses/witnesses.ts", endToEnd.globalSetup],
         },
       },
     ],

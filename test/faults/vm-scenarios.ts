@@ -119,4 +119,5 @@ function lifeOf(source) {
   ]);
 }
 
-export const scenarios = { ...commonScenarios, ...Object.fromEntries(Object.keys(sources).flatMap(lifeOf)) };
+export const sourceScenarios = Object.fromEntries(Object.keys(sources).flatMap(lifeOf));
+export const scenarios = { ...commonScenarios, ...sourceScenarios };

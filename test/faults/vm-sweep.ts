@@ -1,92 +1,77 @@
-// Disturbs one request of an apply, applies again, and checks where that ends.
-import { expect } from "vitest";
-import { converge, expectSettled, MARK } from "../support/lab.ts";
+// Fails each request of an apply in turn. See docs/reliability.md for the variables.
+import fc from "fast-check";
+import { afterAll, describe, expect, onTestFinished, test } from "vitest";
+import { CliDriver } from "../support/cli-driver.ts";
+import { InProcessDriver } from "../support/driver.ts";
+import { startLab } from "../support/lab.ts";
+import { FAULTS, requestsOf, sweepPoint } from "./vm-disturbance.ts";
 import { scenarios } from "./vm-scenarios.ts";
 
-export const FAULTS = {
-  "dropped request": { drop: "request" },
-  "lost reply": { drop: "reply" },
-  kill: { hold: "reply" },
-};
+const { SWEEP_POINTS = "2", SWEEP_CLI_POINTS, SWEEP_ONLY = "", SEED = "1" } = process.env;
+const HOURS = 3_600_000;
+/** How many waits an apply makes depends on timing, so a late one may not come. */
+const ATTEMPTS = 3;
+/** The sandbox keeps every task that it ever ran, and slows down with them. */
+const POINTS_PER_SANDBOX = 30;
 
-let named = 0;
+const titleOf = ({ fault, method, nth }) => `${fault} at ${method} #${nth}`;
 
-/** Every request of the scenario's undisturbed apply, as `{ method, nth }`. */
-export async function requestsOf(lab, driver, scenario) {
-  let requests = [];
-  await runScenario(lab, driver, scenario, async () => {
-    await lab.sandbox.resetRequests();
-    expect((await driver.apply()).errors).toEqual([]);
-    requests = (await lab.sandbox.requests()).map(({ method }) => method);
-  });
-  // The sandbox tells REST requests by a part of their address.
-  const matches = (method, other) => (method.includes(" ") ? other.includes(method) : other === method);
-  return requests.map((method, index) => ({
-    method,
-    nth: requests.slice(0, index + 1).filter((other) => matches(method, other)).length,
-  }));
-}
-
-/** Resolves to "absorbed", "resumed", "imported", or "missed" if this run made fewer such requests. */
-export function sweepPoint(lab, driver, { scenario, method, nth, fault }) {
-  return runScenario(lab, driver, scenario, async (wanted) => {
-    const { sandbox } = lab;
-    await sandbox.resetRequests();
-    const injection = await sandbox.inject({ method, nth, action: FAULTS[fault] });
-    let reached = false;
-    const reaching = injection.reached().then(
-      () => {
-        reached = true;
-      },
-      () => {},
-    );
-    if (fault === "kill") {
-      const run = await driver.startApply();
-      await Promise.race([reaching, run.done]);
-      if (reached) await run.kill();
-      await injection.release();
-      return reached ? resume(lab, driver, wanted) : "missed";
-    }
-    const { errors } = await driver.apply().finally(injection.release);
-    expect(errors).toEqual([]);
-    return reached ? "absorbed" : "missed";
+/** Spread evenly over the faults, starting with a kill. */
+function sample(points, count, seed) {
+  if (count === "all") return points;
+  const faults = Object.keys(FAULTS).reverse();
+  return faults.flatMap((fault, index) => {
+    const candidates = points.filter((point) => point.fault === fault);
+    const length = Math.min(Math.ceil((Number(count) - index) / faults.length), candidates.length);
+    const sorted = candidates.toSorted((a, b) => titleOf(a).localeCompare(titleOf(b)));
+    const subset = fc.shuffledSubarray(sorted, { minLength: length, maxLength: length });
+    return length > 0 ? fc.sample(subset, { seed, numRuns: 1 })[0] : [];
   });
 }
 
-async function resume({ sandbox }, driver, wanted) {
-  const clearsMark = ({ body }) => new RegExp(`<key>${MARK}</key><value[^>]*(/>|></value>)`).test(body);
-  const unclaimed = wanted && !driver.state() && (await sandbox.requests()).some(clearsMark);
-  if (!unclaimed) return converge(driver, wanted).then(() => "resumed");
+/** Declares a test for each scenario and driver. `cliPoints` holds unless SWEEP_CLI_POINTS is set. */
+export function sweepVms(swept, { cliPoints }) {
+  const drivers = [
+    { through: "the driver", count: SWEEP_POINTS, open: (sandbox) => new InProcessDriver(sandbox) },
+    { through: "a real CLI", count: SWEEP_CLI_POINTS ?? cliPoints, open: (sandbox) => CliDriver.open(sandbox) },
+  ];
+  describe.each(drivers.filter(({ count }) => count !== "0"))("through $through", ({ through, count, open }) => {
+    const tally = {};
+    afterAll(() => {
+      const counts = (outcomes) =>
+        [...new Set(outcomes)].map((it) => `${outcomes.filter((o) => o === it).length} ${it}`);
+      const rows = Object.entries({ ...tally, total: Object.values(tally).flat() });
+      const lines = rows.map(
+        ([name, outcomes]) => `  ${name}: ${outcomes.length} points (${counts(outcomes).join(", ")})`,
+      );
+      if (count === "all" || SWEEP_CLI_POINTS) console.log([`Fault sweep through ${through}`, ...lines].join("\n"));
+    });
 
-  // The create did its last act and was not heard, so nothing tells its VM from someone else's.
-  const { message } = await converge(driver, wanted).catch((error) => error);
-  const [, importId] = /already exists.*import \{.*id = "(.+?)"/s.exec(message) ?? [];
-  expect(importId, message).toBeDefined();
-  await converge(driver, wanted, { importId });
-  return "imported";
-}
+    test.for(Object.keys(swept))("%s", { timeout: 4 * HOURS }, async (scenario) => {
+      let lab = await startLab({ leaseSeconds: 4 });
+      onTestFinished(() => lab.stop());
+      const requests = await requestsOf(lab, new InProcessDriver(lab.sandbox), scenario);
+      const points = requests
+        .flatMap((request) => Object.keys(FAULTS).map((fault) => ({ scenario, ...request, fault })))
+        .filter((point) => new RegExp(SWEEP_ONLY).test(titleOf(point)));
 
-async function runScenario(lab, driver, scenario, disturbedApply) {
-  const name = `swept-${++named}`;
-  await scenarios[scenario].prepare?.(lab);
-  const [otherVms, otherFiles] = [await lab.sandbox.vms(), await lab.diskFiles()];
-  const { wanted, check, spared = [] } = await scenarios[scenario](lab, name, driver);
-  expect((await driver.plan(wanted)).errors).toEqual([]);
-  const outcome = await disturbedApply(wanted);
-
-  await expectSettled(driver, wanted);
-  const vm = await lab.inspect(name);
-  const disks = vm?.disks ?? [];
-  expect((await lab.sandbox.vms()).sort()).toEqual([...otherVms, ...(wanted ? [name] : [])].sort());
-  expect((await lab.diskFiles()).sort()).toEqual([...otherFiles, ...spared, ...disks.map(({ file }) => file)].sort());
-  const state = driver.state();
-  expect(state?.id).toBe(vm?.uuid);
-  if (vm) {
-    expect(state.disk.map(({ uuid }) => uuid)).toEqual(disks.map(({ uuid }) => uuid));
-    expect(state.network_interface.map((nic) => nic.mac_address)).toEqual(vm.nics.map(({ mac }) => mac));
-    expect([vm.power, vm.extraConfig[MARK] || undefined]).toEqual(["poweredOn", undefined]);
-    await check(vm);
-    await lab.remove(vm);
-  }
-  return outcome;
+      const failures = [];
+      tally[scenario] = [];
+      for (const point of sample(points, count, Number(SEED) + Object.keys(scenarios).indexOf(scenario))) {
+        let outcome = "missed";
+        for (let attempt = 0; attempt < ATTEMPTS && outcome === "missed"; attempt++) {
+          outcome = await sweepPoint(lab, await open(lab.sandbox), point).catch((error) => {
+            const values = "actual" in error ? `\n${JSON.stringify(error.actual)}` : "";
+            failures.push(`${titleOf(point)}: ${error.message}${values}`);
+            return "failed";
+          });
+        }
+        if (tally[scenario].push(outcome) % POINTS_PER_SANDBOX > 0) continue;
+        await lab.stop();
+        lab = await startLab({ leaseSeconds: 4 });
+      }
+      expect(failures).toEqual([]);
+      if (!SWEEP_ONLY && count !== "1") expect(tally[scenario].some((outcome) => outcome !== "missed")).toBe(true);
+    });
+  });
 }

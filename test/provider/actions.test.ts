@@ -11,10 +11,10 @@ const hcl = (annotation, sequence = []) => `${EXAMPLES.join("\n")}
 resource "vsphere_virtual_machine" "web" {
   name             = "web"
   annotation       = "${annotation}"
-  resource_pool_id = data.vsphere_compute_cluster.cluster.resource_pool_id
-  datastore_id     = data.vsphere_datastore.ds.id
-  network_interface { network_id = data.vsphere_network.net[0].id }
-  clone { template_uuid = data.vsphere_virtual_machine.template.id }
+  resource_pool_id = local.sandbox.pool
+  datastore_id     = local.sandbox.datastore
+  network_interface { network_id = local.sandbox.networks[0] }
+  clone { template_uuid = local.sandbox.template }
 }
 action "vsphere_virtual_machine_power" "to" {
   for_each = toset(["on", "off", "suspend", "reset"])

@@ -42,9 +42,9 @@ test("a VM's secrets reach the server and nothing else, and rotating them never 
     provider "vsphere" { on_customize_change = "${policy}" }
     resource "vsphere_virtual_machine" "appliance" {
       name             = "appliance"
-      resource_pool_id = data.vsphere_compute_cluster.cluster.resource_pool_id
-      datastore_id     = data.vsphere_datastore.ds.id
-      network_interface { network_id = data.vsphere_network.net[0].id }
+      resource_pool_id = local.sandbox.pool
+      datastore_id     = local.sandbox.datastore
+      network_interface { network_id = local.sandbox.networks[0] }
       ovf_deploy { local_ovf_path = "appliance.ova" }
       vapp {
         properties_wo         = { secret = var.admin_password, hostname = lookup(var.tokens, "b", null) }
@@ -133,14 +133,14 @@ test("plain secrets become write-only in place and are then rotated, under OpenT
       }
       resource "vsphere_virtual_machine" "${name}" {
         name                = "${name}"
-        resource_pool_id    = data.vsphere_compute_cluster.cluster.resource_pool_id
-        datastore_id        = data.vsphere_datastore.ds.id
+        resource_pool_id    = local.sandbox.pool
+        datastore_id        = local.sandbox.datastore
         guest_id            = "${name === "linux" ? "ubuntu64Guest" : "windows2019srv_64Guest"}"
         on_customize_change = "${name === "sysprep" ? "replace" : "recustomize"}"
         ${secret("extra_config", { "guestinfo.token": `hush${suffix}` })}
-        network_interface { network_id = data.vsphere_network.net[0].id }
+        network_interface { network_id = local.sandbox.networks[0] }
         clone {
-          template_uuid = data.vsphere_virtual_machine.template.id
+          template_uuid = local.sandbox.template
           customize {
             ${identity("vm")}
           }
@@ -160,14 +160,14 @@ test("plain secrets become write-only in place and are then rotated, under OpenT
       resource "vsphere_host" "it" {
         hostname   = "esx.example.test"
         username   = "root"
-        datacenter = data.vsphere_datacenter.dc.id
+        datacenter = local.sandbox.datacenter
         depends_on = [vsphere_license.spare]
         ${secret("password", `hush-host${suffix}`)}
         ${secret("license", KEY.replace("1", suffix + 6))}
       }
       resource "vsphere_content_library" "it" {
         name            = "images"
-        storage_backing = [data.vsphere_datastore.ds.id]
+        storage_backing = [local.sandbox.datastore]
         publication {
           published             = true
           authentication_method = "BASIC"
@@ -177,7 +177,7 @@ test("plain secrets become write-only in place and are then rotated, under OpenT
       }
       resource "vsphere_content_library" "copy" {
         name            = "copy"
-        storage_backing = [data.vsphere_datastore.ds.id]
+        storage_backing = [local.sandbox.datastore]
         subscription {
           subscription_url      = vsphere_content_library.it.publication[0].publish_url
           authentication_method = "BASIC"

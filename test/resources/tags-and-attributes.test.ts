@@ -12,7 +12,7 @@ const [WEB, TEAM, STORE] = ["/DC0/vm/web", "/DC0/vm/team", "/DC0/datastore/Local
 const folder = (...lines) =>
   block(
     'resource "vsphere_folder" "team"',
-    'path = "team"\ntype = "vm"\ndatacenter_id = data.vsphere_datacenter.dc.id',
+    'path = "team"\ntype = "vm"\ndatacenter_id = local.sandbox.datacenter',
     ...lines,
   );
 

@@ -150,14 +150,7 @@ describe("a plan that would hurt is refused", () => {
     [...lines, 'replace_trigger = "2"'],
   ];
   const appliance = (path) => [block("ovf_deploy", `local_ovf_path = "${path}"`), nic(0)];
-  const attached = disk(
-    "data",
-    1,
-    null,
-    "attach = true",
-    "datastore_id = data.vsphere_datastore.ds.id",
-    'path = "no.vmdk"',
-  );
+  const attached = disk("data", 1, null, "attach = true", "datastore_id = local.sandbox.datastore", 'path = "no.vmdk"');
   /** A VM's block before (null if it is new) and after, and the one error that this gets. */
   const REFUSED = {
     protected_disk: [[guarded, boot, data], [guarded, boot], /disks of .* are protected .* disk "data"/],
@@ -244,7 +237,7 @@ describe("a plan that would hurt is refused", () => {
       'resource "vsphere_folder" "new"',
       'path = "team"',
       'type = "vm"',
-      "datacenter_id = data.vsphere_datacenter.dc.id",
+      "datacenter_id = local.sandbox.datacenter",
     );
     const moved = { ...REFUSED, no_folder: [rebuilt(boot, "folder = vsphere_folder.new.path")[1]] };
     await tf.apply(`${folder}\n${configuration(moved, 0)}`, "-target=vsphere_virtual_machine.no_folder");

@@ -12,6 +12,9 @@ export default async function setup({ provide }) {
   providePrograms("go", "terraform", "tofu");
   await Promise.all([bundleProvider(), bundleCommand(), buildSandbox().then(() => buildSandbox("govc"))]);
 
+  // The sandboxes and CLIs are Go programs with small heaps, which by default spend much of their time collecting.
+  process.env.GOGC ??= "400";
+
   const scratch = mkdtempSync(join(tmpdir(), "holdfast-test-"));
   const mirror = join(scratch, "mirror");
   fillMirror(mirror, DIST, manifest.version);

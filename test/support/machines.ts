@@ -3,9 +3,9 @@ import { escapeName } from "../../src/vsphere/inventory.ts";
 import { type Sandbox, startSandbox } from "./sandbox.ts";
 import { workspace } from "./terraform.ts";
 
-export const POOL = "resource_pool_id = data.vsphere_compute_cluster.cluster.resource_pool_id";
-export const DATASTORE = "datastore_id = data.vsphere_datastore.ds.id";
-export const TEMPLATE = "template_uuid = data.vsphere_virtual_machine.template.id";
+export const POOL = "resource_pool_id = local.sandbox.pool";
+export const DATASTORE = "datastore_id = local.sandbox.datastore";
+export const TEMPLATE = "template_uuid = local.sandbox.template";
 
 /** A block, with one argument or nested block to each of `lines`. */
 export const block = (type, ...lines) => `${type} {\n${lines.filter(Boolean).join("\n")}\n}`;
@@ -16,7 +16,7 @@ export const disk = (label, unit, size, ...lines) =>
 export const nic = (network, ...lines) =>
   block(
     "network_interface",
-    `network_id = ${typeof network === "number" ? `data.vsphere_network.net[${network}].id` : network}`,
+    `network_id = ${typeof network === "number" ? `local.sandbox.networks[${network}]` : network}`,
     ...lines,
   );
 
@@ -35,11 +35,7 @@ export function vmBlock(name, lines) {
 /** Data sources `ds1` and `ds2` for the other two datastores. */
 export const OTHER_DATASTORES = [1, 2]
   .map((n) =>
-    block(
-      `data "vsphere_datastore" "ds${n}"`,
-      `name = "LocalDS_${n}"`,
-      "datacenter_id = data.vsphere_datacenter.dc.id",
-    ),
+    block(`data "vsphere_datastore" "ds${n}"`, `name = "LocalDS_${n}"`, "datacenter_id = local.sandbox.datacenter"),
   )
   .join("\n");
 
@@ -122,6 +118,8 @@ export function stories(title, options, byName) {
       const ids = (await setup?.(sandbox)) ?? {};
       vmsBefore = await sandbox.vms();
       tf = await workspace(sandbox, { cli, prelude });
+      // Another kind of server puts the data sources to the test too.
+      if (server && prelude !== false) tf.declareLookups();
       tf.file("ids.tf.json", JSON.stringify({ locals: ids }));
       for (let round = 0; entries.some(([, steps]) => steps[round]); round++) {
         const common = typeof shared === "function" ? shared(round) : shared;

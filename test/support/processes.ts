@@ -1,13 +1,13 @@
 import { spawn } from "node:child_process";
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, inject } from "vitest";
+import { inject } from "vitest";
 
 const running = new Set();
 
-afterAll(() => {
+export function killLeftovers() {
   for (const child of running) child.signalGroup("SIGKILL");
-});
+}
 
 /** A new directory that is removed when the test run ends. */
 export function scratchDirectory() {

@@ -1,9 +1,20 @@
 // The real provider in a process that outlives a CLI command. Each command gets a new engine and so a new login,
 // but is spared the three to five launches that otherwise make up most of its cost.
+import tls from "node:tls";
+import { isDeepStrictEqual } from "node:util";
 import { Server, ServerCredentials } from "@grpc/grpc-js";
 import { answersOf, listCalls } from "../../src/plugin/answers.ts";
 import { addProviderService } from "../../src/plugin/service.ts";
 import { createServer } from "../../src/provider.ts";
+
+// Parsing the system's authorities again for each login would be a third of this process's work.
+const { createSecureContext } = tls;
+let parsed = {};
+tls.createSecureContext = (options) => {
+  if (!options?.ca) return createSecureContext(options);
+  if (!isDeepStrictEqual(options, parsed.options)) parsed = { options, context: createSecureContext(options) };
+  return parsed.context;
+};
 
 const quiet = () => {};
 let engine = createServer(quiet);

@@ -1,19 +1,16 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
-import { afterAll, inject } from "vitest";
+import { inject } from "vitest";
 import { ADDRESSES } from "../../src/cli/install/addresses.ts";
 import { scratchDirectory } from "./processes.ts";
 
+/** A resident serves one test file after another, and ends with the worker that started it. */
 const idle = [];
-
-afterAll(() => {
-  for (const { child } of idle.splice(0)) child.disconnect();
-});
 
 async function startResident() {
   const socket = join(scratchDirectory(), "s");
-  const child = fork(inject("resident"), [socket], { execArgv: [] });
+  const child = fork(inject("resident"), [socket], { execArgv: ["--max-semi-space-size=64"] });
   await once(child, "message");
   const address = { Protocol: "grpc", ProtocolVersion: 6, Pid: child.pid, Test: true };
   const providers = ADDRESSES.map((name) => [name, { ...address, Addr: { Network: "unix", String: socket } }]);

@@ -79,8 +79,11 @@ export async function startSandbox(options: SandboxOptions = {}) {
       : { GOVC_DATACENTER: "DC0", GOVC_NETWORK: "DC0_DVPG0", GOVC_RESOURCE_POOL: "/DC0/host/DC0_C0/Resources" }),
   };
 
-  return {
+  let ids: ReturnType<typeof readIds> | undefined;
+  const sandbox = {
     ...running,
+    /** The ids that a VM's configuration needs, on a vCenter. */
+    ids: () => (ids ??= readIds(sandbox)),
     /** Acts as another user: no log, latency, injection or ban applies. `{ cwd }` may be among the arguments. */
     async govc(...args: (string | { cwd?: string })[]): Promise<string> {
       const words = args.filter((arg) => typeof arg === "string");
@@ -126,5 +129,19 @@ export async function startSandbox(options: SandboxOptions = {}) {
     addHostDevices: () => control<void>("addHostDevices"),
     /** Clones the template to vm0000, vm0001, …, powered off. */
     addVms: (count: number) => control<string[]>("addVms", count),
+  };
+  return sandbox;
+}
+
+async function readIds({ govc, vm }) {
+  const listing = await govc("ls", "-l", "-i", "/", "/DC0/host", "/DC0/host/DC0_C0", "/DC0/datastore", "/DC0/network");
+  const id = (path) => new RegExp(`:(\\S+) /DC0${path}( |$)`, "m").exec(listing)?.[1];
+  return {
+    datacenter: id(""),
+    cluster: id("/host/DC0_C0"),
+    pool: id("/host/DC0_C0/Resources"),
+    datastore: id("/datastore/LocalDS_0"),
+    networks: [0, 1, 2].map((n) => id(`/network/DC0_DVPG${n}`)),
+    template: (await vm("template"))?.config.uuid,
   };
 }

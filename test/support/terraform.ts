@@ -11,20 +11,27 @@ export const clis = ["terraform", "tofu"];
 
 const PRELUDE = readFileSync(new URL("../incumbent/cases/prelude.tf", import.meta.url), "utf8");
 const REQUIREMENTS = PRELUDE.slice(0, PRELUDE.indexOf("data "));
+const NAMES_A_LOOKUP =
+  /data\.vsphere_(datacenter\.dc|compute_cluster\.cluster|datastore\.ds|network\.net|virtual_machine\.template)\b/;
+/** With one thread, Go spends no time looking for work. Resources are still applied side by side. */
+const CLI_SETTINGS = { TF_CLI_ARGS: "-no-color", GOMAXPROCS: "1" };
 export const PLATFORM = `${process.platform}_${process.arch === "x64" ? "amd64" : process.arch}`;
 
 /**
  * A working directory whose provider talks to `sandbox`. It needs no `init` unless it calls a module.
- * The prelude declares the data sources `dc`, `cluster`, `ds`, `net[0..2]` and `template`; without it,
- * only `required_providers` is written. A variable that `env` sets to undefined is removed.
+ * Its prelude has the ids `local.sandbox.{datacenter,cluster,pool,datastore,networks[0..2],template}`. The data sources
+ * `dc`, `cluster`, `ds`, `net[0..2]` and `template` double the cost of a command, so they join it once a file names one.
+ * Without a prelude, only `required_providers` is written. A variable that `env` sets to undefined is removed.
  *
  * The CLI attaches to a provider that is already running, which is several times cheaper. It launches the installed
- * one instead with `launch`, `env` or `mirror`, under OpenTofu, in `start`, and when HOLDFAST_TEST_LAUNCH is set.
+ * one instead with `launch`, `env` or `mirror`, in `start`, and when HOLDFAST_TEST_LAUNCH is set.
  */
 export async function workspace(sandbox, { cli = "terraform", env, prelude = true, mirror, launch } = {}) {
   const tf = new Workspace(cli, { ...sandbox?.env, ...env }, mirror ?? inject("mirror"));
-  tf.launches = launch ?? Boolean(env || mirror || cli === "tofu" || process.env.HOLDFAST_TEST_LAUNCH);
-  tf.file("prelude.tf", prelude ? PRELUDE : REQUIREMENTS);
+  tf.launches = launch ?? Boolean(env || mirror || process.env.HOLDFAST_TEST_LAUNCH);
+  tf.file("prelude.tf", REQUIREMENTS);
+  if (prelude) tf.file("sandbox.tf.json", JSON.stringify({ locals: { sandbox: await sandbox.ids() } }));
+  tf.offersLookups = prelude;
   return tf;
 }
 
@@ -57,7 +64,14 @@ class Workspace {
     const path = join(this.dir, name);
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, content);
+    if (this.offersLookups && name.endsWith(".tf") && NAMES_A_LOOKUP.test(content)) this.declareLookups();
     return path;
+  }
+
+  /** Adds the data sources to the prelude, whether or not anything names them. */
+  declareLookups() {
+    this.offersLookups = false;
+    this.file("prelude.tf", PRELUDE);
   }
 
   /** Starts the CLI in its own process group; see `start` for what the child offers. */
@@ -66,7 +80,7 @@ class Workspace {
   }
 
   #start(args, env) {
-    return start(this.cli, args, { cwd: this.dir, env: { TF_CLI_ARGS: "-no-color", ...this.env, ...env } });
+    return start(this.cli, args, { cwd: this.dir, env: { ...CLI_SETTINGS, ...this.env, ...env } });
   }
 
   /** Resolves to `{ code, stdout, stderr, output }`, whatever the exit code. */

@@ -5,10 +5,21 @@ import { startSandbox } from "../support/sandbox.ts";
 import { clis, instancesOf, workspace } from "../support/terraform.ts";
 import { asIncumbentState, stateDifferences } from "./state-formats.ts";
 
+/** The cases that `npm test` runs. */
+export const QUICK_CASES = [
+  "vm-clone",
+  "vm-customize-linux",
+  "vm-many-disks",
+  "ovf-deploy-vapp",
+  "distributed-port-group",
+  "tags",
+];
+
 /** Starts a sandbox and a workspace as the case needs them. The caller stops the sandbox. */
-export async function prepareCase({ esx, files, setup, steps }, { cli, ...sandboxOptions } = {}) {
+export async function prepareCase({ esx, files, setup, steps }, { cli, launch, ...sandboxOptions } = {}) {
   const sandbox = await startSandbox({ esx, ...sandboxOptions });
-  const tf = await workspace(sandbox, { cli, prelude: !esx });
+  const tf = await workspace(sandbox, { cli, launch, prelude: false });
+  if (!esx) tf.declareLookups();
   if (existsSync(files)) cpSync(files, tf.dir, { recursive: true });
   const texts = [...setup.flat(), ...steps.map(({ hcl }) => hcl)];
   if (texts.some((text) => text.includes("appliance.ova"))) await writeOva(tf.dir);
@@ -20,7 +31,7 @@ export async function prepareCase({ esx, files, setup, steps }, { cli, ...sandbo
 async function expectSwitchable(sandbox, tf, resources, names) {
   const state = JSON.stringify(asIncumbentState(resources, tf.stateFile()));
   for (const cli of names) {
-    const switched = await workspace(sandbox, { cli, launch: false });
+    const switched = await workspace(sandbox, { cli, launch: false, prelude: false });
     cpSync(tf.dir, switched.dir, { recursive: true, filter: (path) => !/\/(\.terraform|cli\.tfrc)/.test(path) });
     switched.file(
       "terraform.tfstate",

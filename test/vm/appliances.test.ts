@@ -6,15 +6,15 @@ import { startSandbox } from "../support/sandbox.ts";
 import { clis, workspace } from "../support/terraform.ts";
 
 const PLACE = `
-  resource_pool_id = data.vsphere_compute_cluster.cluster.resource_pool_id
-  datastore_id     = data.vsphere_datastore.ds.id`;
+  resource_pool_id = local.sandbox.pool
+  datastore_id     = local.sandbox.datastore`;
 const vm = (name, body, place = PLACE) => `
 resource "vsphere_virtual_machine" "${name}" {
   name = "${name}"
   ${place}
   ${body}
 }`;
-const nic = (n, more = "") => `network_interface {\n network_id = data.vsphere_network.net[${n}].id\n ${more}\n}\n`;
+const nic = (n, more = "") => `network_interface {\n network_id = local.sandbox.networks[${n}]\n ${more}\n}\n`;
 const disk = (n, size, more = "") => `disk {\n label = "disk${n}"\n unit_number = ${n}\n size = ${size}\n ${more}\n}\n`;
 const ovf = (more = "", file = "appliance.ova") => `ovf_deploy {\n local_ovf_path = "${file}"\n ${more}\n}\n`;
 const vapp = (properties, more = "") => `vapp {\n properties = ${JSON.stringify(properties)}\n ${more}\n}\n`;
@@ -149,7 +149,7 @@ test.concurrent("an appliance deploys on hosts with no standard switch, whatever
   const lookup = `
 data "vsphere_distributed_virtual_switch" "dvs" {
   name          = "DVS0"
-  datacenter_id = data.vsphere_datacenter.dc.id
+  datacenter_id = local.sandbox.datacenter
 }
 resource "vsphere_distributed_port_group" "ephemeral" {
   name                            = "ephemeral"
@@ -158,7 +158,7 @@ resource "vsphere_distributed_port_group" "ephemeral" {
 }
 data "vsphere_host" "other" {
   name          = "DC0_H0"
-  datacenter_id = data.vsphere_datacenter.dc.id
+  datacenter_id = local.sandbox.datacenter
 }
 data "vsphere_ovf_vm_template" "nsx" {
   name              = "nsx"
@@ -209,7 +209,7 @@ test.concurrent("every source honours disk formats, datastore clusters and inher
   const shelf = JSON.parse(await sandbox.govc("library.info", "-json", "/wide-images/shelf"))[0].id;
   const inPod = PLACE.replace(/datastore_id.*/, "datastore_cluster_id = data.vsphere_datastore_cluster.pod.id");
   const pod =
-    'data "vsphere_datastore_cluster" "pod" {\n name = "DC0_POD0"\n datacenter_id = data.vsphere_datacenter.dc.id\n}';
+    'data "vsphere_datastore_cluster" "pod" {\n name = "DC0_POD0"\n datacenter_id = local.sandbox.datacenter\n}';
   const wide = (more = "") => ovf(more, "wide.ova");
   const bare = (more = "") =>
     vm(

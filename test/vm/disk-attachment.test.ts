@@ -121,7 +121,7 @@ test("mistakes are refused by the plan", async () => {
 
 test("an attachment takes no disk or slot of the VM's, and a shared mapping must be of its LUN", async () => {
   const free = ["datastore_id = vsphere_virtual_disk.data[5].datastore_id", 'path = "volumes/5.vmdk"'];
-  const home = "datastore_id = data.vsphere_datastore.ds.id";
+  const home = "datastore_id = local.sandbox.datastore";
   const before = (await inspect(sandbox, "db")).layout;
   const { errors } = await tf.tryApply(
     [

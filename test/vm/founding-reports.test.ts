@@ -14,7 +14,7 @@ const dynamicDisks = (list) => `dynamic "disk" {
     unit_number      = disk.key
     attach           = disk.value.path != null ? true : null
     path             = disk.value.path
-    datastore_id     = disk.value.path != null ? data.vsphere_datastore.ds.id : null
+    datastore_id     = disk.value.path != null ? local.sandbox.datastore : null
     size             = disk.value.path == null ? disk.value.size : null
     thin_provisioned = disk.value.path == null ? disk.value.type == "thin" : null
     eagerly_scrub    = disk.value.path == null ? disk.value.type == "eager" : null
@@ -30,7 +30,7 @@ const SHARED_DISK = block(
 const THREE_DISKS = block(
   'data "vsphere_virtual_machine" "three"',
   'name = "three"',
-  "datacenter_id = data.vsphere_datacenter.dc.id",
+  "datacenter_id = local.sandbox.datacenter",
 );
 
 async function setup(sandbox) {
@@ -104,6 +104,7 @@ for (const cli of clis) {
     const sandbox = await startSandbox({ apiVersion: "5.5" });
     try {
       const tf = await workspace(sandbox, { cli });
+      tf.declareLookups();
       const lines = [clone(), nic(0), disk("disk0", 0, 1), disk("disk1", 1, 2)];
       const { warnings } = await tf.apply(vmBlock("old", lines));
       expect(warnings).toEqual([]);

@@ -1,12 +1,7 @@
 import { expect } from "vitest";
 import { block, clone, nic, stories } from "../support/machines.ts";
+import { address, behave, isGuest, linux, linuxOptions } from "./guest-configs.ts";
 
-const address = (ip) => block("network_interface", `ipv4_address = "${ip}"`, "ipv4_netmask = 24");
-const linuxOptions = (name) => block("linux_options", `host_name = "${name}"`, 'domain = "example.test"');
-const linux = (name, ip, ...lines) => [
-  nic(0),
-  clone(block("customize", linuxOptions(name), address(ip), 'ipv4_gateway = "192.0.2.1"', ...lines)),
-];
 const windows = (...lines) => [nic(0), block("clone", "template_uuid = local.windows", block("customize", ...lines))];
 const domainMember = (password) =>
   block(
@@ -19,17 +14,8 @@ const domainMember = (password) =>
 const [RECORD, RECUSTOMIZE, REPLACE] = ["warn", "recustomize", "replace"].map(
   (value) => `on_customize_change = "${value}"`,
 );
-const WARN = 'on_guest_timeout = "warn"';
 const NOT_APPLIED = /^The guest customization of VM .* is not applied/;
 const FOUR = ["192.0.2.4", "198.51.100.4", "203.0.113.4", "10.0.0.4"];
-
-const isGuest =
-  (hostName, ipAddress) =>
-  ({ guest, state }) => {
-    expect(guest).toMatchObject({ hostName, ipAddress });
-    expect(state.default_ip_address).toBe(ipAddress);
-  };
-const behave = (name, behaviour) => (sandbox) => sandbox.setGuest(name, behaviour);
 
 async function setup(sandbox) {
   await sandbox.govc(..."vm.create -on=false -g windows2019srv_64Guest -disk 1GB windows".split(" "));
@@ -168,45 +154,6 @@ stories(
             expect.stringContaining("&lt;unattend/&gt;"),
             "TOOLSDEPLOYPKG_SUCCEEDED",
           ]),
-      },
-    ],
-    // The shortest limit is a minute, so these four wait out the same one.
-    silent: [
-      {
-        it: "fails with what was seen, and the ways out",
-        before: behave("silent", { address: false }),
-        vm: [nic(0), "wait_for_guest_net_timeout = 1"],
-        fails: /wait_for_guest_net_timeout: .*Tools are running.* no address.*on_guest_timeout/,
-        check: ({ replan }) => expect(replan).toContain("is tainted"),
-      },
-      { it: "can be destroyed", vm: null },
-    ],
-    spared: [
-      {
-        it: "is kept untainted on request",
-        before: behave("spared", { tools: false }),
-        vm: [nic(0), "wait_for_guest_ip_timeout = 1", WARN],
-        warns: [/^The guest of "spared" is not ready: .*Tools are not running/],
-      },
-    ],
-    hung: [
-      {
-        it: "says how far its customization got",
-        before: behave("hung", { customization: "hang" }),
-        vm: [...linux("one", "192.0.2.51", "timeout = 1"), WARN],
-        warns: [/is not ready: Customization started in the guest but did not end.*cards are disconnected/],
-      },
-    ],
-    unrouted: [
-      {
-        it: "falls back to an address with no route",
-        vm: [
-          nic(0),
-          "wait_for_guest_net_timeout = 1",
-          clone(block("customize", linuxOptions("one"), address("192.0.2.61"))),
-        ],
-        warns: [/reports no default route/],
-        check: isGuest("one", "192.0.2.61"),
       },
     ],
   },

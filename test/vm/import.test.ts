@@ -29,7 +29,7 @@ async function estate({ onTestFinished }, cli) {
   await sandbox.govc("folder.create", "/DC0/vm/apps");
   await sandbox.govc("tags.category.create", "-m", "policy");
   await sandbox.govc("tags.create", "-c", "policy", "backup");
-  return { sandbox, tf: await workspace(sandbox, { cli, launch: false }) };
+  return { sandbox, tf: await workspace(sandbox, { cli }) };
 }
 
 test.concurrent.for(clis)(

@@ -23,7 +23,7 @@ resource "vsphere_custom_attribute" "owner" {
 resource "vsphere_folder" "apps" {
   path          = "apps"
   type          = "vm"
-  datacenter_id = data.vsphere_datacenter.dc.id
+  datacenter_id = local.sandbox.datacenter
 }`;
 const labelled = (role, owner) => [
   `tags = [vsphere_tag.role["${role}"].id]`,
@@ -192,7 +192,8 @@ const HOST = `
 data "vsphere_datacenter" "dc" {}
 data "vsphere_host" "host" { datacenter_id = data.vsphere_datacenter.dc.id }
 ${block('data "vsphere_datastore" "ds"', 'name = "LocalDS_0"', "datacenter_id = data.vsphere_datacenter.dc.id")}
-${block('data "vsphere_network" "net"', "count = 1", 'name = "VM Network"', "datacenter_id = data.vsphere_datacenter.dc.id")}`;
+${block('data "vsphere_network" "net"', "count = 1", 'name = "VM Network"', "datacenter_id = data.vsphere_datacenter.dc.id")}
+locals { sandbox = { datastore = data.vsphere_datastore.ds.id, networks = data.vsphere_network.net[*].id } }`;
 const onHost = ["resource_pool_id = data.vsphere_host.host.resource_pool_id", nic(0)];
 
 stories(

@@ -46,7 +46,7 @@ const FAILING = {
   empty_pod: [null, ["datastore_cluster_id = local.pod"], /datastore_cluster_id: .* has no datastore/],
   no_file: [
     null,
-    [boot, disk("data", 1, null, "attach = true", "datastore_id = data.vsphere_datastore.ds.id", 'path = "none.vmdk"')],
+    [boot, disk("data", 1, null, "attach = true", "datastore_id = local.sandbox.datastore", 'path = "none.vmdk"')],
     /none\.vmdk/,
   ],
   template_twin: [null, ['name = "template"'], /name: \/DC0\/vm\/template already exists/],

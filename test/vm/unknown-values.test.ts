@@ -14,14 +14,14 @@ const each = (type, list, ...lines) =>
 const disks = (sizes) =>
   each("disk", sizes, 'label = join("", ["disk", disk.key])', "unit_number = disk.key", "size = disk.value");
 const cards = (indexes) =>
-  each("network_interface", indexes, "network_id = data.vsphere_network.net[network_interface.value].id");
+  each("network_interface", indexes, "network_id = local.sandbox.networks[network_interface.value]");
 const lateSettings = (memory, datastore) => [
   clone(),
   `name = ${late('"late"')}`,
   `memory = ${late(memory)}`,
   `datastore_id = ${late(`data.vsphere_datastore.${datastore}.id`)}`,
   `extra_config = { "guestinfo.a" = ${late('"1"')} }`,
-  nic(late("data.vsphere_network.net[1].id")),
+  nic(late("local.sandbox.networks[1]")),
   disk("boot", 0, late("2"), `thin_provisioned = ${late("false")}`),
   disk("data", 1, 1, `datastore_id = ${late("data.vsphere_datastore.ds2.id")}`),
 ];

@@ -1,18 +1,17 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { redactJson, redactXml } from "../debug-log.ts";
 import { UnsupportedError } from "../errors.ts";
 import { Fault, faultOf, isFault } from "../fault.ts";
 import { DATA, METHODS } from "../generated/table.ts";
-import { changesServer, decodeFault } from "../soap.ts";
+import { changesServer } from "../soap.ts";
 import { isA } from "../types.ts";
 import { moRef, typed } from "../values.ts";
-import { decode, decodeResult, NUMBER_TYPES } from "./decode.ts";
+import { decode, NUMBER_TYPES } from "./decode.ts";
 import { encodeElement, encodeRequest } from "./encode.ts";
 import { dataType, methodEntry } from "./table.ts";
 import { releaseName, serviceDialect, vimDialect } from "./versions.ts";
-import { childNamed, parseXml } from "./xml.ts";
+import { parseXml } from "./xml.ts";
 
 const latest = vimDialect(["9.1.1.0"]);
 const old = vimDialect(["5.5"]);
@@ -182,27 +181,4 @@ test("debug files hide every field that the API marks as secret, and free-form v
   }
   expect(redactXml("<a><key>guestinfo.x</key></a>")).toContain("guestinfo.x");
   expect(redactJson('{"value":"s3cret","spec":{"password":"s3cret","name":"n"}}')).toMatch(/^(?!.*s3cret).*"n"/s);
-});
-
-const corpus = new URL("../../../../shared/corpus/soap/", import.meta.url);
-describe.skipIf(!existsSync(corpus))("replies recorded from real servers", () => {
-  const leavesOfXml = (element) =>
-    element.children.length ? element.children.flatMap(leavesOfXml) : element.text.trim() ? [element.name] : [];
-  const leavesOf = (value) => {
-    if (typeof value !== "object") return Number.isNaN(value) || String(value).trim() === "" ? 0 : 1;
-    if (!Array.isArray(value) && !value._type) return 1;
-    return Object.entries(value).reduce((sum, [key, inner]) => sum + (key === "_type" ? 0 : leavesOf(inner)), 0);
-  };
-  test.each(existsSync(corpus) ? readdirSync(corpus).filter((name) => name.endsWith(".xml")) : [])(
-    "%s loses no value",
-    async (name) => {
-      const root = await parseXml(readFileSync(new URL(name, corpus), "utf8"));
-      const response = childNamed(root, "Body")?.children[0] ?? root;
-      if (response.name === "Fault") return expect(decodeFault(response).fault._type).toBe("InvalidLogin");
-      const method = response.name.replace(/Response$/, "");
-      const entry = methodEntry(`vim.${method}`) ?? methodEntry(`pbm.${method}`);
-      const value = decodeResult(response, entry?.fields.get("returnval") ?? { type: "anyType" });
-      expect(leavesOf(value)).toBe(leavesOfXml(response).length);
-    },
-  );
 });

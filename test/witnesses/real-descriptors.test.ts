@@ -1,9 +1,10 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { checkValue, describeAppliance, parseDescriptor } from "./index.ts";
+import { checkValue, describeAppliance, parseDescriptor } from "../../src/ovf/index.ts";
 
-const corpus = new URL("../../../shared/corpus/ovf/", import.meta.url);
-const load = (name) => parseDescriptor(readFileSync(new URL(`${name}.ovf`, corpus)), name);
+const corpus = join(process.env.CORPUS, "ovf");
+const load = (name) => parseDescriptor(readFileSync(join(corpus, `${name}.ovf`)), name);
 const first = (name, choices) => describeAppliance(load(name), choices).machines[0];
 
 // Read from the files with another XML parser: VMs, options and networks; then, for the first VM in the default
@@ -43,7 +44,7 @@ const expected = [
   ["zimbra-bom", 1, 0, 1, "ubuntuGuest", 1, 2048, 1, 9, [6144, 12288]],
 ];
 
-describe.skipIf(!existsSync(corpus))("real descriptors", () => {
+describe("real descriptors", () => {
   it("are all listed", () => {
     const names = readdirSync(corpus).filter((name) => name.endsWith(".ovf"));
     expect(expected.map(([name]) => `${name}.ovf`).sort()).toEqual(names.sort());
