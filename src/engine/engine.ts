@@ -134,7 +134,7 @@ export class Engine<Env extends object> implements ProviderServer {
       const resource = lookUp(this.resources, type);
       hideSecrets(resource.fields, config, context.report);
       if (config) {
-        const predecessor = prior ? null : this.#fates.create(type, config, from);
+        const predecessor = prior ? null : this.#fates.create(type, resource.fields, config, from);
         const isDoomed = (value: unknown): boolean => this.#fates.isDoomed(value);
         const presumed = predecessor !== null && from === undefined;
         const question = { config, prior, predecessor, presumed, isDoomed, offline: this.#offline, subject };
@@ -146,7 +146,8 @@ export class Engine<Env extends object> implements ProviderServer {
       return undefined;
     });
     if (prior) this.#fates.decide(type, prior.id, planned?.requiresReplace.length === 0 ? "stays" : "goes");
-    context.notes.handover = handover;
+    const { successor, ...notes } = context.notes;
+    context.notes = { ...notes, handover: { ...handover, successor: prior ? undefined : successor } };
     // Core would refuse it too, but by blaming the provider once for each attribute. An apply refreshes nothing.
     if (repeated && !this.#refreshed && planned?.requiresReplace.length) {
       const detail = `${planned.requiresReplace.map(formatPath).join(", ")} was not known when this update was planned, and has proved different. Nothing was changed. Plan again to see the replacement.`;
@@ -166,8 +167,8 @@ export class Engine<Env extends object> implements ProviderServer {
   async apply(type: string, request: ChangeRequest & { planned: ObjectValue | null }): Promise<Reply & Instance> {
     const { config, prior, planned } = request;
     const context = this.#context(request.private);
-    const { replaced, given } = takeHandover(context.notes);
-    if (!planned && replaced) context.notes = replaced;
+    const { replaced, given, successor } = takeHandover(context.notes);
+    if (!planned) context.notes = { ...(replaced ?? context.notes), successor };
     const subject = subjectOf(type, planned ?? prior);
     let state = prior;
     const action = !planned ? "destroy" : prior ? "update" : "create";
@@ -181,6 +182,7 @@ export class Engine<Env extends object> implements ProviderServer {
       } else if (prior) {
         await resource.definition.delete(workingValues(resource.fields, prior) as never, context);
         state = null;
+        this.#fates.decide(type, prior.id, "goes");
       }
     });
     return this.#reply(type, state, context);

@@ -13,11 +13,14 @@ export interface Handover {
   /** The CLI hands the second plan's private state to the destroying half of a replacement, too. */
   replaced?: Notes | undefined;
   given?: Given | undefined;
+  /** What the plan of a creation has put in `notes.successor`. */
+  successor?: unknown;
 }
 
 export function takeHandover(notes: Notes): Handover {
   const { handover = {} } = notes;
   delete notes.handover;
+  delete notes.successor;
   return handover as Handover;
 }
 

@@ -4,7 +4,10 @@ import type { ObjectValue } from "./value.ts";
 
 export type Log = (level: "trace" | "debug" | "info" | "warn" | "error", message: string) => void;
 
-/** Notes that Terraform stores beside an instance and never shows. They may vanish at any time. */
+/**
+ * Notes that Terraform stores beside an instance and never shows. They may vanish at any time. What the plan of a
+ * creation puts in `successor` is not stored: it reaches the destroy of whatever that replaces, even a tainted object.
+ */
 export type Notes = Record<string, unknown>;
 
 /** What every call gets, beside what the provider's configuration supplies. */
@@ -40,7 +43,7 @@ export interface Plan<F extends Fields> {
   config: Draft<F>;
   /** Null when the object is to be created, which includes the second half of a replacement. */
   prior: State<F> | null;
-  /** In the second half of a replacement, the strings, numbers and bools of the object that is destroyed. */
+  /** In the second half of a replacement, the strings, numbers and bools of the object that is destroyed, and the ids in its blocks. */
   predecessor: Partial<State<F>> | null;
   /** The predecessor is only a namesake that has had no plan yet, as a tainted object never has. */
   presumed: boolean;

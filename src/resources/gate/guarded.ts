@@ -41,7 +41,11 @@ export function guarded(definition: Definition): Definition {
     ...definition,
     create: (planned, context) => create(planned, withGate({ prior: null, planned }, context)),
     update: update && ((planned, prior, context) => update(planned, prior, withGate({ prior, planned }, context))),
-    delete: (prior, context) => definition.delete(prior, withGate({ prior, planned: null }, context)),
+    async delete(prior, context): Promise<unknown> {
+      const { lack } = (context.notes.successor ?? {}) as { lack?: string };
+      if (lack) throw new Error(`Its successor cannot be made, so it is kept. ${lack} Correct that, or make it first.`);
+      return definition.delete(prior, withGate({ prior, planned: null }, context));
+    },
   };
 }
 

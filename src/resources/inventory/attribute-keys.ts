@@ -49,3 +49,9 @@ function idOf(key: string, definitions: Definitions): string {
     throw new ArgumentError(["custom_attributes", { key }], (cause as Error).message, { cause });
   }
 }
+
+/** Throws for a name that no attribute has, since that error can offer the near ones. */
+export async function isAttribute(vc: Client, key: string): Promise<boolean> {
+  await refuseUnknownNames(vc, [key]);
+  return !isId(key) || (await vc.shared("custom attributes", () => customAttributes(vc))).some(({ id }) => id === key);
+}

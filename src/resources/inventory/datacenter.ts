@@ -38,7 +38,7 @@ export const datacenter = resource({
     await requireVCenter("A datacenter", context);
     await checkLabels(planned, context);
     await checkNeeds("datacenter", plan, context, {
-      folder: aNamed("folder", (path, vc) => requireFolderAt(vc, path)),
+      folder: aNamed("datacenter folder", (path, vc) => requireFolderAt(vc, path)),
       name: free(async (_, vc, it) => (await findByPath(vc, pathFor(it)))?.value),
     });
     if (planned.name !== prior?.name || planned.folder !== prior?.folder)

@@ -11,7 +11,7 @@ import { deletionOnly, type Effects } from "../gate/guarded.ts";
 import { pickNamed } from "../shared/lookup.ts";
 import { aNamed, checkNeeds } from "../shared/needs.ts";
 import { requireRest } from "../shared/requirements.ts";
-import { refuseUnknownNames } from "./attribute-keys.ts";
+import { isAttribute, refuseUnknownNames } from "./attribute-keys.ts";
 import { checkAddedTags, labelEffects, labelFields } from "./labels.ts";
 import { categories, TAGGING_PRIVILEGES, tagsIn } from "./tagging.ts";
 
@@ -46,7 +46,7 @@ export function withLabelRules(any: ResourceDefinition<Fields, Env>): ResourceDe
       await definition.plan?.(plan, context);
       await checkAddedTags(plan, context);
       await checkNeeds(definition.type, plan, context, {
-        custom_attributes: aNamed("custom attribute", (key, vc) => refuseUnknownNames(vc, [key]).then(() => true)),
+        custom_attributes: aNamed("custom attribute", (key, vc) => isAttribute(vc, key)),
       });
       // The resource may have planned itself afresh. Offline, a change is planned again at apply, when more is known.
       plan.planned.default_tag_ids = plan.offline && !isDeepStrictEqual(plan.planned, plan.prior) ? UNKNOWN : ids;

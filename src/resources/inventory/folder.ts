@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { oneOf, string } from "../../schema/attributes.ts";
 import { blaming } from "../../schema/diagnostics.ts";
-import type { Values } from "../../schema/fields.ts";
+import type { Draft, Values } from "../../schema/fields.ts";
 import { isKnown, type Unknown } from "../../schema/value.ts";
 import { type Client, moRef, sameRef } from "../../vsphere/index.ts";
 import { ancestorsOf, findOne, pathOf } from "../../vsphere/inventory.ts";
@@ -10,10 +10,11 @@ import { createOnce, finishCreation } from "../shared/creation.ts";
 import { lookUp, namesOf, propertiesOf } from "../shared/lookup.ts";
 import { aNamed, anObject, checkNeeds, free } from "../shared/needs.ts";
 import { deletedOrMoved } from "../shared/placement.ts";
-import { willExist } from "../shared/planned.ts";
+import { willBeRenamed, willExist } from "../shared/planned.ts";
 import { privileges } from "../shared/privileges.ts";
 import { refuseIfHolding, unlessGone } from "../shared/removal.ts";
 import { requireVCenter } from "../shared/requirements.ts";
+import type { FolderKind } from "./folders.ts";
 import {
   absoluteFolderPath,
   folderAt,
@@ -64,7 +65,8 @@ export const folder = resource({
       datacenter_id: async (id, vc, { type }) => type === "datacenter" || anObject("Datacenter")(id, vc),
       path: checkPath,
     });
-    if (planned.path !== prior?.path) await announce(planned.path, replace.length > 0 ? undefined : prior?.id, context);
+    if (planned.path !== prior?.path || planned.type !== prior.type)
+      await announce(planned, replace.length > 0 ? undefined : prior?.id, context);
   },
   effects: (change) => deletedOrMoved(change, change.prior?.id, "path"),
   // Version 0 knew only VM folders, by path. The next read turns that into an id.
@@ -132,20 +134,25 @@ export const folderLookup = dataSource({
 
 async function checkPath(path: string, vc: Client, it: Values<typeof fields>): Promise<void> {
   const [wanted, parent] = [await wantedPath(vc, it), folderNames(path).slice(0, -1).join("/")];
-  if (parent) await aNamed("folder", () => requireFolderAt(vc, posix.dirname(wanted)))(parent, vc, it);
+  if (parent) await aNamed(`${it.type} folder`, () => requireFolderAt(vc, posix.dirname(wanted)))(parent, vc, it);
   await free(async () => (await folderAt(vc, wanted))?.value)(path, vc, it);
 }
 
 /** Tells the plans that follow of a new path. A folder that exists takes its subfolders along. */
-async function announce(path: string | Unknown, id: string | undefined, context: Context): Promise<void> {
+async function announce({ path, type }: Draft<typeof fields>, id: string | undefined, context: Context): Promise<void> {
   const { vc, offline } = context;
-  willExist("folder", path, context);
+  const kinds = isKnown(type) ? [type] : (fields.type.choices as FolderKind[]);
+  const willHave = (newPath: string | Unknown): void => {
+    for (const kind of kinds) willExist(`${kind} folder`, newPath, context);
+  };
+  willHave(path);
   if (!isKnown(path) || offline || !id?.match(/^[^/]/)) return;
   const below = await unlessGone(vc.list(moRef("Folder", id), "Folder", ["name"], { tolerateForbidden: true }));
   for (const chain of await Promise.all((below ?? []).map(({ ref }) => ancestorsOf(vc, ref)))) {
     const names = chain.slice(chain.findIndex(({ ref }) => ref.value === id) + 1).map(({ name }) => name);
-    willExist("folder", [path, ...names].join("/"), context);
+    willHave([path, ...names].join("/"));
   }
+  for (const renamed of [id, ...(below ?? []).map(({ ref }) => ref.value)]) willBeRenamed(renamed, context);
 }
 
 async function wantedPath(vc: Client, { type, datacenter_id, path }: Values<typeof fields>): Promise<string> {

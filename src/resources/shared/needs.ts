@@ -10,8 +10,8 @@ import { type Client, HttpError, isFault, type ManagedTypeName, moRef } from "..
 import { NotFoundError } from "../../vsphere/inventory.ts";
 import { SsoError } from "../../vsphere/sso/exchange.ts";
 import type { Context } from "../define.ts";
-import { type FolderKind, findFolder } from "../inventory/folders.ts";
-import { isPlanned, type NamedKind, nameIn, reportLack } from "./planned.ts";
+import type { FolderKind } from "../inventory/folders.ts";
+import { findLastingFolder, isPlanned, type NamedKind, nameIn, reportLack } from "./planned.ts";
 
 /** Throws if what one value names is missing. It is skipped if it reads an argument of `it` that is not known yet. */
 export type Need<It = unknown, Part = string> = (value: Part, vc: Client, it: It) => Promise<unknown>;
@@ -117,7 +117,9 @@ export function aNamed<It>(
 }
 
 export function aFolder(kind: FolderKind): Need<{ datacenter_id: string }> {
-  return aNamed("folder", (path, vc, it) => findFolder(vc, moRef("Datacenter", it.datacenter_id), kind, path));
+  return aNamed(`${kind} folder`, (path, vc, it) =>
+    findLastingFolder(vc, moRef("Datacenter", it.datacenter_id), kind, path),
+  );
 }
 
 /** `find` gives the id of whatever has the name already. A name cannot be taken in a folder that is still to be made. */

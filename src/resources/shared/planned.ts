@@ -2,13 +2,15 @@
 
 import type { Path } from "../../schema/diagnostics.ts";
 import { isKnown, type Unknown } from "../../schema/value.ts";
+import type { MoRef } from "../../vsphere/index.ts";
 import { type Client, onePer } from "../../vsphere/index.ts";
-import { unescapeName } from "../../vsphere/inventory.ts";
+import { NotFoundError, unescapeName } from "../../vsphere/inventory.ts";
 import type { Context } from "../define.ts";
-import { normaliseFolderPath } from "../inventory/folders.ts";
+import type { FolderKind } from "../inventory/folders.ts";
+import { findFolder, normaliseFolderPath } from "../inventory/folders.ts";
 
 export type NamedKind =
-  | "folder"
+  | `${FolderKind | "datacenter"} folder`
   | "datacenter"
   | "datastore"
   | "file"
@@ -25,7 +27,7 @@ export type NamedKind =
 const namesOf = onePer((_: Client) => new Map<NamedKind, Set<string | Unknown>>());
 
 function spelling(kind: NamedKind, name: string): string {
-  if (kind === "folder") return normaliseFolderPath(name);
+  if (kind.endsWith(" folder")) return normaliseFolderPath(name);
   if (kind === "principal") return name.normalize().toLowerCase();
   return (kind === "datacenter" ? unescapeName(name) : name).normalize();
 }
@@ -50,6 +52,20 @@ export function isPlanned(kind: NamedKind, name: string, { vc }: Pick<Context, "
   return [...(namesOf(vc).get(kind) ?? [])].some((planned) => !isKnown(planned) || planned === spelling(kind, name));
 }
 
+const renamed = onePer((_: Client) => new Set<string>());
+
+/** Call from the plan that gives the folder with this id another path. */
+export function willBeRenamed(id: string, { vc }: Pick<Context, "vc">): void {
+  renamed(vc).add(id);
+}
+
+/** The folder at a path, unless this run takes that path from it. */
+export async function findLastingFolder(vc: Client, datacenter: MoRef, kind: FolderKind, path: string): Promise<MoRef> {
+  const folder = await findFolder(vc, datacenter, kind, path);
+  if (renamed(vc).has(folder.value)) throw new NotFoundError(`This run renames the folder ${JSON.stringify(path)}.`);
+  return folder;
+}
+
 export interface Lack {
   /** Names the object that is to be made. */
   subject: string;
@@ -61,12 +77,17 @@ export interface Lack {
 }
 
 /** Another provider may yet make what is missing, so it only warns, unless something would be destroyed first. */
-export function reportLack({ subject, path, problem, replacing }: Lack, { report }: Pick<Context, "report">): void {
+export function reportLack(
+  { subject, path, problem, replacing }: Lack,
+  { report, notes }: Pick<Context, "report" | "notes">,
+): void {
   if (replacing) {
     const remedy = "It would be destroyed for a successor that cannot be made. Correct that, or make it first.";
     report.error(`Cannot replace ${subject}`, `${problem} ${remedy}`, path);
   } else {
     const detail = `${problem} Unless something else in this run makes it first, the apply fails.`;
     report.warn(`What ${subject} needs is missing`, detail, path);
+    // This may be the successor of a tainted object under another name.
+    notes.successor = { ...(notes.successor as object), lack: problem };
   }
 }

@@ -1,11 +1,11 @@
 /** The part of a plan that VMFS and NAS datastores share. */
+
 import type { Plan } from "../../schema/definition.ts";
 import { isKnown, type Unknown } from "../../schema/value.ts";
 import { type MoRef, moRef } from "../../vsphere/index.ts";
 import { datacenterOf, unescapeName } from "../../vsphere/inventory.ts";
 import type { Context } from "../define.ts";
-import { findFolder } from "../inventory/folders.ts";
-import { isPlanned, willExist } from "../shared/planned.ts";
+import { findLastingFolder, isPlanned, willExist } from "../shared/planned.ts";
 import { type datastoreFields, datastoreOn } from "./datastores.ts";
 import { Needs, named } from "./needs.ts";
 import { losesName, willJoinCluster, willRenameDatastore } from "./planned-storage.ts";
@@ -18,8 +18,8 @@ export async function checkFolder(
   folder: string | Unknown | null,
   context: Context,
 ): Promise<MoRef | undefined> {
-  if (!isKnown(folder) || (folder && isPlanned("folder", folder, context))) return undefined;
-  return needs.find("folder", () => findFolder(context.vc, datacenter, "datastore", folder ?? ""));
+  if (!isKnown(folder) || (folder && isPlanned("datastore folder", folder, context))) return undefined;
+  return needs.find("folder", () => findLastingFolder(context.vc, datacenter, "datastore", folder ?? ""));
 }
 
 /**

@@ -2,6 +2,7 @@ import { faultOf } from "../../vsphere/index.ts";
 import type { Context } from "../define.ts";
 import { wasAdopted } from "./birth/adoption.ts";
 import { keepsFile } from "./disks/changes.ts";
+import { sameDatastorePath } from "./disks/fields.ts";
 import { findDisks, isSameDisk, isStray, type LiveDisk, liveDisks } from "./disks/live.ts";
 import { withSharedKept } from "./disks/shared.ts";
 import type { Vm, VmState } from "./fields.ts";
@@ -21,20 +22,28 @@ export function disksToSpare(machine: Machine, stored: Vm, notes: VmNotes): Live
     const declared = stored.disk[found.indexOf(disk)];
     if (!declared) return disk.firstClass || !notes.sourceDisks?.includes(disk.backing.uuid ?? "");
     // An import, and the incumbent among an appliance's disks, list other people's volumes too.
-    const isListedOnly = !notes.born && !notes.declaresDisks && isStray(disk, machine.config);
+    const isListedOnly =
+      !notes.born &&
+      !notes.declaresDisks &&
+      isStray(disk.path, machine.config.files.vmPathName ?? "", machine.config.name);
     return keepsFile(declared, disk) || !isSameDisk(declared, disk) || isListedOnly;
   });
 }
 
 export async function destroyVm(stored: VmState, context: Context): Promise<void> {
-  requireUnprotected(stored);
+  requireUnprotected(stored, notesOf(context));
   const machine = await locate(stored, context);
   if (!machine) return;
   if (wasAdopted(context.vc, machine.ref)) {
     const detail = "It was still marked as unfinished, so its successor adopted it. Replace it again for a new VM.";
     return context.report.warn(`VM ${JSON.stringify(stored.name)} is kept`, detail);
   }
-  await destroyMachine(machine, await withSharedKept(stored, stored.disk, machine, context), context);
+  const { labels = [], paths = [] } = notesOf(context).successor ?? {};
+  const disk = stored.disk.map((it) => {
+    if (paths.some((path) => sameDatastorePath(path, it.path ?? ""))) return { ...it, attach: true };
+    return labels.includes(it.label) ? { ...it, keep_on_remove: true } : it;
+  });
+  await destroyMachine(machine, await withSharedKept({ ...stored, disk }, disk, machine, context), context);
 }
 
 export async function destroyMachine(machine: Machine, stored: Vm, context: Context): Promise<void> {

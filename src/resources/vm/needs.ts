@@ -1,13 +1,15 @@
 /** What a VM's plan names and the server may lack. A replacement must know that before it destroys anything. */
+
 import type { Path } from "../../schema/diagnostics.ts";
 import { isKnown } from "../../schema/value.ts";
-import { type Client, Fault, type MoRef } from "../../vsphere/index.ts";
+import { type Client, Fault, type MoRef, onePer } from "../../vsphere/index.ts";
 import { NotFoundError, nearMatches, pathOf } from "../../vsphere/inventory.ts";
 import type { Context } from "../define.ts";
-import { findFolder, normaliseFolderPath, sameFolderPath } from "../inventory/folders.ts";
+import { normaliseFolderPath, sameFolderPath } from "../inventory/folders.ts";
 import { childNamed, sameName } from "../shared/placement.ts";
-import { isPlanned, reportLack } from "../shared/planned.ts";
+import { findLastingFolder, isPlanned, reportLack } from "../shared/planned.ts";
 import { locateFile, plainPath, statFile } from "../storage/datastore-files.ts";
+import { attachmentsOf } from "../storage/disk-files.ts";
 import type { Vm } from "./fields.ts";
 import { computeResourceOf, type Pool, poolById } from "./placement/lookups.ts";
 import type { Targets } from "./placement/targets.ts";
@@ -21,6 +23,9 @@ interface Inquiry {
   context: Context;
   lacks(path: Path, problem: string): void;
 }
+
+/** The VMs that successors are to be cloned from. A destroy that is planned later looks here. */
+export const neededSources = onePer((_: Client) => new Set<string>());
 
 export async function checkNeeds(wanted: Vm, targets: Targets, planning: Planning, context: Context): Promise<void> {
   const { name: subject, predecessor } = planning;
@@ -43,8 +48,8 @@ async function checkFolder({ wanted, pool, planning, context, lacks }: Inquiry):
   const { vc } = context;
   const path = normaliseFolderPath(wanted.folder ?? "");
   if (!isKnown(config.folder) || (prior && sameFolderPath(path, prior.folder ?? ""))) return;
-  if (path ? isPlanned("folder", path, context) : !predecessor) return;
-  const folder = await findFolder(vc, pool.datacenter, "vm", path).catch((error: unknown) => {
+  if (path ? isPlanned("vm folder", path, context) : !predecessor) return;
+  const folder = await findLastingFolder(vc, pool.datacenter, "vm", path).catch((error: unknown) => {
     if (!(error instanceof NotFoundError)) throw error;
     lacks(["folder"], error.message);
   });
@@ -55,9 +60,12 @@ async function checkFolder({ wanted, pool, planning, context, lacks }: Inquiry):
     lacks(["name"], `${await pathOf(vc, namesake)} already exists.`);
 }
 
-async function checkSource({ wanted: { clone }, planning: { predecessor }, lacks }: Inquiry): Promise<void> {
-  if (predecessor && clone[0]?.template_uuid?.toLowerCase() === predecessor.id)
-    lacks(["clone", 0, "template_uuid"], "Its source is the VM itself.");
+async function checkSource({ wanted: { clone }, planning, context, lacks }: Inquiry): Promise<void> {
+  const [source, path] = [clone[0]?.template_uuid?.toLowerCase(), ["clone", 0, "template_uuid"]];
+  if (!source || !planning.predecessor) return;
+  neededSources(context.vc).add(source);
+  if (source === planning.predecessor.id) lacks(path, "Its source is the VM itself.");
+  else if (planning.isDoomed(source)) lacks(path, "This run destroys its source.");
 }
 
 async function checkSpecification({ wanted, planning, context, lacks }: Inquiry): Promise<void> {
@@ -123,8 +131,7 @@ async function checkFiles({ wanted, targets, pool, planning, context, lacks }: I
   for (const block of ["disk", "cdrom"] as const) {
     for (const [index, device] of wanted[block].entries()) {
       const mustExist = !("attach" in device) || device.attach;
-      // The file of a disk that is kept is still there when the successor makes its own.
-      const mustBeFree = !mustExist && predecessor !== null && device.keep_on_remove;
+      const mustBeFree = !mustExist && predecessor !== null;
       const datastore = targets.datastores.get(device.datastore_id ?? (mustBeFree ? (wanted.datastore_id ?? "") : ""));
       const isNew = !prior?.[block].some((it) => it.path === device.path && it.datastore_id === device.datastore_id);
       if (!device.path || !datastore || !isNew || !(mustExist || mustBeFree)) continue;
@@ -133,8 +140,10 @@ async function checkFiles({ wanted, targets, pool, planning, context, lacks }: I
       const file = await locateFile(vc, names, device.path);
       const exists = await vc.shared(`file:${file.name}`, () => statFile(vc, file, {}));
       if (mustExist && !exists) lacks([block, index, "path"], `There is no file at ${file.name}.`);
-      if (mustBeFree && exists)
-        lacks([block, index, "path"], `${file.name} is kept, so no new disk can take its path.`);
+      if (!mustBeFree || !exists) continue;
+      const goes =
+        !device.keep_on_remove && (await attachmentsOf(vc, file)).some(({ vm }) => vm.value === predecessor?.moid);
+      if (!goes) lacks([block, index, "path"], `${file.name} is kept, so no new disk can take its path.`);
     }
   }
 }

@@ -1,6 +1,7 @@
 import type { Property } from "../../ovf/index.ts";
 import type { Notes } from "../../schema/definition.ts";
 import type { ScsiSetup } from "./devices/controllers.ts";
+import type { Successor } from "./successor.ts";
 
 /** Where a VM's hardware came from, which decides what happens to the parts that the configuration leaves out. */
 export type Origin = "blank" | "template" | "appliance" | "import";
@@ -39,6 +40,8 @@ export interface VmNotes {
   marked?: true | undefined;
   /** The spellings of the appliance's deployment option that it was made with. */
   deploymentOptions?: string[] | undefined;
+  /** Only in the plan of a creation, and in the destroy that makes room for it. */
+  successor?: Successor | undefined;
   /** The SCSI controllers as they were last read, which state shows only in sum. */
   scsi?: (ScsiSetup & { bus: number })[] | undefined;
   /** How far, and in what steps, the running VM's memory can grow, in MiB. */

@@ -1,9 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import { changedArguments } from "../../schema/compare.ts";
 import type { Plan } from "../../schema/definition.ts";
+import { ArgumentError, Report } from "../../schema/diagnostics.ts";
+import type { ObjectValue } from "../../schema/value.ts";
 import { isEmpty, isKnown, isWhollyKnown, UNKNOWN } from "../../schema/value.ts";
 import { workingValues } from "../../schema/working.ts";
 import type { Context } from "../define.ts";
+import { sameFolderPath } from "../inventory/folders.ts";
 import { planBootOrder } from "./devices/boot-order.ts";
 import { planPeripherals } from "./devices/peripherals.ts";
 import { planDevices } from "./devices/plan.ts";
@@ -31,10 +34,12 @@ import { BLANK_DEFAULTS } from "./sources/blank.ts";
 import { findSource } from "./sources/index.ts";
 import { planSource } from "./sources/plan.ts";
 import type { Source } from "./sources/source.ts";
+import { withFormerIds } from "./successor.ts";
 import { planVapp } from "./vapp/plan.ts";
 
 export async function planVm(plan: Plan<VmFields>, context: Context): Promise<void> {
   const notes = notesOf(context);
+  if (plan.presumed && !isInPlaceOf(plan)) plan.predecessor = null;
   if (refusesReplacement(plan, context)) return;
   if (plan.prior?.disks_inherited) notes.born = true;
   let touched = notes.unfinished !== undefined || notes.marked === true;
@@ -72,7 +77,7 @@ export async function planVm(plan: Plan<VmFields>, context: Context): Promise<vo
   if (origin === "import") planImported(planning);
   planSettings(planning);
   planSecrets(planning);
-  planPlacement(planning);
+  await planPlacement(planning, context);
   planScsiDefaults(planning);
   planDisks(planning);
   planDevices(planning);
@@ -94,6 +99,37 @@ export async function planVm(plan: Plan<VmFields>, context: Context): Promise<vo
   planCardAddresses(planning);
   if (!plan.offline && !context.report.failed && (changesVm || !plan.prior))
     await checkWithServer(planning, source, context);
+  if (plan.predecessor && !plan.offline && !context.report.failed) await checkWithFormerIds(planning, context);
+}
+
+/** A namesake in another place, which has had no plan yet, is most likely another resource's. */
+function isInPlaceOf({ config: { resource_pool_id: pool, folder }, predecessor }: Plan<VmFields>): boolean {
+  return (
+    pool === predecessor?.resource_pool_id && isKnown(folder) && sameFolderPath(folder ?? "", predecessor.folder ?? "")
+  );
+}
+
+/** By the time that an unknown id is known, the predecessor is gone. Most often it proves to be the one that was. */
+async function checkWithFormerIds(planning: Planning, context: Context): Promise<void> {
+  const { planned, predecessor, isDoomed, name, report } = planning;
+  const presumed = new Set<string>();
+  const likely = {
+    ...planning,
+    planned: withFormerIds(planned, predecessor as ObjectValue, isDoomed, presumed) as Planning["planned"],
+  };
+  if (presumed.size === 0) return;
+  const aside = { ...context, report: new Report() };
+  const check = async (): Promise<void> =>
+    checkWithServer({ ...likely, report: aside.report }, await plannedSource(likely, aside), aside);
+  // A former id that names nothing any more says nothing about the new one.
+  const failure = await check().catch((error: unknown) => {
+    if (!(error instanceof ArgumentError)) throw error;
+    return presumed.has(String(error.path.at(-1))) ? undefined : { detail: error.message, path: error.path };
+  });
+  const problem = failure ?? aside.report.diagnostics.find(({ severity }) => severity === "error");
+  if (!problem) return;
+  const doubt = `That holds if ${[...presumed].join(" and ")}, which is not known yet, stays as it is. If it does not, first apply what it depends on, with -target.`;
+  report.error(`Cannot replace ${name}`, `${problem.detail}\n\n${doubt}`, problem.path);
 }
 
 function originOf({ config, prior }: Plan<VmFields>, notes: VmNotes): Origin {

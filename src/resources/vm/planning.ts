@@ -52,3 +52,7 @@ export function warnOfBirthOnly(path: Path, { report, name }: Planning): void {
     path,
   );
 }
+
+/** The CLI asks for the plan of an update before a `-replace` or a destroy too, and does not say why it asks. */
+export const IF_IT_IS_TO_GO =
+  "If the VM is to go anyway, replace it with replace_trigger or a taint, or destroy it with -refresh=false.";

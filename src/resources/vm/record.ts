@@ -61,7 +61,7 @@ export async function recordShape(job: Job, machine: Machine, context: WriteCont
   const isReleased = (disk: LiveDisk): boolean =>
     origin !== "import" &&
     Boolean(prior?.disk.some(({ uuid, attach }) => !attach && uuid === disk.backing.uuid)) &&
-    (notes.born === true || !isStray(disk, machine.config));
+    (notes.born === true || !isStray(disk.path, machine.config.files.vmPathName ?? "", machine.config.name));
   const undeclared = live.filter((disk) => wanted.disk.length > 0 && !disks.includes(disk) && !disk.firstClass);
   const uuids = undeclared
     .filter((disk) => notes.sourceDisks?.includes(disk.backing.uuid ?? "") || isReleased(disk))

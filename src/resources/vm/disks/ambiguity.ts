@@ -20,6 +20,18 @@ export function refusesAmbiguity(
   stored: (Disk | undefined)[],
 ): boolean {
   if (!prior || releases.disks) return false;
+  for (const [index, block] of (config.disk as DiskDraft[]).entries()) {
+    const isLike = (disk: Disk | undefined): boolean =>
+      Boolean(disk && staysOnSlot(block, disk) && block.size === disk.size);
+    const moved = !stored[index] && isKnown(block.label) && !block.attach && stored.find(isLike);
+    if (!moved) continue;
+    report.error(
+      `The edit of the disks of ${name} reads two ways`,
+      `The new block ${JSON.stringify(block.label)} describes ${describeDisk(moved)}, whose label now stands for another slot. Say it in two applies: first rename the disks, or move them, and add the block after.`,
+      ["disk", index],
+    );
+    return true;
+  }
   for (const leaving of prior.disk.filter((disk) => !stored.includes(disk) && !disk.attach)) {
     const index = (config.disk as DiskDraft[]).findIndex((block, at) => {
       const continued = stored[at];

@@ -142,10 +142,10 @@ function isRelabelling(disks: DiskDraft[], stored: Disk[], byLabels: (number | u
   const own = stored.filter(({ attach }) => !attach);
   const sizeOf = ({ size, rdm_lun: lun }: DiskDraft): unknown => lun || size;
   const staysPut = (before: Disk): boolean =>
-    disks.some((disk) => bySlot(disk, before, 0, 0) && sizeOf(disk) === sizeOf(before));
+    disks.some((disk) => bySlot(disk, before, 0, 0) && (!isKnown(sizeOf(disk)) || sizeOf(disk) === sizeOf(before)));
   const suffers = (before: Disk): boolean => {
     const disk = disks[byLabels.indexOf(stored.indexOf(before))];
-    return !disk || sizeOf(disk) !== sizeOf(before);
+    return !disk || (isKnown(sizeOf(disk)) && sizeOf(disk) !== sizeOf(before));
   };
   return own.every(staysPut) && own.some(suffers);
 }

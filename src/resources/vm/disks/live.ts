@@ -91,9 +91,10 @@ export function isSameDisk(disk: Disk, live: LiveDisk): boolean {
 }
 
 /** Outside the VM's directory and, on another datastore, outside one that is named after the VM. */
-export function isStray({ inVmDirectory, path }: LiveDisk, { name }: vim.VirtualMachineConfigInfo): boolean {
+export function isStray(path: string, vmxPath: string, vmName: string): boolean {
   const directory = posix.dirname(path);
-  return !inVmDirectory && directory !== name && directory.replace(/_\d+$/, "") !== name;
+  const home = posix.dirname(splitDatastorePath(vmxPath).path);
+  return directory !== home && directory !== vmName && directory.replace(/_\d+$/, "") !== vmName;
 }
 
 /** Finds each stored disk on the server. A restore from backup keeps slots and sizes, and changes every UUID. */

@@ -9,9 +9,11 @@ import { pick } from "../pairing.ts";
 import { planMigration } from "../placement/plan.ts";
 import { chosenAnew, keepUnset, type Planning } from "../planning.ts";
 import { warnOfIdleCount } from "../shares.ts";
+import { tellPredecessor } from "../successor.ts";
 import { refusesAmbiguity } from "./ambiguity.ts";
 import { keepsFile } from "./changes.ts";
 import { type Disk, type DiskDraft, diskFields, pairDisks } from "./fields.ts";
+import { isStray } from "./live.ts";
 import { planFormat } from "./plan-format.ts";
 import { slotArgument, slotOfDraft, staysOnSlot } from "./position.ts";
 
@@ -32,6 +34,12 @@ export function planDisks(planning: Planning): void {
   if (!isKnown(config.disk)) {
     planUnknownDisks(planning);
     return;
+  }
+  if (!prior) {
+    const kept = config.disk.filter((disk) => disk.attach || disk.keep_on_remove);
+    const labels = kept.map(({ label }) => label).filter((it) => typeof it === "string");
+    const paths = kept.map(({ attach, path }) => attach && path).filter((it) => typeof it === "string");
+    tellPredecessor(notes, { labels, paths });
   }
   if (config.disk.length === 0) planOmittedDisks(planning);
   if (!isKnown(planned.disk) || (config.disk.length === 0 && planned.disk.length > 0)) return;
@@ -96,8 +104,11 @@ function planOmittedDisks({ planned, prior, notes, report, name, origin }: Plann
   }
   if (!prior || planned.disk !== prior.disk || planned.datastore_id === prior.datastore_id) return;
   const moved = { datastore_id: planned.datastore_id || UNKNOWN, path: UNKNOWN, provisioning: UNKNOWN } as const;
+  // An import, and the incumbent among an appliance's disks, list other people's volumes too.
+  const isOwn = ({ path }: Disk): boolean =>
+    notes.born || notes.declaresDisks || !isStray(path ?? "", prior.vmx_path ?? "", prior.name);
   const followsHome = (disk: Disk): boolean =>
-    !disk.attach && (disk.datastore_id === prior.datastore_id || Boolean(prior.datastore_cluster_id));
+    !disk.attach && isOwn(disk) && (disk.datastore_id === prior.datastore_id || Boolean(prior.datastore_cluster_id));
   planned.disk = prior.disk.map((disk) => (followsHome(disk) ? { ...disk, ...moved } : disk));
 }
 

@@ -3,6 +3,7 @@ import { isKnown, UNKNOWN, type Unknown } from "../../../schema/value.ts";
 import type { VmState } from "../fields.ts";
 import { refuseDiskDeletion } from "../lifecycle/protection.ts";
 import type { Planning } from "../planning.ts";
+import { IF_IT_IS_TO_GO } from "../planning.ts";
 import { EFFECT_KINDS, type EffectKind } from "./entries.ts";
 
 interface Entry {
@@ -48,7 +49,7 @@ export function publishEffects(planning: Planning, prior: VmState): void {
     const entry = isKnown(text) ? `${kind}: ${text}` : kind;
     if (kind === "delete_disk") refuseDiskDeletion(planning, prior, entry);
     if (!policy.forbid_effects.includes(kind)) continue;
-    const remedy = `Undo the edit, or take ${JSON.stringify(kind)} out of forbid_effects.`;
+    const remedy = `Undo the edit, or take ${JSON.stringify(kind)} out of forbid_effects. ${IF_IT_IS_TO_GO}`;
     report.error(`forbid_effects refuses the plan of ${name}`, `It has the effect ${entry}. ${remedy}`, path);
   }
   const stopping = isOpen ? possible.filter(isLoss) : possible;

@@ -6,6 +6,7 @@ import type { Context } from "../../define.ts";
 import type { Vm, VmDraft } from "../fields.ts";
 import { notesOf } from "../notes.ts";
 import type { Planning } from "../planning.ts";
+import { IF_IT_IS_TO_GO } from "../planning.ts";
 import { type Edits, pendingEdits, UNSPECIFIED_EDIT } from "./customization-edits.ts";
 import { customizationFields } from "./customization-fields.ts";
 import { OUTDATED, planRotation, withoutSecrets } from "./customization-secrets.ts";
@@ -135,7 +136,7 @@ function recordEdits(planning: Planning, { pending, refused }: Edits, wanted: st
   if (refused.length > 0 && policy.on_customize_change === "refuse") {
     report.error(
       `The guest of ${name} would not get this edit`,
-      `A guest is customized once, so it would keep what it has: ${refused.join("; ")}. Undo the edit, or set on_customize_change: "recustomize" restarts the VM and customizes it again, "replace" builds a new VM, and "warn" records the edit and leaves the guest alone.`,
+      `A guest is customized once, so it would keep what it has: ${refused.join("; ")}. Undo the edit, or set on_customize_change: "recustomize" restarts the VM and customizes it again, "replace" builds a new VM, and "warn" records the edit and leaves the guest alone. ${IF_IT_IS_TO_GO}`,
       PATH,
     );
   } else if (isKnown(pending) && pending.length === 0) notes.customized = wanted as string;

@@ -1,11 +1,14 @@
 import type { Plan } from "../../../schema/definition.ts";
+import { isKnown } from "../../../schema/value.ts";
 import { type Client, type MoRef, onePer } from "../../../vsphere/index.ts";
 import type { Context } from "../../define.ts";
-import { sameFolderPath } from "../../inventory/folders.ts";
 import type { ObservedVm, VmFields, VmState } from "../fields.ts";
 import type { Machine } from "../machine.ts";
+import { neededSources } from "../needs.ts";
+import type { VmNotes } from "../notes.ts";
 import { notesOf } from "../notes.ts";
 import type { Planning } from "../planning.ts";
+import { tellPredecessor } from "../successor.ts";
 
 const REMEDY = "Set deletion_protection = false, and apply that first.";
 const TAINTED_REMEDY = `If it is tainted, untaint it. ${REMEDY}`;
@@ -13,25 +16,32 @@ const TAINTED_REMEDY = `If it is tainted, untaint it. ${REMEDY}`;
 /** A tainted VM's notes reach its refresh, and not its successor's plan. */
 const neverRan = onePer((_: Client) => new Set<string>());
 
-export function refuseDestroy({ deletion_protection: guarded, name }: VmState, { report }: Context): void {
+export function refuseDestroy({ deletion_protection: guarded, name, id }: VmState, { vc, report }: Context): void {
   if (guarded) report.error(`VM ${JSON.stringify(name)} is protected from deletion`, REMEDY);
+  if (neededSources(vc).has(id)) {
+    const detail = "This run replaces another VM with a clone of it. Destroy it in a later apply.";
+    report.error(`VM ${JSON.stringify(name)} is still needed`, detail);
+  }
 }
 
 /** The CLI asks for no plan of the destruction of a tainted VM, so the apply checks too. */
-export function requireUnprotected({ deletion_protection: guarded }: VmState): void {
-  if (guarded) throw new Error(`It is protected from deletion. ${TAINTED_REMEDY}`);
+export function requireUnprotected({ deletion_protection: guarded, id }: VmState, { successor }: VmNotes): void {
+  if (guarded || (successor?.isProtected && !successor.neverRan?.includes(id)))
+    throw new Error(`It is protected from deletion. ${TAINTED_REMEDY}`);
 }
 
 /** Whatever its cause, `-replace` included, a replacement ends in the plan of a creation. */
-export function refusesReplacement({ config, predecessor, presumed }: Plan<VmFields>, context: Context): boolean {
+export function refusesReplacement(
+  { config, prior, predecessor, presumed }: Plan<VmFields>,
+  context: Context,
+): boolean {
+  const { deletion_protection: asked } = config;
+  if (!prior && asked) tellPredecessor(notesOf(context), { isProtected: true, neverRan: [...neverRan(context.vc)] });
   if (!predecessor) return false;
-  const { id = "", name, deletion_protection: guarded, folder, resource_pool_id: pool } = predecessor;
-  const isElsewhere =
-    (typeof config.resource_pool_id === "string" && config.resource_pool_id !== pool) ||
-    (typeof config.folder === "string" && !sameFolderPath(config.folder, folder ?? ""));
-  if (presumed && isElsewhere) return false;
-  if (!guarded && (config.deletion_protection !== true || neverRan(context.vc).has(id))) return false;
-  const detail = `This plan would replace it. ${presumed ? TAINTED_REMEDY : REMEDY}`;
+  const { id = "", name, deletion_protection: guarded } = predecessor;
+  if (!guarded && (!asked || neverRan(context.vc).has(id))) return false;
+  const doubt = guarded || isKnown(asked) ? "" : ", and deletion_protection is not known yet";
+  const detail = `This plan would replace it${doubt}. ${presumed ? TAINTED_REMEDY : REMEDY}`;
   context.report.error(`VM ${JSON.stringify(name)} is protected from deletion`, detail, ["deletion_protection"]);
   return true;
 }

@@ -1,6 +1,8 @@
 import { formatPath, type Path } from "../../../schema/diagnostics.ts";
 import { isEmpty, isKnown, UNKNOWN, type Unknown } from "../../../schema/value.ts";
+import type { Context } from "../../define.ts";
 import { chosenAnew, type Planning, warnOfBirthOnly } from "../planning.ts";
+import { membersOfPod } from "./lookups.ts";
 
 export function planMigration(
   subject: string,
@@ -17,7 +19,7 @@ export function planMigration(
 }
 
 /** Names each move, and marks what it makes unknown. */
-export function planPlacement(planning: Planning): void {
+export async function planPlacement(planning: Planning, { vc }: Context): Promise<void> {
   const { config, planned, prior, origin, report, restarts, name } = planning;
   if (planned.datastore_path && planned.datastore_path !== prior?.datastore_path) {
     const detail = "vSphere names the directory of a clone or an appliance after the VM.";
@@ -30,9 +32,20 @@ export function planPlacement(planning: Planning): void {
     }
     return;
   }
-  for (const argument of ["resource_pool_id", "host_system_id", "datastore_id", "datastore_cluster_id"] as const)
+  for (const argument of ["resource_pool_id", "host_system_id", "datastore_id"] as const)
     planMigration("the VM", [argument], config[argument], prior[argument], planning);
-  const podChanges = planned.datastore_cluster_id && planned.datastore_cluster_id !== prior.datastore_cluster_id;
+  const pod = planned.datastore_cluster_id;
+  const podChanges = pod && pod !== prior.datastore_cluster_id;
+  const members = podChanges && isKnown(pod) && !planning.offline ? await membersOfPod(vc, pod) : undefined;
+  const holders = [prior, ...prior.disk.filter(({ attach }) => !attach)];
+  if (!holders.every(({ datastore_id: id }) => members?.some(({ value }) => value === id)))
+    planMigration(
+      "the VM",
+      ["datastore_cluster_id"],
+      config.datastore_cluster_id,
+      prior.datastore_cluster_id,
+      planning,
+    );
   if (podChanges && !config.datastore_id) planned.datastore_id = chosenAnew(config.datastore_id);
   if (planned.datastore_id !== prior.datastore_id) planned.vmx_path = UNKNOWN;
   if (planned.resource_pool_id !== prior.resource_pool_id && !config.host_system_id)

@@ -57,7 +57,7 @@ function planImageChange(path: Path, value: Value, { policy, replace, report, na
     replace.push(path);
     const detail = `${argument} ${isKnown(value) ? "changed" : "is not known yet"}, so the VM and its disks are destroyed and made anew. Set on_source_change = "keep" to keep the VM.`;
     report.warn(`${name} will be replaced`, detail, path);
-  } else {
+  } else if (replace.length === 0) {
     const detail = `${argument} is not known yet, so the VM is planned to stay. Should it prove different, apply stops before it touches the VM, and the next plan shows the replacement.`;
     report.warn(`The source of ${name} is not known yet`, detail, path);
   }
