@@ -1,6 +1,6 @@
 import { closedGate, type Env } from "./resources/define.ts";
 import { defaultTagsField } from "./resources/inventory/default-tags.ts";
-import { policyFields } from "./resources/vm/policy.ts";
+import { policyFields } from "./resources/shared/vm/policy.ts";
 import { bool, int, string } from "./schema/attributes.ts";
 import type { Log } from "./schema/definition.ts";
 import type { Attribute, Values } from "./schema/fields.ts";

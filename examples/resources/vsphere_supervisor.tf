@@ -8,7 +8,7 @@ resource "vsphere_supervisor" "nsx" {
   storage_policy  = data.vsphere_storage_policy.supervisor.id
   content_library = "66666666-7777-8888-9999-000000000000"
   edge_cluster    = "11111111-2222-3333-4444-555555555555"
-  dvs_uuid        = "50 01 02 03 04 05 06 07-08 09 0a 0b 0c 0d 0e 0f"
+  dvs_uuid        = data.vsphere_distributed_virtual_switch.campus.id
   main_dns        = ["192.0.2.53"]
   worker_dns      = ["192.0.2.54"]
   search_domains  = ["example.test"]

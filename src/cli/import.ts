@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
 import { clientSettings } from "../provider-settings.ts";
-import { type FoundVm, searchVms } from "../resources/vm/search.ts";
+import { type FoundVm, searchVms } from "../resources/vm/read/search.ts";
 import { Client } from "../vsphere/index.ts";
 import { printable } from "./ovf/summary.ts";
 

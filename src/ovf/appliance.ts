@@ -1,10 +1,11 @@
+import type { XmlElement } from "../xml/tree.ts";
 import { type Descriptor, isEntity, selectOption } from "./descriptor.ts";
 import type { PropertyLookup } from "./devices.ts";
 import { OvfError, quoted } from "./error.ts";
 import { type Hardware, readHardware } from "./hardware.ts";
 import { type Property, readProperties } from "./properties.ts";
 import { findProperties } from "./property-values.ts";
-import { all, type Element, textOf } from "./xml.ts";
+import { all, textOf } from "./xml.ts";
 
 export interface Machine {
   readonly name: string;
@@ -34,7 +35,7 @@ export interface Choices {
   readonly properties?: Readonly<Record<string, string | undefined>> | undefined;
 }
 
-function nameOf(entity: Element): string {
+function nameOf(entity: XmlElement): string {
   return textOf(entity, "Name") || (entity.attributes.id ?? "");
 }
 
@@ -49,7 +50,7 @@ function lookupIn(properties: readonly Property[], given: Choices["properties"] 
 
 export function describeAppliance(descriptor: Descriptor, choices: Choices = {}): Appliance {
   const option = selectOption(descriptor, choices.deploymentOption);
-  const machinesIn = (entity: Element, inherited: readonly Property[]): Machine[] => {
+  const machinesIn = (entity: XmlElement, inherited: readonly Property[]): Machine[] => {
     const properties = readProperties(entity, option);
     const visible = [...properties, ...inherited];
     if (entity.name !== "VirtualSystem") return entity.children.filter(isEntity).flatMap((e) => machinesIn(e, visible));

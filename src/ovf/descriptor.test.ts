@@ -10,7 +10,7 @@ import {
   parseDescriptor,
   soleMachine,
 } from "./index.ts";
-import { all, parseXml } from "./xml.ts";
+import { all, parseOvfXml } from "./xml.ts";
 
 const GIB = 2 ** 30;
 const read = (xml, choices) => describeAppliance(parseDescriptor(xml, "a.ovf"), choices);
@@ -116,7 +116,7 @@ describe("the text", () => {
         version: "8",
         vendor: "V",
       });
-      expect(all(parseXml(environment), "PropertySection", "Property")[0].attributes).toEqual({ key: "k", value });
+      expect(all(parseOvfXml(environment), "PropertySection", "Property")[0].attributes).toEqual({ key: "k", value });
     };
     fc.assert(fc.property(text, text, carried), { seed: 4, numRuns: 100 });
   });

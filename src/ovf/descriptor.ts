@@ -1,6 +1,7 @@
+import type { XmlElement } from "../xml/tree.ts";
 import { OvfError, quoted } from "./error.ts";
-import { decodeText } from "./text.ts";
-import { all, type Element, isTrue, parseXml, textOf } from "./xml.ts";
+import { decodeText } from "./package/text.ts";
+import { all, isTrue, parseOvfXml, textOf } from "./xml.ts";
 
 export const MAX_DESCRIPTOR_BYTES = 32 * 2 ** 20;
 const UNPACK = "If it is packed with anything but gzip, such as zip or xz, unpack it first";
@@ -32,9 +33,9 @@ export interface Descriptor {
   readonly name: string;
   /** The XML, ready to send to the server. */
   readonly text: string;
-  readonly envelope: Element;
+  readonly envelope: XmlElement;
   /** The top-level VirtualSystem or VirtualSystemCollection. */
-  readonly content: Element;
+  readonly content: XmlElement;
   readonly files: readonly FileReference[];
   readonly networks: readonly Network[];
   readonly deploymentOptions: readonly DeploymentOption[];
@@ -54,7 +55,7 @@ function decode(bytes: Uint8Array): string {
   throw new OvfError(`it is neither UTF-8 nor UTF-16 text, nor a tar archive. ${UNPACK}`);
 }
 
-export function isEntity(element: Element): boolean {
+export function isEntity(element: XmlElement): boolean {
   return element.name === "VirtualSystem" || element.name === "VirtualSystemCollection";
 }
 
@@ -65,7 +66,7 @@ export function parseDescriptor(source: Uint8Array | string, name: string): Desc
     const text = (typeof source === "string" ? source : decode(source))
       .trimStart()
       .replace(/^(<\?xml[^>]*encoding\s*=\s*["'])[^"']*/, "$1UTF-8");
-    const envelope = parseXml(text);
+    const envelope = parseOvfXml(text);
     if (envelope.name !== "Envelope") throw new OvfError(`its root element is <${envelope.name}>, not <Envelope>`);
     const content = envelope.children.find(isEntity);
     if (!content) throw new OvfError("it describes no virtual machine");
@@ -88,19 +89,19 @@ export function parseDescriptor(source: Uint8Array | string, name: string): Desc
   }
 }
 
-function englishMessages(envelope: Element): Map<string | undefined, string> {
+function englishMessages(envelope: XmlElement): Map<string | undefined, string> {
   const bundles = all(envelope, "Strings").filter(({ attributes }) => /^(en|$)/.test(attributes.lang ?? ""));
   return new Map(bundles.flatMap((bundle) => all(bundle, "Msg")).map((msg) => [msg.attributes.msgid, msg.text]));
 }
 
 /** Fills in texts that the descriptor gives only by message id. */
-function translate(element: Element, messages: Map<string | undefined, string>): void {
+function translate(element: XmlElement, messages: Map<string | undefined, string>): void {
   const { msgid } = element.attributes;
   if (msgid && element.text.trim() === "") element.text = messages.get(msgid) ?? "";
   for (const child of element.children) translate(child, messages);
 }
 
-function readFile({ attributes }: Element): FileReference {
+function readFile({ attributes }: XmlElement): FileReference {
   const positive = (text: string | undefined): number | undefined => (Number(text) > 0 ? Number(text) : undefined);
   if (!attributes.href) throw new OvfError(`the file reference ${quoted([attributes.id ?? ""])} has no href`);
   return {
@@ -112,7 +113,7 @@ function readFile({ attributes }: Element): FileReference {
   };
 }
 
-function readOptions(envelope: Element): DeploymentOption[] {
+function readOptions(envelope: XmlElement): DeploymentOption[] {
   const options = all(envelope, "DeploymentOptionSection", "Configuration");
   const chosen = options.find((option) => isTrue(option.attributes.default)) ?? options[0];
   return options.map((option) => ({

@@ -1,7 +1,8 @@
+import type { XmlElement } from "../xml/tree.ts";
 import type { Descriptor } from "./descriptor.ts";
 import { OvfError, quoted } from "./error.ts";
 import { unitBytes, wholeNumber } from "./units.ts";
-import { all, type Element, inOption, textOf, words } from "./xml.ts";
+import { all, inOption, textOf, words } from "./xml.ts";
 
 /** Resource types of CIM_ResourceAllocationSettingData. */
 export const RESOURCE = {
@@ -56,25 +57,25 @@ const SCSI_TYPES: ReadonlyMap<string, ScsiType> = new Map([
   ["buslogic", "buslogic"],
 ]);
 
-function instanceId(item: Element): string {
+function instanceId(item: XmlElement): string {
   return textOf(item, "InstanceID") || textOf(item, "InstanceId");
 }
 
-function labelOf(item: Element): string {
+function labelOf(item: XmlElement): string {
   return textOf(item, "ElementName") || textOf(item, "Caption");
 }
 
-export function subtypes(item: Element): string[] {
+export function subtypes(item: XmlElement): string[] {
   return words(textOf(item, "ResourceSubType").toLowerCase());
 }
 
-export function ofType(items: readonly Element[], ...types: number[]): Element[] {
+export function ofType(items: readonly XmlElement[], ...types: number[]): XmlElement[] {
   return items.filter((item) => types.includes(Number(textOf(item, "ResourceType"))));
 }
 
 /** The items of one deployment option. Where several share an instance id, later fields override earlier ones. */
-export function selectItems(section: Element | undefined, option: string | undefined): Element[] {
-  const items = new Map<string | Element, Element>();
+export function selectItems(section: XmlElement | undefined, option: string | undefined): XmlElement[] {
+  const items = new Map<string | XmlElement, XmlElement>();
   for (const item of section?.children ?? []) {
     const isRangeLimit = item.attributes.bound === "min" || item.attributes.bound === "max";
     if (!item.name.endsWith("Item") || isRangeLimit || !inOption(item, option)) continue;
@@ -84,7 +85,7 @@ export function selectItems(section: Element | undefined, option: string | undef
   return [...items.values()];
 }
 
-function controllerKind(item: Element): Controller["kind"] | undefined {
+function controllerKind(item: XmlElement): Controller["kind"] | undefined {
   const type = Number(textOf(item, "ResourceType"));
   if (type === RESOURCE.ide) return "ide";
   if (type === RESOURCE.scsi) return "scsi";
@@ -94,7 +95,7 @@ function controllerKind(item: Element): Controller["kind"] | undefined {
 }
 
 /** Each item's stated number, or else the lowest that its group has free. */
-function numbered(items: Element[], field: string, groupOf: (item: Element) => string): Map<Element, number> {
+function numbered(items: XmlElement[], field: string, groupOf: (item: XmlElement) => string): Map<XmlElement, number> {
   const taken = new Set(items.map((item) => `${groupOf(item)}/${wholeNumber(textOf(item, field))}`));
   const next = new Map<string, number>();
   const lowestFree = (group: string): number => {
@@ -107,7 +108,7 @@ function numbered(items: Element[], field: string, groupOf: (item: Element) => s
 }
 
 /** Storage controllers by instance id. */
-export function readControllers(items: readonly Element[]): Map<string, Controller> {
+export function readControllers(items: readonly XmlElement[]): Map<string, Controller> {
   const controllers = new Map<string, Controller>();
   for (const [item, bus] of numbered([...items], "Address", (each) => controllerKind(each) ?? "")) {
     const kind = controllerKind(item);
@@ -117,7 +118,7 @@ export function readControllers(items: readonly Element[]): Map<string, Controll
   return controllers;
 }
 
-export function readDisks(descriptor: Descriptor, items: readonly Element[], lookup: PropertyLookup): Disk[] {
+export function readDisks(descriptor: Descriptor, items: readonly XmlElement[], lookup: PropertyLookup): Disk[] {
   const controllers = readControllers(items);
   const declared = new Map(all(descriptor.envelope, "DiskSection", "Disk").map((d) => [d.attributes.diskId, d]));
   const hrefs = new Map(descriptor.files.map((file) => [file.id, file.href]));
@@ -147,7 +148,7 @@ export function readDisks(descriptor: Descriptor, items: readonly Element[], loo
   });
 }
 
-export function readCards(items: readonly Element[]): NetworkCard[] {
+export function readCards(items: readonly XmlElement[]): NetworkCard[] {
   return ofType(items, RESOURCE.ethernet).map((item) => ({
     label: labelOf(item),
     adapterType: subtypes(item)[0] ?? "",

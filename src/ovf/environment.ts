@@ -1,4 +1,4 @@
-import { escapeXml } from "./xml.ts";
+import { escapeXml } from "../xml/text.ts";
 
 export interface Platform {
   readonly kind: string;
@@ -14,15 +14,16 @@ export function environmentXml(values: Iterable<readonly [string, string]>, plat
   const namespace = "http://schemas.dmtf.org/ovf/environment/1";
   // One property a line, key before value: many appliances read this with sed.
   const properties = [...new Map(values)].map(
-    ([id, value]) => `    <Property oe:key="${escapeXml(id)}" oe:value="${escapeXml(value)}"/>`,
+    ([id, value]) =>
+      `    <Property oe:key="${escapeXml(id, "A property's id", true)}" oe:value="${escapeXml(value, `The property ${id}`, true)}"/>`,
   );
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
     `<Environment xmlns="${namespace}" xmlns:oe="${namespace}" oe:id="">`,
     "  <PlatformSection>",
-    `    <Kind>${escapeXml(platform.kind)}</Kind>`,
-    `    <Version>${escapeXml(platform.version)}</Version>`,
-    `    <Vendor>${escapeXml(platform.vendor)}</Vendor>`,
+    `    <Kind>${escapeXml(platform.kind, "Kind")}</Kind>`,
+    `    <Version>${escapeXml(platform.version, "Version")}</Version>`,
+    `    <Vendor>${escapeXml(platform.vendor, "Vendor")}</Vendor>`,
     "    <Locale>en</Locale>",
     "  </PlatformSection>",
     "  <PropertySection>",

@@ -1,3 +1,4 @@
+import type { XmlElement } from "../xml/tree.ts";
 import type { Descriptor } from "./descriptor.ts";
 import {
   type Controller,
@@ -13,7 +14,7 @@ import {
   subtypes,
 } from "./devices.ts";
 import { unitBytes, wholeNumber } from "./units.ts";
-import { all, type Element, inOption, isTrue, textOf, words } from "./xml.ts";
+import { all, inOption, isTrue, textOf, words } from "./xml.ts";
 
 /** A field is undefined where the descriptor leaves the choice to the server. */
 export interface Hardware {
@@ -42,16 +43,16 @@ export interface Hardware {
   readonly extraConfig: Readonly<Record<string, string>>;
 }
 
-function vmxVersions(section: Element | undefined): number[] {
+function vmxVersions(section: XmlElement | undefined): number[] {
   return [...textOf(section, "System", "VirtualSystemType").matchAll(/vmx-(\d+)/g)].map((match) => Number(match[1]));
 }
 
-function settings(section: Element | undefined, name: string, option: string | undefined): Record<string, string> {
+function settings(section: XmlElement | undefined, name: string, option: string | undefined): Record<string, string> {
   const entries = all(section, name).filter((entry) => inOption(entry, option));
   return Object.fromEntries(entries.map(({ attributes }) => [attributes.key ?? "", attributes.value ?? ""]));
 }
 
-function memoryMb(item: Element | undefined): number | undefined {
+function memoryMb(item: XmlElement | undefined): number | undefined {
   const quantity = wholeNumber(textOf(item, "VirtualQuantity"));
   if (quantity === undefined) return undefined;
   return Math.ceil((quantity * unitBytes(textOf(item, "AllocationUnits") || "MegaBytes")) / 2 ** 20);
@@ -59,7 +60,7 @@ function memoryMb(item: Element | undefined): number | undefined {
 
 export function readHardware(
   descriptor: Descriptor,
-  system: Element,
+  system: XmlElement,
   option: string | undefined,
   lookup: PropertyLookup,
 ): Hardware {

@@ -1,18 +1,5 @@
 export { type Appliance, type Choices, describeAppliance, type Machine, soleMachine } from "./appliance.ts";
 export {
-  type Access,
-  type Bytes,
-  type Download,
-  drain,
-  labelOf,
-  openBytes,
-  parseSource,
-  parseUrl,
-  peek,
-  type Source,
-} from "./bytes.ts";
-export { fileNameOf } from "./container.ts";
-export {
   type DeploymentOption,
   type Descriptor,
   type FileReference,
@@ -25,9 +12,22 @@ export { environmentXml, type Platform } from "./environment.ts";
 export { OvfError } from "./error.ts";
 export type { Hardware } from "./hardware.ts";
 export { type MappingProblem, mapNetworks, type NetworkMapping } from "./network-mapping.ts";
-export { type OvfPackage, readDescriptor, readDescriptorFrom, withPackage } from "./package.ts";
+export {
+  type Access,
+  type Bytes,
+  type Download,
+  drain,
+  labelOf,
+  openBytes,
+  parseSource,
+  parseUrl,
+  peek,
+  type Source,
+} from "./package/bytes.ts";
+export { fileNameOf } from "./package/container.ts";
+export { type OvfPackage, readDescriptor, readDescriptorFrom, withPackage } from "./package/package.ts";
+export { decodeText } from "./package/text.ts";
 export { defaultValues, type Property, propertyFromApi, qualifiedId } from "./properties.ts";
 export { canonicalValue, checkValue, describeType, type PropertyType, typeFromApi } from "./property-type.ts";
 export { findProperties, isRequired, type ResolvedValue, resolveProperties } from "./property-values.ts";
 export { exposeProperties, withPlainFiles } from "./rewrite.ts";
-export { decodeText } from "./text.ts";

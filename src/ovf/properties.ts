@@ -1,6 +1,7 @@
+import type { XmlElement } from "../xml/tree.ts";
 import type { Descriptor } from "./descriptor.ts";
 import { type PropertyType, typeFromApi, typeFromOvf } from "./property-type.ts";
-import { all, type Element, inOption, isTrue, textOf } from "./xml.ts";
+import { all, inOption, isTrue, textOf } from "./xml.ts";
 
 export interface Property {
   /** The qualified id, `[class.]key[.instance]`: unique, and what the guest sees. */
@@ -47,10 +48,10 @@ export function propertyFromApi(info: PropertyInfo): Property {
 }
 
 interface Declaration extends Pick<Property, "id" | "classId" | "instanceId" | "category"> {
-  readonly element: Element;
+  readonly element: XmlElement;
 }
 
-export function* declarations(entity: Element): Generator<Declaration> {
+export function* declarations(entity: XmlElement): Generator<Declaration> {
   for (const { attributes, children } of all(entity, "ProductSection")) {
     const { class: classId = "", instance: instanceId = "" } = attributes;
     let category = "";
@@ -68,14 +69,14 @@ export function* declarations(entity: Element): Generator<Declaration> {
   }
 }
 
-function defaultOf(element: Element, option: string | undefined): string {
+function defaultOf(element: XmlElement, option: string | undefined): string {
   const values = all(element, "Value").filter((value) => inOption(value, option));
   const forOption = values.find((value) => value.attributes.configuration);
   return forOption?.attributes.value ?? element.attributes.value ?? values[0]?.attributes.value ?? "";
 }
 
 /** The properties of a VM or collection that exist in a deployment option. */
-export function readProperties(entity: Element, option: string | undefined): Property[] {
+export function readProperties(entity: XmlElement, option: string | undefined): Property[] {
   return [...declarations(entity)]
     .filter(({ element }) => inOption(element, option))
     .map(({ element, ...declared }) => {

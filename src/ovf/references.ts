@@ -1,8 +1,8 @@
 import { realpath } from "node:fs/promises";
 import { dirname, join, posix, relative, sep } from "node:path";
 import { unescape as unescapeLeniently } from "node:querystring";
-import { fileError, type Source } from "./bytes.ts";
 import { MissingFileError, OvfError, quoted } from "./error.ts";
+import { fileError, type Source } from "./package/bytes.ts";
 
 const URL_SCHEME = /^[a-z][a-z0-9+.-]*:[\\/]/i;
 

@@ -1,9 +1,11 @@
 /** Edits that leave the rest of a descriptor's text exactly as it was. */
 import { posix } from "node:path";
+import { escapeXml } from "../xml/text.ts";
+import type { XmlElement } from "../xml/tree.ts";
 import { type Descriptor, parseDescriptor } from "./descriptor.ts";
 import { declarations } from "./properties.ts";
 import { percentDecoded } from "./references.ts";
-import { all, type Element, escapeXml, isTrue } from "./xml.ts";
+import { all, isTrue } from "./xml.ts";
 
 const ATTRIBUTE = /\s+([^\s=:]+:)?([^\s=]+)\s*=\s*(?:"[^"]*"|'[^']*')/g;
 
@@ -16,13 +18,13 @@ function editTag(tag: string, anchor: string, changes: Attributes): string {
     if (Object.hasOwn(changes, name)) return "";
     if (name !== anchor) return attribute;
     const added = Object.entries(changes).map(([key, value]) =>
-      value === undefined ? "" : ` ${prefix ?? ""}${key}="${escapeXml(value)}"`,
+      value === undefined ? "" : ` ${prefix ?? ""}${key}="${escapeXml(value, key, true)}"`,
     );
     return attribute + added.join("");
   });
 }
 
-function rewritten(descriptor: Descriptor, anchor: string, edits: (readonly [Element, Attributes])[]): Descriptor {
+function rewritten(descriptor: Descriptor, anchor: string, edits: (readonly [XmlElement, Attributes])[]): Descriptor {
   if (edits.length === 0) return descriptor;
   const edited = edits.reduceRight((text, [{ tagEnd }, changes]) => {
     const tagStart = text.lastIndexOf("<", tagEnd - 1);

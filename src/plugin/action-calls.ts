@@ -1,6 +1,6 @@
 import type { ProviderServer } from "../engine/server.ts";
-import type { Handlers } from "./answers.ts";
 import { diagnosticMessages } from "./diagnostics.ts";
+import type { Handlers } from "./handlers.ts";
 import { packerFor } from "./packing.ts";
 
 type Calls = "validateActionConfig" | "planAction" | "invokeAction";

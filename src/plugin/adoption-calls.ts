@@ -1,7 +1,7 @@
 import type { ProviderServer } from "../engine/server.ts";
-import type { Handlers } from "./answers.ts";
 import { textOf } from "./codec.ts";
 import { diagnosticMessages } from "./diagnostics.ts";
+import type { Handlers } from "./handlers.ts";
 import { packerFor, packIdentity } from "./packing.ts";
 import { identitySchemas } from "./schemas.ts";
 

@@ -1,29 +1,13 @@
-import {
-  create,
-  type DescMessage,
-  fromBinary,
-  type MessageInitShape,
-  type MessageShape,
-  toBinary,
-} from "@bufbuild/protobuf";
+import { create, type DescMessage, fromBinary, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
 import type { Log, ProviderServer } from "../engine/server.ts";
 import { allCalls } from "./calls.ts";
 import { diagnosticMessages } from "./diagnostics.ts";
 import { Provider } from "./generated/protocol_pb.ts";
+import type { Methods } from "./handlers.ts";
 import { describeError } from "./log.ts";
 import type { Answers, Call } from "./service.ts";
 
-type Methods = typeof Provider.method;
-type Input<Name extends keyof Methods> = MessageShape<Methods[Name]["input"]>;
-type Output<Name extends keyof Methods> = MessageInitShape<Methods[Name]["output"]>;
 type Handler = (request: unknown, send: (event: object) => void) => Promise<object | undefined>;
-
-/** One function for each call that protocol.proto declares. */
-export type Handlers = {
-  [Name in keyof Methods]: Methods[Name]["methodKind"] extends "unary"
-    ? (request: Input<Name>) => Promise<Output<Name>>
-    : (request: Input<Name>, send: (event: Output<Name>) => void) => Promise<void>;
-};
 
 /** Turns the bytes of a request into those of its replies. A failure to convert them is a diagnostic like any other. */
 export function answersOf(provider: ProviderServer, log: Log): Answers {

@@ -1,8 +1,8 @@
 import type { ProviderServer } from "../engine/server.ts";
 import { actionCalls } from "./action-calls.ts";
 import { adoptionCalls } from "./adoption-calls.ts";
-import type { Handlers } from "./answers.ts";
 import { dataSourceCalls } from "./data-source-calls.ts";
+import type { Handlers } from "./handlers.ts";
 import { providerCalls } from "./provider-calls.ts";
 import { resourceCalls } from "./resource-calls.ts";
 

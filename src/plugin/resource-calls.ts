@@ -1,9 +1,9 @@
 import type { ProviderServer } from "../engine/server.ts";
 import { typeOf } from "../schema/fields.ts";
-import type { Handlers } from "./answers.ts";
 import { textOf } from "./codec.ts";
 import { diagnosticMessages, pathMessage } from "./diagnostics.ts";
 import { unflatten } from "./flatmap.ts";
+import type { Handlers } from "./handlers.ts";
 import { packerFor, packIdentity } from "./packing.ts";
 
 type Calls =

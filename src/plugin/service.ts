@@ -1,5 +1,4 @@
 import type { Server, ServerUnaryCall, ServerWritableStream, sendUnaryData } from "@grpc/grpc-js";
-import type { Lifetime } from "./lifetime.ts";
 
 /** One call of the plugin protocol. The build writes these into the bundle. */
 export interface Call {
@@ -23,7 +22,7 @@ export function addProviderService(
   server: Server,
   calls: Call[],
   answers: Answers,
-  lifetime: Pick<Lifetime, "changing">,
+  lifetime: { changing(work: () => Promise<void>): Promise<void> },
 ): void {
   for (const { name, path, streams, changes, reply } of calls) {
     const answer = async (request: Buffer, send: (reply: Buffer) => void): Promise<void> => {

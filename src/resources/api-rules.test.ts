@@ -5,11 +5,11 @@ import { enterMaintenance } from "./cluster/hosts.ts";
 import { configurationProfile } from "./cluster/lifecycle/configuration-profile.ts";
 import { serviceFields, writeServices } from "./cluster/services.ts";
 import { resourcePool } from "./compute/resource-pool.ts";
-import { subscription, subscriptionSpec } from "./content/library-sharing.ts";
+import { subscription, subscriptionSpec } from "./content/library/sharing.ts";
 import { guestCustomization } from "./guest/customization.ts";
 import { vnic } from "./network/vnic/vnic.ts";
+import { settingsSpec, storageDrsFields } from "./storage/datastore-clusters/storage-drs-settings.ts";
 import { nasDatastore } from "./storage/nas-datastore.ts";
-import { settingsSpec, storageDrsFields } from "./storage/storage-drs-settings.ts";
 import { refuseIfHoldingNamespaces } from "./supervisor/clusters.ts";
 
 /** A context whose server holds `objects`, by id, and accepts every call. */

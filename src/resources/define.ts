@@ -4,12 +4,12 @@ import type {
   DataSourceDefinition,
   ListDefinition,
   ResourceDefinition,
+  State,
 } from "../schema/definition.ts";
 import type { Fields, Values } from "../schema/fields.ts";
 import type { Client } from "../vsphere/index.ts";
 import { type Effect, Gate } from "./gate/gate.ts";
-import type { Effects } from "./gate/guarded.ts";
-import type { ConfiguredPolicy } from "./vm/policy.ts";
+import type { ConfiguredPolicy } from "./shared/vm/policy.ts";
 
 /** What the provider's configuration gives every resource. */
 export interface Env {
@@ -67,4 +67,20 @@ export interface Domain {
   dataSources: readonly DataSourceDefinition<Fields, Env>[];
   lists?: readonly ListDefinition<Fields, Env>[];
   actions?: readonly ActionDefinition<Fields, Env>[];
+}
+
+/** A create has no `prior`, and a destroy no `planned`. */
+export interface Change<F extends Fields> {
+  prior: State<F> | null;
+  planned: Values<F> | null;
+}
+
+export interface Effects<F extends Fields> {
+  /**
+   * What a planned change may stop, move, detach or delete. It follows from the change alone, and asks the server only
+   * for the handle of something that the change names. Left out, a destroy may delete the id, and no more.
+   */
+  effects?(change: Change<F>, context: Context): Effect[] | Promise<Effect[]>;
+  /** For an object that has no id but its name: the arguments that tell a namesake from it, before it is deleted. */
+  traits?: readonly (keyof F & string)[];
 }

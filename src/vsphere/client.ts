@@ -1,18 +1,20 @@
 /** The client of one vCenter or ESXi host. It does nothing, and needs no settings, until it is first used. */
-import type { About } from "./about.ts";
-import { Connection, type RawRequest } from "./connection.ts";
+
 import { LoginError } from "./errors.ts";
 import type * as pbm from "./generated/pbm.ts";
 import type * as vim from "./generated/vim.ts";
 import type * as vsan from "./generated/vsan.ts";
-import { Link } from "./link.ts";
 import { retry } from "./net/retry.ts";
 import { type Digest, trustedThumbprint } from "./net/thumbprint.ts";
 import { type TransferOptions, transfer } from "./net/transfer.ts";
 import type { HttpResponse } from "./net/transport.ts";
-import { list, type ReadOptions, read, retrieve } from "./properties.ts";
+import { list, type ReadOptions, read, retrieve } from "./reads/properties.ts";
+import type { WatchOptions } from "./reads/watcher.ts";
 import { isRestRead, type Rest, type RestRequest, restVerbs, sendRest } from "./rest.ts";
-import { apiTimeoutMs, type Settings } from "./settings.ts";
+import type { About } from "./session/about.ts";
+import { Connection, type RawRequest } from "./session/connection.ts";
+import { Link } from "./session/link.ts";
+import { apiTimeoutMs, type Settings } from "./session/settings.ts";
 import { type CallOptions, changesServer } from "./soap.ts";
 import type { SsoAdmin } from "./sso/admin.ts";
 import type { Harmless } from "./strikes.ts";
@@ -20,7 +22,6 @@ import { Tables } from "./tables.ts";
 import { awaitTask, BUSY_ATTEMPTS, isBusy, type TaskOptions } from "./tasks.ts";
 import type { CallTail, ManagedTypeName, Paths, Properties, ResultOf, TaskName, TaskResultOf } from "./types.ts";
 import { type MoRef, moRef } from "./values.ts";
-import type { WatchOptions } from "./watcher.ts";
 import type { Service } from "./wire/versions.ts";
 
 /** How long a failure to connect is given to later callers too, so that each does not wait for its own. */

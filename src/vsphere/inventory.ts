@@ -1,15 +1,16 @@
 /** Finds inventory objects by the names and paths that users write. */
-import { type Ancestor, ancestorsOf, pathOf } from "./ancestry.ts";
+
 import type { Client } from "./client.ts";
 import { isFault } from "./fault.ts";
 import { hasWildcard, isNamed, nearMatches, unescapeName, wildcardMatcher } from "./names.ts";
+import { type Ancestor, ancestorsOf, pathOf } from "./reads/ancestry.ts";
+import { findVmByName } from "./reads/vm-search.ts";
 import type { ManagedTypeName } from "./types.ts";
 import { type MoRef, moRef } from "./values.ts";
-import { findVmByName } from "./vm-search.ts";
 import { isSubtype } from "./wire/table.ts";
 
-export { type Ancestor, ancestorsOf, datacenterOf, pathOf } from "./ancestry.ts";
 export { escapeName, nearMatches, unescapeName } from "./names.ts";
+export { type Ancestor, ancestorsOf, datacenterOf, pathOf } from "./reads/ancestry.ts";
 
 const MAX_LISTED = 20;
 

@@ -1,8 +1,8 @@
 /** Storage policies. Reading them needs the privilege StorageProfile.View; without it these throw NoPermission. */
 import type { Client } from "./client.ts";
 import { Fault, isFault } from "./fault.ts";
-import { gatherer, onePer } from "./gather.ts";
 import type * as pbm from "./generated/pbm.ts";
+import { gatherer, onePer } from "./reads/gather.ts";
 import { isA } from "./types.ts";
 import { type MoRef, moRef } from "./values.ts";
 

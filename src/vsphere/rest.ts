@@ -1,10 +1,10 @@
 /** vCenter's REST services, under both `/rest` and `/api`. */
 import { HttpError, NoAnswerError, UnsupportedError } from "./errors.ts";
-import type { Link } from "./link.ts";
-import { Login, refusedLogin } from "./login.ts";
 import { deliver, rejectGatewayError } from "./net/retry.ts";
 import { parseJson, RestError } from "./rest-error.ts";
-import type { Session } from "./session.ts";
+import type { Link } from "./session/link.ts";
+import { Login, refusedLogin } from "./session/login.ts";
+import type { Session } from "./session/session.ts";
 import type { CallOptions } from "./soap.ts";
 import { compareReleases } from "./wire/versions.ts";
 

@@ -1,16 +1,20 @@
 /** One SOAP exchange with the vim, PBM or vSAN service. */
+
+import { escapeXml } from "../xml/text.ts";
+import type { XmlElement } from "../xml/tree.ts";
+import { childNamed } from "../xml/tree.ts";
 import { HttpError, messageOf, NoAnswerError } from "./errors.ts";
 import { Fault } from "./fault.ts";
 import type * as vim from "./generated/vim.ts";
-import type { Link } from "./link.ts";
 import { deliver, excerpt, rejectGatewayError } from "./net/retry.ts";
 import type { HttpResponse } from "./net/transport.ts";
+import type { Link } from "./session/link.ts";
 import type { MoRef } from "./values.ts";
 import { decode, decodeResult } from "./wire/decode.ts";
 import { encodeRequest } from "./wire/encode.ts";
 import { dataType, methodEntry } from "./wire/table.ts";
 import type { Dialect } from "./wire/versions.ts";
-import { childNamed, escapeXml, parseXml, type XmlElement } from "./wire/xml.ts";
+import { parseReply } from "./wire/xml.ts";
 
 export interface Endpoint {
   path: string;
@@ -60,7 +64,7 @@ export async function bodyOf(reply: HttpResponse<string>, method: string, host: 
       reply.status,
     );
   }
-  const envelope = await parseXml(reply.body).catch((cause) => {
+  const envelope = await parseReply(reply.body).catch((cause) => {
     throw new NoAnswerError(`The answer of ${host} to ${method} is not XML (${messageOf(cause)}).`, { cause });
   });
   const body = childNamed(envelope, "Body")?.children[0];

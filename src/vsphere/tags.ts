@@ -1,6 +1,6 @@
 /** The tags on inventory objects. */
 import type { Client } from "./client.ts";
-import { gatherer, onePer } from "./gather.ts";
+import { gatherer, onePer } from "./reads/gather.ts";
 import type { Rest } from "./rest.ts";
 import { type MoRef, refKey } from "./values.ts";
 

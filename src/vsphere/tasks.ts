@@ -2,11 +2,11 @@
 import { messageOf, OutcomeUnknownError } from "./errors.ts";
 import { Fault, isFault } from "./fault.ts";
 import type * as vim from "./generated/vim.ts";
-import type { Values } from "./properties.ts";
-import type { Session } from "./session.ts";
+import type { Values } from "./reads/properties.ts";
+import type { Watcher } from "./reads/watcher.ts";
+import type { Session } from "./session/session.ts";
 import { isA } from "./types.ts";
 import type { MoRef } from "./values.ts";
-import type { Watcher } from "./watcher.ts";
 
 /** With back-off, about a minute and a half. */
 export const BUSY_ATTEMPTS = 12;

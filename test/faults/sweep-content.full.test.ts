@@ -1,7 +1,7 @@
 // Fails each request of an apply in turn, for libraries, items and files. See docs/reliability.md for the variables.
 import { join } from "node:path";
 import { expect } from "vitest";
-import * as api from "../../src/resources/content/library-api.ts";
+import * as api from "../../src/resources/content/library/api.ts";
 import { streamOptimizedDisk, writeFiles, writeOva } from "../support/appliance.ts";
 import { activeSessions, filesOfItems } from "../support/libraries.ts";
 import { scratchDirectory } from "../support/processes.ts";

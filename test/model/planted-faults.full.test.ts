@@ -1,24 +1,20 @@
 // Breaks a rule of the apply on purpose, to show that the model test notices the loss and that the gate prevents it.
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { Gate } from "../../src/resources/gate/gate.ts";
-import { withSharedKept } from "../../src/resources/vm/disks/shared.ts";
-import { goalOf } from "../../src/resources/vm/lifecycle/apply.ts";
+import { goalOf } from "../../src/resources/vm/apply/goal.ts";
+import { spareDisks } from "../../src/resources/vm/parts/disks/ownership.ts";
 import { InProcessDriver } from "../support/driver.ts";
 import { runSequences } from "./sequences.ts";
 
-vi.mock("../../src/resources/vm/disks/shared.ts", { spy: true });
-vi.mock("../../src/resources/vm/lifecycle/apply.ts", { spy: true });
+vi.mock("../../src/resources/vm/parts/disks/ownership.ts", { spy: true });
+vi.mock("../../src/resources/vm/apply/goal.ts", { spy: true });
 afterEach(() => {
   vi.resetAllMocks();
   vi.restoreAllMocks();
 });
 
 const breaks = {
-  "forgets which disks are kept or attached": () =>
-    withSharedKept.mockImplementation(async (stored) => ({
-      ...stored,
-      disk: stored.disk.map((disk) => ({ ...disk, keep_on_remove: false, attach: false })),
-    })),
+  "spares no disk in a destroy": () => spareDisks.mockResolvedValue({ disksOf: () => [], reportKept() {} }),
   "takes any edit to ask for a shutdown": () =>
     goalOf.mockImplementation(({ prior }) => ({ template: false, power: prior ? "off" : null })),
 };

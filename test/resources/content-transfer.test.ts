@@ -5,16 +5,16 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
 import { describeAppliance, environmentXml, withPackage } from "../../src/ovf/index.ts";
 import { importAppliance } from "../../src/resources/content/import-appliance.ts";
-import * as library from "../../src/resources/content/library-api.ts";
+import * as library from "../../src/resources/content/library/api.ts";
 import {
   createTemplateItem,
   deployOvfItem,
   deployTemplateItem,
   filterOvfItem,
   templateOfItem,
-} from "../../src/resources/content/library-deploy.ts";
-import { readItemDescriptor } from "../../src/resources/content/library-descriptor.ts";
-import { uploadItem } from "../../src/resources/content/library-upload.ts";
+} from "../../src/resources/content/library/deploy.ts";
+import { readItemDescriptor } from "../../src/resources/content/library/descriptor.ts";
+import { uploadItem } from "../../src/resources/content/library/upload.ts";
 import { closedGate } from "../../src/resources/define.ts";
 import { Client, moRef, typed } from "../../src/vsphere/index.ts";
 import {

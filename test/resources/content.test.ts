@@ -2,7 +2,7 @@ import { X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { allLibraries, getItem, getLibrary } from "../../src/resources/content/library-api.ts";
+import { allLibraries, getItem, getLibrary } from "../../src/resources/content/library/api.ts";
 import { scratchPrefix } from "../../src/resources/content/scratch.ts";
 import { Client } from "../../src/vsphere/index.ts";
 import {

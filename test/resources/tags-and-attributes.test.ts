@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { domains } from "../../src/provider.ts";
-import { labelFields } from "../../src/resources/inventory/labels.ts";
+import { labelFields } from "../../src/resources/inventory/tags-and-attributes.ts";
 import { block, clone, disk, nic, vmBlock } from "../support/machines.ts";
 import { startSandbox } from "../support/sandbox.ts";
 import { workspace } from "../support/terraform.ts";

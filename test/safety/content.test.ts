@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { createIdentity } from "../../src/plugin/certificate.ts";
-import * as api from "../../src/resources/content/library-api.ts";
+import * as api from "../../src/resources/content/library/api.ts";
 import { scratchPrefix } from "../../src/resources/content/scratch.ts";
 import { Client } from "../../src/vsphere/index.ts";
 import { applianceFiles, archiveOf, serveFiles } from "../support/appliance.ts";

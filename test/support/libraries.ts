@@ -1,5 +1,5 @@
 // What a sandbox holds in its content libraries.
-import { at, ITEMS, itemsOf } from "../../src/resources/content/library-api.ts";
+import { at, ITEMS, itemsOf } from "../../src/resources/content/library/api.ts";
 
 /** The names of the files that each item has on LocalDS_0, by the item's name. */
 export async function filesOfItems(sandbox, vc, libraryId) {

@@ -112,6 +112,20 @@ test.concurrent("what the incumbent stored of other people's things is dropped o
 /** Each folder holds a configuration and the state that a release with that state format stored for it. */
 const STATES = join(import.meta.dirname, "../states");
 
+/** The sandbox numbers objects and tasks from one counter, and derives a guest's address from its VM's number. */
+function renumbered(recorded, made) {
+  const serial = /\b((vm|group)-\d+|\d+(\.\d+){3})\b/g;
+  const numbers = new Map();
+  for (const [address, { attributes }] of Object.entries(instancesOf(recorded))) {
+    for (const name of ["id", "moid", "default_ip_address"].filter((it) => `${attributes[it]}`.match(serial)))
+      numbers.set(attributes[name], instancesOf(made)[address].attributes[name]);
+  }
+  const inText = (text) => text.replace(serial, (it) => numbers.get(it) ?? it);
+  return JSON.parse(inText(JSON.stringify(recorded)), (key, value) =>
+    key === "private" ? btoa(inText(atob(value))) : value,
+  );
+}
+
 test.concurrent.for(readdirSync(STATES))(
   "a configuration and state of format %s keep working",
   async (format, context) => {
@@ -123,10 +137,10 @@ test.concurrent.for(readdirSync(STATES))(
     await fillPod(sandbox);
     await sandbox.govc("tags.category.create", "environment");
     const tag = (await sandbox.govc("tags.create", "-c", "environment", "prod")).trim();
-    // The sandbox hands out the same ids in every run, so this makes the very objects that the stored state names.
+    // This makes the very objects that the stored state names, apart from a tag's random id and the serial numbers.
     await tf.apply(read("main.tf"), "-parallelism=1");
-    // Only a tag's id is random.
-    const stored = JSON.parse(read("state.json").replace(/urn:vmomi:InventoryServiceTag:[\w-]+:GLOBAL/g, tag));
+    const recorded = JSON.parse(read("state.json").replace(/urn:vmomi:InventoryServiceTag:[\w-]+:GLOBAL/g, tag));
+    const stored = renumbered(recorded, tf.stateFile());
     tf.file("terraform.tfstate", JSON.stringify(stored));
 
     await tf.expectSettled();

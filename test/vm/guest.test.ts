@@ -50,12 +50,11 @@ stories(
         replaced: true,
         check: isGuest("two", "192.0.2.22"),
       },
-      { it: "can go back to warning", vm: linux("three", "192.0.2.23"), warns: [NOT_APPLIED] },
+      { it: "can go back to warning", vm: [...linux("three", "192.0.2.23"), RECORD], warns: [NOT_APPLIED] },
       {
-        it: "is rebuilt for an edit that was only warned about",
+        it: "is not rebuilt for a change of policy alone",
         vm: [...linux("three", "192.0.2.23"), REPLACE],
-        replaced: true,
-        check: isGuest("three", "192.0.2.23"),
+        check: isGuest("two", "192.0.2.22"),
       },
     ],
     retried: [

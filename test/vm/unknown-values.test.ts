@@ -111,7 +111,7 @@ stories(
       {
         it: "loses no disk and no card that the plan could not name",
         vm: [clone(), disks("[2]"), cards("[0, 2]")],
-        warns: [/may restart/, NOT_ALL_KNOWN],
+        warns: [/may restart/, NOT_ALL_KNOWN, /^Deleting disk "disk1"/],
         fails: /inconsistent final plan.*planned_removals/,
         check: ({ config, previous }) => expect(config).toEqual(previous.config),
       },

@@ -4,7 +4,8 @@ import { describe, expect, test } from "vitest";
 import { decodeFault } from "../../src/vsphere/soap.ts";
 import { decodeResult } from "../../src/vsphere/wire/decode.ts";
 import { methodEntry } from "../../src/vsphere/wire/table.ts";
-import { childNamed, parseXml } from "../../src/vsphere/wire/xml.ts";
+import { parseReply } from "../../src/vsphere/wire/xml.ts";
+import { childNamed } from "../../src/xml/tree.ts";
 
 const corpus = join(process.env.CORPUS, "soap");
 
@@ -17,7 +18,7 @@ describe("replies recorded from real servers", () => {
     return Object.entries(value).reduce((sum, [key, inner]) => sum + (key === "_type" ? 0 : leavesOf(inner)), 0);
   };
   test.each(readdirSync(corpus).filter((name) => name.endsWith(".xml")))("%s loses no value", async (name) => {
-    const root = await parseXml(readFileSync(join(corpus, name), "utf8"));
+    const root = await parseReply(readFileSync(join(corpus, name), "utf8"));
     const response = childNamed(root, "Body")?.children[0] ?? root;
     if (response.name === "Fault") return expect(decodeFault(response).fault._type).toBe("InvalidLogin");
     const method = response.name.replace(/Response$/, "");

@@ -1,8 +1,8 @@
 /** The checks, in the order in which each depends on the one before. */
 import { messageOf } from "../../vsphere/errors.ts";
 import { CertificateError, Client, compareReleases, type Settings } from "../../vsphere/index.ts";
-import { Link } from "../../vsphere/link.ts";
-import { Session } from "../../vsphere/session.ts";
+import { Link } from "../../vsphere/session/link.ts";
+import { Session } from "../../vsphere/session/session.ts";
 import { type Configuration, readConfiguration } from "./configuration.ts";
 import { neededPrivileges, statesPrivileges } from "./needs.ts";
 import { judgePrivileges } from "./privileges.ts";

@@ -1,6 +1,5 @@
-import { type BusKind, unitNumberOf } from "../../resources/vm/devices/slots.ts";
-import { parseSlot } from "../../resources/vm/disks/position.ts";
 import { BLANK_DEFAULTS } from "../../resources/vm/sources/blank.ts";
+import { type BusKind, parseSlot, unitNumberOf } from "../../vsphere/vm/slots.ts";
 import { isInside, isOwnType, ownArguments, ownOutputs } from "./additions.ts";
 import type { StoredState } from "./stored-state.ts";
 

@@ -5,9 +5,9 @@ import type { Plan } from "../../schema/definition.ts";
 import { ArgumentError, blaming } from "../../schema/diagnostics.ts";
 import { isKnown } from "../../schema/value.ts";
 import { type Client, type MoRef, moRef } from "../../vsphere/index.ts";
+import { findByUuid } from "../../vsphere/vm/find.ts";
 import type { Context } from "../define.ts";
 import { notBlank } from "../shared/checks.ts";
-import { findByUuid } from "../vm/locate.ts";
 
 /** The API's type names start with a capital, which a configuration may leave out. */
 export function typeName(name: string): string {

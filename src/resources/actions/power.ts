@@ -1,7 +1,7 @@
 import { bool, int, oneOf } from "../../schema/attributes.ts";
 import { ArgumentError } from "../../schema/diagnostics.ts";
 import { action } from "../define.ts";
-import { changePower, shutDown } from "../vm/power.ts";
+import { changePower, shutDown } from "../vm/apply/power.ts";
 import { targetFields, targetOf } from "./target.ts";
 
 /** How long a VM that was just changed may refuse to start. */

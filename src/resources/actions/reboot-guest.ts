@@ -1,7 +1,7 @@
 import { int } from "../../schema/attributes.ts";
 import { ArgumentError } from "../../schema/diagnostics.ts";
+import { MINUTE_MS } from "../../vsphere/repeat.ts";
 import { action } from "../define.ts";
-import { MINUTE_MS } from "../vm/guest/wait.ts";
 import { targetFields, targetOf } from "./target.ts";
 
 const TOOLS = "guest.toolsRunningStatus";

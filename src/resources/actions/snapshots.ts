@@ -2,11 +2,11 @@ import { bool, string } from "../../schema/attributes.ts";
 import { blaming } from "../../schema/diagnostics.ts";
 import type { Client, MoRef } from "../../vsphere/index.ts";
 import { unescapeName } from "../../vsphere/inventory.ts";
+import { rereadLiveVm } from "../../vsphere/vm/live-vm.ts";
 import { action } from "../define.ts";
 import { snapshotsOf, takeSnapshotOnce } from "../guest/snapshot-tree.ts";
 import { notBlank } from "../shared/checks.ts";
 import { pickNamed } from "../shared/lookup.ts";
-import { rereadMachine } from "../vm/machine.ts";
 import { targetFields, targetOf } from "./target.ts";
 
 export const takeSnapshot = action({
@@ -48,7 +48,7 @@ export const revertSnapshot = action({
     const snapshot = await blaming("snapshot_name", snapshotNamed(vc, ref, config.snapshot_name));
     progress(`Reverting ${label} to ${JSON.stringify(config.snapshot_name)}`);
     await gate.task("RevertToSnapshot_Task", snapshot, {}, { signal });
-    progress(`${label} is reverted, and is ${(await rereadMachine(vc, ref)).power}`);
+    progress(`${label} is reverted, and is ${(await rereadLiveVm(vc, ref)).power}`);
   },
 });
 

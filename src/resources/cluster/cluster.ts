@@ -5,9 +5,9 @@ import type { ClusterComputeResourceSummary, ClusterConfigInfoEx } from "../../v
 import { type Client, type MoRef, moRef } from "../../vsphere/index.ts";
 import { pathOf, unescapeName } from "../../vsphere/inventory.ts";
 import { type Context, resource } from "../define.ts";
-import { findFolder, placeOf } from "../inventory/folders.ts";
-import { readLabels, writeLabels } from "../inventory/labels.ts";
+import { readLabels, writeLabels } from "../inventory/tags-and-attributes.ts";
 import { createOnce, finishCreation } from "../shared/creation.ts";
+import { findFolder, placeOf } from "../shared/folders.ts";
 import { namesOf } from "../shared/lookup.ts";
 import { dropped, markDeclared, markImported, stillThere, without } from "../shared/members.ts";
 import { childNamed, moveIntoFolder, rename, storedName } from "../shared/placement.ts";

@@ -1,7 +1,7 @@
 /** What a cluster's plan may stop, move, detach or delete. */
 import type { Values } from "../../schema/fields.ts";
+import type { Change } from "../define.ts";
 import { type Effect, each } from "../gate/gate.ts";
-import type { Change } from "../gate/guarded.ts";
 import { without } from "../shared/members.ts";
 import { deletedOrMoved } from "../shared/placement.ts";
 import type { Cluster, fields } from "./fields.ts";

@@ -1,8 +1,8 @@
 import { string } from "../../schema/attributes.ts";
 import type { State } from "../../schema/definition.ts";
-import { sameFolderPath } from "../inventory/folders.ts";
-import { labelFields } from "../inventory/labels.ts";
+import { labelFields } from "../inventory/tags-and-attributes.ts";
 import { notBlank } from "../shared/checks.ts";
+import { sameFolderPath } from "../shared/folders.ts";
 import { sameName } from "../shared/placement.ts";
 import { evcField } from "./evc.ts";
 import { hostFields } from "./hosts.ts";

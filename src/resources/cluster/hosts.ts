@@ -4,7 +4,7 @@ import { bool, int, stringSet } from "../../schema/attributes.ts";
 import type { Values } from "../../schema/fields.ts";
 import type { MoRef } from "../../vsphere/index.ts";
 import type { Context } from "../define.ts";
-import { findFolder } from "../inventory/folders.ts";
+import { findFolder } from "../shared/folders.ts";
 import { propertiesOf } from "../shared/lookup.ts";
 import { inTurn } from "../shared/turns.ts";
 import { clusterRef, hostRef, idsOf } from "./configuration.ts";

@@ -6,7 +6,7 @@ import type { Context } from "../define.ts";
 import { type Effect, each } from "../gate/gate.ts";
 import { admitList, without } from "../shared/members.ts";
 import { anObject, type Need } from "../shared/needs.ts";
-import { findVmByUuid, uuidOfVm, vmByUuid } from "../shared/vm-ids.ts";
+import { findVmByUuid, uuidOfVm, vmByUuid } from "../shared/vm/ids.ts";
 import { hostRef } from "./configuration.ts";
 
 export interface MemberKind {

@@ -4,7 +4,7 @@ import type { Report } from "../../schema/diagnostics.ts";
 import type { Draft, Observed, Values } from "../../schema/fields.ts";
 import { fieldsOf, fromApi, toApi } from "../../schema/mapping.ts";
 import type { ResourceConfigSpec } from "../../vsphere/generated/vim.ts";
-import { observedCount, SHARE_LEVELS, sharesOf, warnOfIdleCount } from "../vm/shares.ts";
+import { observedCount, SHARE_LEVELS, sharesOf, warnOfIdleCount } from "../shared/shares.ts";
 
 const field = fieldsOf<ResourceConfigSpec>();
 

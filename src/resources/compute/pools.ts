@@ -9,7 +9,7 @@ import type { ResourceConfigSpec, SomeCustomFieldValue } from "../../vsphere/gen
 import { type Client, type MoRef, moRef } from "../../vsphere/index.ts";
 import { pathOf, unescapeName } from "../../vsphere/inventory.ts";
 import type { Context } from "../define.ts";
-import { labelFields, readLabels } from "../inventory/labels.ts";
+import { labelFields, readLabels } from "../inventory/tags-and-attributes.ts";
 import { notBlank } from "../shared/checks.ts";
 import { createOnce } from "../shared/creation.ts";
 import { namesOf, propertiesOf } from "../shared/lookup.ts";

@@ -3,7 +3,7 @@ import type { Values } from "../../schema/fields.ts";
 import type { Client } from "../../vsphere/index.ts";
 import { ancestorsOf } from "../../vsphere/inventory.ts";
 import { type Context, resource } from "../define.ts";
-import { checkLabels, writeLabels } from "../inventory/labels.ts";
+import { checkLabels, writeLabels } from "../inventory/tags-and-attributes.ts";
 import { finishCreation } from "../shared/creation.ts";
 import { lookUp } from "../shared/lookup.ts";
 import { checkNeeds } from "../shared/needs.ts";

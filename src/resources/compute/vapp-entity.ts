@@ -5,7 +5,7 @@ import { isEmpty, isKnown } from "../../schema/value.ts";
 import type { VAppEntityConfigInfo } from "../../vsphere/generated/vim.ts";
 import { type Client, type MoRef, moRef } from "../../vsphere/index.ts";
 import { type Context, resource } from "../define.ts";
-import { labelFields } from "../inventory/labels.ts";
+import { labelFields } from "../inventory/tags-and-attributes.ts";
 import { propertiesOf } from "../shared/lookup.ts";
 import { anObject, checkNeeds } from "../shared/needs.ts";
 import { unlessGone } from "../shared/removal.ts";

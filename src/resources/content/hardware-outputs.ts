@@ -1,4 +1,5 @@
 /** What an appliance or a template is made of, under the names that the vsphere_virtual_machine data source uses. */
+
 import {
   type Appliance,
   type Disk,
@@ -11,13 +12,14 @@ import {
 import { bool, int, objects, string, stringList } from "../../schema/attributes.ts";
 import type { Values } from "../../schema/fields.ts";
 import type { Client, MoRef } from "../../vsphere/index.ts";
+import { adapterTypeOf, liveCards } from "../../vsphere/vm/cards.ts";
+import { liveDisks } from "../../vsphere/vm/disks.ts";
+import { rereadLiveVm } from "../../vsphere/vm/live-vm.ts";
+import { networkIdOf } from "../../vsphere/vm/networks.ts";
+import { liveScsi } from "../../vsphere/vm/scsi.ts";
+import { unitNumberOf } from "../../vsphere/vm/slots.ts";
 import { namesOf } from "../shared/lookup.ts";
-import { describeScsi } from "../vm/devices/controllers.ts";
-import { unitNumberOf } from "../vm/devices/slots.ts";
-import { flagsOf } from "../vm/disks/format.ts";
-import { liveDisks } from "../vm/disks/live.ts";
-import { rereadMachine } from "../vm/machine.ts";
-import { takeOverNics } from "../vm/nics/observe.ts";
+import { flagsOf } from "../shared/vm/disk-attributes.ts";
 
 export const hardwareOutputs = {
   guest_id: string({ doc: "The guest's operating system; empty if that is left to the server.", computed: true }),
@@ -106,15 +108,14 @@ export function applianceOutputs({
 }
 
 export async function templateOutputs(vc: Client, template: MoRef): Promise<HardwareOutputs> {
-  const machine = await rereadMachine(vc, template);
+  const machine = await rereadLiveVm(vc, template);
   const { config, devices } = machine;
-  const [nics, attached] = await Promise.all([
-    takeOverNics(vc, machine),
+  const cards = liveCards(devices);
+  const [networkIds, attached] = await Promise.all([
+    Promise.all(cards.map((card) => networkIdOf(vc, card, undefined, machine.networks))),
     vc.read("VirtualMachine", template.value, ["network"]),
   ]);
-  const networks = [...new Set(nics.map(({ network_id }) => network_id))].flatMap(
-    (id) => attached?.network?.find(({ value }) => value === id) ?? [],
-  );
+  const networks = [...new Set(networkIds)].flatMap((id) => attached?.network?.find(({ value }) => value === id) ?? []);
   return {
     guest_id: config.guestId,
     firmware: config.firmware ?? "bios",
@@ -122,7 +123,7 @@ export async function templateOutputs(vc: Client, template: MoRef): Promise<Hard
     num_cpus: config.hardware.numCPU,
     num_cores_per_socket: config.hardware.numCoresPerSocket ?? 1,
     memory: config.hardware.memoryMB,
-    scsi_type: describeScsi(devices, 1).type ?? "",
+    scsi_type: liveScsi(devices, 1)[0]?.type ?? "",
     disks: liveDisks(config).map(({ device, size, slot, format }) => ({
       label: device.deviceInfo?.label ?? "",
       size,
@@ -130,7 +131,7 @@ export async function templateOutputs(vc: Client, template: MoRef): Promise<Hard
       controller_type: slot.kind,
       ...flagsOf(format),
     })),
-    network_interface_types: nics.map(({ adapter_type }) => adapter_type ?? ""),
+    network_interface_types: cards.map(adapterTypeOf),
     networks: await namesOf(vc, networks),
     properties: propertyOutputs((config.vAppConfig?.property ?? []).map(propertyFromApi)),
   };

@@ -1,7 +1,7 @@
-import { file } from "./file.ts";
-import { library, libraryLookup } from "./library.ts";
-import { libraryItem } from "./library-item.ts";
-import { libraryItemLookup } from "./library-item-lookup.ts";
+import { file } from "./file/file.ts";
+import { libraryItem } from "./library/item.ts";
+import { libraryItemLookup } from "./library/item-lookup.ts";
+import { library, libraryLookup } from "./library/library.ts";
 import { ovfTemplateLookup } from "./ovf-template.ts";
 
 export const resources = [file, library, libraryItem];

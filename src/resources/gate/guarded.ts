@@ -1,29 +1,14 @@
 /** Hands each write of a resource a gate that knows the write's plan. */
+
 import { replacementPaths } from "../../engine/plan.ts";
 import { read, resourceOf } from "../../engine/resource.ts";
 import { changedArguments } from "../../schema/compare.ts";
-import type { Call, ResourceDefinition, State } from "../../schema/definition.ts";
+import type { Call, ResourceDefinition } from "../../schema/definition.ts";
 import { formatPath, Report } from "../../schema/diagnostics.ts";
 import type { Fields, Values } from "../../schema/fields.ts";
 import type { ObjectValue } from "../../schema/value.ts";
-import type { Context, Env } from "../define.ts";
+import type { Change, Context, Effects, Env } from "../define.ts";
 import { ChangedSincePlanError, type Effect, Gate } from "./gate.ts";
-
-/** A create has no `prior`, and a destroy no `planned`. */
-export interface Change<F extends Fields> {
-  prior: State<F> | null;
-  planned: Values<F> | null;
-}
-
-export interface Effects<F extends Fields> {
-  /**
-   * What a planned change may stop, move, detach or delete. It follows from the change alone, and asks the server only
-   * for the handle of something that the change names. Left out, a destroy may delete the id, and no more.
-   */
-  effects?(change: Change<F>, context: Context): Effect[] | Promise<Effect[]>;
-  /** For an object that has no id but its name: the arguments that tell a namesake from it, before it is deleted. */
-  traits?: readonly (keyof F & string)[];
-}
 
 type Definition = ResourceDefinition<Fields, Env> & Effects<Fields>;
 

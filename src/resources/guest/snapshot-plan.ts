@@ -8,7 +8,7 @@ import type { Context } from "../define.ts";
 import { namesOf } from "../shared/lookup.ts";
 import { willExist } from "../shared/planned.ts";
 import { Needs, named } from "../storage/needs.ts";
-import type { fields } from "./snapshot.ts";
+import type { fields } from "./snapshot-fields.ts";
 import { flatten, idOf, isTwinOf, snapshotsOf, snapshotWithId } from "./snapshot-tree.ts";
 
 export async function planSnapshot(plan: Plan<typeof fields>, context: Context): Promise<void> {

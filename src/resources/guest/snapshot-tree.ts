@@ -1,11 +1,11 @@
 /** Finds and takes the snapshots of a VM. */
 import type { VirtualMachineSnapshotTree as Snapshot } from "../../vsphere/generated/vim.ts";
 import type { Client, MoRef } from "../../vsphere/index.ts";
+import { awaitRunningTasks } from "../../vsphere/vm/busy.ts";
 import { createOnce } from "../shared/creation.ts";
 import { sameName } from "../shared/placement.ts";
 import { inTurn } from "../shared/turns.ts";
-import { vmsWithUuid } from "../shared/vm-ids.ts";
-import { awaitRunningTasks } from "../vm/settle.ts";
+import { vmsWithUuid } from "../shared/vm/ids.ts";
 
 export function idOf(tree: Snapshot): string {
   return tree.snapshot.value;

@@ -1,36 +1,18 @@
-import { bool, string } from "../../schema/attributes.ts";
 import { blaming } from "../../schema/diagnostics.ts";
 import { moRef } from "../../vsphere/index.ts";
 import { unescapeName } from "../../vsphere/inventory.ts";
+import { repeatOnVm } from "../../vsphere/vm/busy.ts";
 import { type Context, resource } from "../define.ts";
 import { each } from "../gate/gate.ts";
-import { notBlank } from "../shared/checks.ts";
 import { jsonImport } from "../shared/import-id.ts";
 import { lookUp, pickNamed } from "../shared/lookup.ts";
-import { sameName } from "../shared/placement.ts";
 import { privileges } from "../shared/privileges.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { inTurn } from "../shared/turns.ts";
-import { sameUuid, uuidOfVm, vmByUuid } from "../shared/vm-ids.ts";
-import { untilSettled } from "../vm/settle.ts";
+import { uuidOfVm, vmByUuid } from "../shared/vm/ids.ts";
+import { fields } from "./snapshot-fields.ts";
 import { announceDeletion, nameDescendants, planSnapshot } from "./snapshot-plan.ts";
 import { flatten, idOf, snapshotsOf, snapshotWithId, takeSnapshotOnce } from "./snapshot-tree.ts";
-
-export const fields = {
-  virtual_machine_uuid: string({ doc: "The VM's UUID.", required: true, change: "replace", same: sameUuid }),
-  snapshot_name: string({
-    doc: "Its name. A new name takes a new snapshot; a rename made in vSphere does not.",
-    required: true,
-    change: "replace",
-    check: notBlank,
-    same: sameName,
-  }),
-  description: string({ doc: "What it is for.", required: true }),
-  memory: bool({ doc: "Includes the memory of a running VM.", required: true, change: "replace" }),
-  quiesce: bool({ doc: "Has VMware Tools flush the guest's file systems first.", required: true, change: "replace" }),
-  remove_children: bool({ doc: "Destroying it also deletes the snapshots that descend from it, whoever took them." }),
-  consolidate: bool({ doc: "Destroying it also merges disks that are no longer needed.", default: true }),
-};
 
 export const snapshot = resource({
   type: "vsphere_virtual_machine_snapshot",
@@ -60,7 +42,7 @@ export const snapshot = resource({
     const vm = (await snapshotWithId(vc, virtual_machine_uuid, id))?.vm;
     if (!vm) return;
     await inTurn(vm.value, () =>
-      untilSettled(vc, vm, async () => {
+      repeatOnVm(vc, vm, async () => {
         const found = (await snapshotsOf(vc, vm)).find((it) => idOf(it) === id);
         if (!found) return;
         const children = flatten(remove_children ? found.childSnapshotList : []);

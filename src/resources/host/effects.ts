@@ -1,8 +1,7 @@
 /** What a host's plan may stop, move, detach or delete. */
 import { changedArguments } from "../../schema/compare.ts";
-import type { Context } from "../define.ts";
+import type { Change, Context } from "../define.ts";
 import { type Effect, each } from "../gate/gate.ts";
-import type { Change } from "../gate/guarded.ts";
 import { hostFields } from "./host-fields.ts";
 import { SERVICE } from "./ntp.ts";
 

@@ -1,7 +1,7 @@
 import { bool, oneOf, string } from "../../schema/attributes.ts";
 import type { Values } from "../../schema/fields.ts";
 import { withWriteOnly } from "../../schema/write-only.ts";
-import { labelFields } from "../inventory/labels.ts";
+import { labelFields } from "../inventory/tags-and-attributes.ts";
 import { notBlank } from "../shared/checks.ts";
 import { privileges } from "../shared/privileges.ts";
 import { servicesBlock } from "./ntp.ts";

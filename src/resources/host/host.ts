@@ -4,7 +4,7 @@ import { isKnown, UNKNOWN } from "../../schema/value.ts";
 import { type Client, moRef } from "../../vsphere/index.ts";
 import { datacenterOf } from "../../vsphere/inventory.ts";
 import { resource } from "../define.ts";
-import { checkLabels, readLabels, writeLabels } from "../inventory/labels.ts";
+import { checkLabels, readLabels, writeLabels } from "../inventory/tags-and-attributes.ts";
 import { finishCreation } from "../shared/creation.ts";
 import { namesOf, propertiesOf } from "../shared/lookup.ts";
 import { anObject, checkNeeds, free } from "../shared/needs.ts";

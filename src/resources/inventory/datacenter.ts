@@ -7,6 +7,7 @@ import { findByPath, namesIn, unescapeName } from "../../vsphere/inventory.ts";
 import { dataSource, resource } from "../define.ts";
 import { notBlank } from "../shared/checks.ts";
 import { createOnce, finishCreation } from "../shared/creation.ts";
+import { folderNames, relativeFolderPath, requireFolderAt, sameFolderPath } from "../shared/folders.ts";
 import { lookUp, nameOrOnly, namesOf } from "../shared/lookup.ts";
 import { aNamed, checkNeeds, free } from "../shared/needs.ts";
 import { childNamed, deletedOrMoved, moveIntoFolder, rename, sameName, storedName } from "../shared/placement.ts";
@@ -14,8 +15,7 @@ import { willExist } from "../shared/planned.ts";
 import { privileges } from "../shared/privileges.ts";
 import { refuseIfHolding, unlessGone } from "../shared/removal.ts";
 import { requireVCenter } from "../shared/requirements.ts";
-import { folderNames, relativeFolderPath, requireFolderAt, sameFolderPath } from "./folders.ts";
-import { checkLabels, labelFields, readLabels, writeLabels } from "./labels.ts";
+import { checkLabels, labelFields, readLabels, writeLabels } from "./tags-and-attributes.ts";
 
 const fields = {
   name: string({ doc: "Its name.", required: true, check: notBlank, same: sameName }),

@@ -6,14 +6,14 @@ import type { Plan, ResourceDefinition } from "../../schema/definition.ts";
 import type { Draft, Fields } from "../../schema/fields.ts";
 import { isKnown, isWhollyKnown, sameValue, UNKNOWN, type Value } from "../../schema/value.ts";
 import { NotFoundError } from "../../vsphere/inventory.ts";
-import { type Context, type Env, resource } from "../define.ts";
-import { deletionOnly, type Effects } from "../gate/guarded.ts";
+import { type Context, type Effects, type Env, resource } from "../define.ts";
+import { deletionOnly } from "../gate/guarded.ts";
 import { pickNamed } from "../shared/lookup.ts";
 import { aNamed, checkNeeds } from "../shared/needs.ts";
 import { requireRest } from "../shared/requirements.ts";
 import { isAttribute, refuseUnknownNames } from "./attribute-keys.ts";
-import { checkAddedTags, labelEffects, labelFields } from "./labels.ts";
 import { categories, TAGGING_PRIVILEGES, tagsIn } from "./tagging.ts";
+import { checkAddedTags, labelEffects, labelFields } from "./tags-and-attributes.ts";
 
 /** Names, because a provider's arguments cannot refer to its own data sources. */
 export const defaultTagsField = stringMap({

@@ -7,14 +7,7 @@ import { type Client, moRef, sameRef } from "../../vsphere/index.ts";
 import { ancestorsOf, findOne, pathOf } from "../../vsphere/inventory.ts";
 import { type Context, dataSource, resource } from "../define.ts";
 import { createOnce, finishCreation } from "../shared/creation.ts";
-import { lookUp, namesOf, propertiesOf } from "../shared/lookup.ts";
-import { aNamed, anObject, checkNeeds, free } from "../shared/needs.ts";
-import { deletedOrMoved } from "../shared/placement.ts";
-import { willBeRenamed, willExist } from "../shared/planned.ts";
-import { privileges } from "../shared/privileges.ts";
-import { refuseIfHolding, unlessGone } from "../shared/removal.ts";
-import { requireVCenter } from "../shared/requirements.ts";
-import type { FolderKind } from "./folders.ts";
+import type { FolderKind } from "../shared/folders.ts";
 import {
   absoluteFolderPath,
   folderAt,
@@ -23,8 +16,15 @@ import {
   placeOf,
   requireFolderAt,
   sameFolderPath,
-} from "./folders.ts";
-import { checkLabels, labelFields, readLabels, writeLabels } from "./labels.ts";
+} from "../shared/folders.ts";
+import { lookUp, namesOf, propertiesOf } from "../shared/lookup.ts";
+import { aNamed, anObject, checkNeeds, free } from "../shared/needs.ts";
+import { deletedOrMoved } from "../shared/placement.ts";
+import { willBeRenamed, willExist } from "../shared/planned.ts";
+import { privileges } from "../shared/privileges.ts";
+import { refuseIfHolding, unlessGone } from "../shared/removal.ts";
+import { requireVCenter } from "../shared/requirements.ts";
+import { checkLabels, labelFields, readLabels, writeLabels } from "./tags-and-attributes.ts";
 
 const fields = {
   path: string({

@@ -11,8 +11,8 @@ import { checkNeeds, free } from "../shared/needs.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { requireRest } from "../shared/requirements.ts";
 import { claimed, inTurn } from "../shared/turns.ts";
-import { tagsKey } from "./labels.ts";
 import { TAGGING_PRIVILEGES, tags } from "./tagging.ts";
+import { tagsKey } from "./tags-and-attributes.ts";
 
 const fields = {
   tag_id: string({ doc: "The tag to attach.", required: true, change: "replace", check: notBlank }),

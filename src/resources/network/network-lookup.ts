@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { block, int, oneOf, string } from "../../schema/attributes.ts";
 import type { Values } from "../../schema/fields.ts";
 import type { Client, MoRef } from "../../vsphere/index.ts";
 import { AmbiguousNameError, ancestorsOf, NotFoundError, unescapeName } from "../../vsphere/inventory.ts";
+import { poll } from "../../vsphere/repeat.ts";
 import { dataSource } from "../define.ts";
 import { type Kind, lookUp, lookupFields } from "../shared/lookup.ts";
 
@@ -32,8 +32,7 @@ export const networkLookup = dataSource({
   doc: "Finds a standard or distributed port group, or an NSX network.",
   fields,
   async read(config, { vc, signal }) {
-    const deadline = Date.now() + config.retry_timeout * 1000;
-    for (;;) {
+    const look = async (isLast: boolean): Promise<{ id: string; type: string } | undefined> => {
       try {
         const { value, type } = await lookUp(vc, { ...NETWORK, filter: (ref) => fits(vc, ref, config) }, config);
         return { id: value, type };
@@ -41,10 +40,11 @@ export const networkLookup = dataSource({
         if (error instanceof AmbiguousNameError) {
           error.message += "\nOr narrow the search with filter, distributed_virtual_switch_uuid or vpc_id.";
         }
-        if (!(error instanceof NotFoundError) || Date.now() >= deadline) throw error;
-        await sleep(Math.min(config.retry_interval, deadline - Date.now()), undefined, { signal });
+        if (!(error instanceof NotFoundError) || isLast) throw error;
+        return undefined;
       }
-    }
+    };
+    return poll(look, { signal, everyMs: config.retry_interval, withinMs: config.retry_timeout * 1000 });
   },
 });
 

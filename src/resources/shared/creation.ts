@@ -1,9 +1,9 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Call } from "../../schema/definition.ts";
 import { messageOf, NoAnswerError, OutcomeUnknownError, UnreachableError } from "../../vsphere/errors.ts";
+import { poll } from "../../vsphere/repeat.ts";
 
 /** The server may still be at work on a request whose reply was lost. */
-const PAUSES_MS = [0, 500, 2000, 5000];
+const AFTER_A_LOST_REPLY = { withinMs: 7500 };
 
 interface Creation {
   /** The id of the object that has the wanted name, if there is one. */
@@ -29,12 +29,9 @@ export async function createOnce({ find, create, importId, remedy }: Creation): 
     return await create();
   } catch (error) {
     if (!(error instanceof OutcomeUnknownError)) throw error;
-    for (const pause of PAUSES_MS) {
-      await sleep(pause);
-      const made = await find().catch(() => undefined);
-      if (made !== undefined) return made;
-    }
-    throw error;
+    const made = await poll<string | undefined>(() => find().catch(() => undefined), AFTER_A_LOST_REPLY);
+    if (made === undefined) throw error;
+    return made;
   }
 }
 

@@ -10,7 +10,7 @@ import { type Client, HttpError, isFault, type ManagedTypeName, moRef } from "..
 import { NotFoundError } from "../../vsphere/inventory.ts";
 import { SsoError } from "../../vsphere/sso/exchange.ts";
 import type { Context } from "../define.ts";
-import type { FolderKind } from "../inventory/folders.ts";
+import type { FolderKind } from "./folders.ts";
 import { findLastingFolder, isPlanned, type NamedKind, nameIn, reportLack } from "./planned.ts";
 
 /** Throws if what one value names is missing. It is skipped if it reads an argument of `it` that is not known yet. */

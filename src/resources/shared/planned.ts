@@ -6,8 +6,8 @@ import type { MoRef } from "../../vsphere/index.ts";
 import { type Client, onePer } from "../../vsphere/index.ts";
 import { NotFoundError, unescapeName } from "../../vsphere/inventory.ts";
 import type { Context } from "../define.ts";
-import type { FolderKind } from "../inventory/folders.ts";
-import { findFolder, normaliseFolderPath } from "../inventory/folders.ts";
+import type { FolderKind } from "./folders.ts";
+import { findFolder, normaliseFolderPath } from "./folders.ts";
 
 export type NamedKind =
   | `${FolderKind | "datacenter"} folder`

@@ -8,7 +8,7 @@ import { isKnown, UNKNOWN } from "../../schema/value.ts";
 import { type Client, isA, moRef } from "../../vsphere/index.ts";
 import { type Context, resource } from "../define.ts";
 import { each } from "../gate/gate.ts";
-import { checkLabels } from "../inventory/labels.ts";
+import { checkLabels } from "../inventory/tags-and-attributes.ts";
 import { createOnce } from "../shared/creation.ts";
 import { lookUp, namesOf } from "../shared/lookup.ts";
 import { dropped, markDeclared, markImported, stillThere, without } from "../shared/members.ts";

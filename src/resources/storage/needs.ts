@@ -5,7 +5,7 @@ import { isFault, type MoRef } from "../../vsphere/index.ts";
 import { AmbiguousNameError, NotFoundError } from "../../vsphere/inventory.ts";
 import type { Context } from "../define.ts";
 import { reportLack } from "../shared/planned.ts";
-import { vmByUuid } from "../shared/vm-ids.ts";
+import { vmByUuid } from "../shared/vm/ids.ts";
 
 const NOUNS = { HostSystem: "host", Datastore: "datastore", Datacenter: "datacenter", StoragePod: "datastore cluster" };
 

@@ -3,7 +3,7 @@ import { blaming, quoteAll } from "../../schema/diagnostics.ts";
 import { isKnown, isWhollyKnown, UNKNOWN } from "../../schema/value.ts";
 import { type Client, isA, moRef } from "../../vsphere/index.ts";
 import { type Context, resource } from "../define.ts";
-import { checkLabels } from "../inventory/labels.ts";
+import { checkLabels } from "../inventory/tags-and-attributes.ts";
 import { createOnce } from "../shared/creation.ts";
 import { namesOf } from "../shared/lookup.ts";
 import { without } from "../shared/members.ts";

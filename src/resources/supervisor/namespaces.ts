@@ -3,7 +3,7 @@
 import { stringList } from "../../schema/attributes.ts";
 import type { Values } from "../../schema/fields.ts";
 import type { Client } from "../../vsphere/index.ts";
-import { getLibrary } from "../content/library-api.ts";
+import { getLibrary } from "../content/library/api.ts";
 import type { Context } from "../define.ts";
 import { admitList, dropped, merged, sameMembers, stillThere } from "../shared/members.ts";
 import { aNamed } from "../shared/needs.ts";

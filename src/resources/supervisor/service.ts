@@ -2,7 +2,7 @@
 
 import { type Client, RestError } from "../../vsphere/index.ts";
 import { listPolicies } from "../../vsphere/policies.ts";
-import { poll } from "../content/poll.ts";
+import { poll } from "../../vsphere/repeat.ts";
 import type { Context } from "../define.ts";
 import { isGone } from "../shared/removal.ts";
 
@@ -63,16 +63,19 @@ async function waitUntil(
 ): Promise<void> {
   const deadline = Date.now() + minutes * 60_000;
   let lastHealthy = Date.now();
-  await poll(async () => {
-    const progress = await look();
-    const status = progress?.config_status ?? "gone";
-    if (status === goal) return true;
-    if (!progress) throw new Error(`${subject} disappeared while it was being configured.`);
-    if (status !== "ERROR") lastHealthy = Date.now();
-    if (Date.now() < Math.min(deadline, lastHealthy + ERROR_PATIENCE_MS)) return undefined;
-    const reasons = (progress.messages ?? []).flatMap(({ details }) => details?.default_message ?? []);
-    throw new Error([`${subject} stays in the state ${status}.`, ...reasons].join("\n"));
-  }, signal);
+  await poll(
+    async () => {
+      const progress = await look();
+      const status = progress?.config_status ?? "gone";
+      if (status === goal) return true;
+      if (!progress) throw new Error(`${subject} disappeared while it was being configured.`);
+      if (status !== "ERROR") lastHealthy = Date.now();
+      if (Date.now() < Math.min(deadline, lastHealthy + ERROR_PATIENCE_MS)) return undefined;
+      const reasons = (progress.messages ?? []).flatMap(({ details }) => details?.default_message ?? []);
+      throw new Error([`${subject} stays in the state ${status}.`, ...reasons].join("\n"));
+    },
+    { signal },
+  );
 }
 
 /** An interrupt only warns, since an error would taint an object that vCenter goes on to finish. */

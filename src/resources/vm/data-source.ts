@@ -1,29 +1,32 @@
 import { block, bool, int, objects, outputsOf, string, stringList, stringMap } from "../../schema/attributes.ts";
 import { ArgumentError, blaming } from "../../schema/diagnostics.ts";
-import type { Attribute, Fields, Observed, Values } from "../../schema/fields.ts";
-import { fromApi } from "../../schema/mapping.ts";
+import type { Attribute, Field, Fields, Observed, Values } from "../../schema/fields.ts";
+import { entriesOf } from "../../schema/records.ts";
+import type { ObjectValue } from "../../schema/value.ts";
 import { isEmpty, isKnown } from "../../schema/value.ts";
 import type { Client } from "../../vsphere/index.ts";
 import { findOne } from "../../vsphere/inventory.ts";
+import { observeAddresses } from "../../vsphere/vm/addresses.ts";
+import { liveDisks } from "../../vsphere/vm/disks.ts";
+import { findByUuid } from "../../vsphere/vm/find.ts";
+import type { LiveVm } from "../../vsphere/vm/live-vm.ts";
+import { readLiveVm, rereadLiveVm } from "../../vsphere/vm/live-vm.ts";
+import { unitNumberOf } from "../../vsphere/vm/slots.ts";
 import { dataSource } from "../define.ts";
-import { normaliseFolderPath } from "../inventory/folders.ts";
-import { readAllLabels } from "../inventory/labels.ts";
-import { describeScsi } from "./devices/controllers.ts";
-import { unitNumberOf } from "./devices/slots.ts";
-import { hasTpm } from "./devices/tpm.ts";
-import { describeVideo, graphicsFields, videoFields } from "./devices/video.ts";
-import { diskFields } from "./disks/fields.ts";
-import { flagsOf } from "./disks/format.ts";
-import { liveDisks } from "./disks/live.ts";
+import { readAllLabels } from "../inventory/tags-and-attributes.ts";
+import { normaliseFolderPath } from "../shared/folders.ts";
+import { flagsOf } from "../shared/vm/disk-attributes.ts";
 import { vmFields } from "./fields.ts";
-import { observeAddresses } from "./guest/addresses.ts";
-import { findByUuid } from "./locate.ts";
-import { type Machine, readMachine, rereadMachine } from "./machine.ts";
-import { nicFields } from "./nics/fields.ts";
-import { takeOverNics } from "./nics/observe.ts";
-import { observeExtraConfig } from "./settings/extra-config.ts";
-import { settingFields, settingFieldsOn } from "./settings/index.ts";
-import { describeVapp } from "./vapp/properties.ts";
+import { only } from "./part.ts";
+import { describeScsi } from "./parts/controllers/changes.ts";
+import { diskFields } from "./parts/disks/fields.ts";
+import { nicFields } from "./parts/nics/fields.ts";
+import { takeOverNics } from "./parts/nics/observe.ts";
+import { SETTINGS } from "./parts/settings/all.ts";
+import { observeExtraConfig } from "./parts/settings/extra-config.ts";
+import { hasTpm } from "./parts/tpm.ts";
+import { describeVapp } from "./parts/vapp/properties.ts";
+import { describeVideo, graphicsFields, videoFields } from "./parts/video.ts";
 
 /** The incumbent lets these outputs be set, so they stay settable; setting one draws a warning. */
 function settableOutputs<F extends Fields>(fields: F): F {
@@ -34,12 +37,24 @@ function settableOutputs<F extends Fields>(fields: F): F {
   return Object.fromEntries(outputs);
 }
 
-const { name: _, extra_config, extra_config_reboot_required, ...readSettings } = settingFields;
-const outputSettings = settableOutputs({
-  ...readSettings,
-  replace_trigger: vmFields.replace_trigger,
-  storage_policy_id: vmFields.storage_policy_id,
-});
+/** The settings that the incumbent's data source has. Any other is only an output. */
+const SETTABLE = `
+  alternate_guest_name annotation boot_delay boot_retry_delay boot_retry_enabled cpu_hot_add_enabled
+  cpu_hot_remove_enabled cpu_limit cpu_performance_counters_enabled cpu_reservation cpu_share_count cpu_share_level
+  efi_secure_boot_enabled enable_disk_uuid enable_logging ept_rvi_mode evc_mode firmware guest_id hardware_version
+  hv_mode latency_sensitivity memory memory_hot_add_enabled memory_limit memory_reservation
+  memory_reservation_locked_to_max memory_share_count memory_share_level nested_hv_enabled num_cores_per_numa_node
+  num_cores_per_socket num_cpus replace_trigger run_tools_scripts_after_power_on run_tools_scripts_after_resume
+  run_tools_scripts_before_guest_reboot run_tools_scripts_before_guest_shutdown run_tools_scripts_before_guest_standby
+  storage_policy_id swap_placement_policy sync_time_with_host sync_time_with_host_periodically tools_upgrade_policy
+  vbs_enabled vvtd_enabled`
+  .trim()
+  .split(/\s+/);
+
+const mappedSettings = Object.fromEntries(
+  SETTINGS.flatMap((it) => entriesOf<Field>(it.fields)).filter(([name, field]) => "api" in field && name !== "name"),
+);
+const outputSettings = settableOutputs(only(vmFields as Fields, ...SETTABLE));
 
 const scanned = (kind: string, count: number): Attribute<number> =>
   int({ doc: `How many ${kind} controllers to list disks from.`, default: count, min: 0 });
@@ -61,7 +76,8 @@ const fields = {
     max: 1,
     fields: { properties: stringMap({ doc: "Values by id." }) },
   }),
-  ...outputSettings,
+  ...(outputsOf(mappedSettings, Object.keys(mappedSettings)) as object),
+  ...(outputSettings as object),
   ...outputsOf(vmFields, [
     "change_version",
     "default_ip_address",
@@ -106,9 +122,9 @@ const fields = {
 };
 type Query = Values<typeof fields>;
 
-async function find(vc: Client, { uuid, moid, name, folder, datacenter_id }: Query): Promise<Machine> {
+async function find(vc: Client, { uuid, moid, name, folder, datacenter_id }: Query): Promise<LiveVm> {
   if (uuid || moid) {
-    const found = uuid ? await findByUuid(vc, uuid) : await readMachine(vc, moid ?? "");
+    const found = uuid ? await findByUuid(vc, uuid) : await readLiveVm(vc, moid ?? "");
     if (!found)
       throw new ArgumentError(uuid ? "uuid" : "moid", `no VM or template has ${JSON.stringify(uuid || moid)}.`);
     return found;
@@ -121,10 +137,10 @@ async function find(vc: Client, { uuid, moid, name, folder, datacenter_id }: Que
     root: "vm",
     what: "VM or template",
   } as const;
-  return rereadMachine(vc, await blaming("name", findOne(vc, search)));
+  return rereadLiveVm(vc, await blaming("name", findOne(vc, search)));
 }
 
-function disksOf({ config }: Machine, query: Query): Observed<typeof fields>["disks"] {
+function disksOf({ config }: LiveVm, query: Query): Observed<typeof fields>["disks"] {
   return liveDisks(config)
     .filter(({ slot }) => slot.bus < query[`${slot.kind}_controller_scan_count`])
     .map(({ device, size, slot, format }) => ({
@@ -142,8 +158,9 @@ export const virtualMachineLookup = dataSource({
   validate(config, report): void {
     if (!config.name && !config.uuid && !config.moid)
       report.error("Missing required argument", "Set name, uuid or moid.");
-    for (const name of Object.keys(outputSettings) as (keyof typeof outputSettings)[]) {
-      if (!isKnown(config[name]) || isEmpty(config[name])) continue;
+    for (const name of SETTABLE) {
+      const value = (config as ObjectValue)[name] ?? null;
+      if (!isKnown(value) || isEmpty(value)) continue;
       report.warn(`${name} has no effect in a data source`, "It is read from the VM. Remove it.", [name]);
     }
   },
@@ -157,15 +174,13 @@ export const virtualMachineLookup = dataSource({
       vc.read("VirtualMachine", ref.value, ["runtime.minRequiredEVCModeKey"]),
     ]);
     const scsi = describeScsi(devices, query.scsi_controller_scan_count);
-    const { name, ...settings } = fromApi(settingFieldsOn(server), config);
     return {
-      ...settings,
+      ...Object.assign({}, ...SETTINGS.map((it) => it.read(config, server))),
       ...labels,
       ...observeAddresses(machine.guest, []),
       id: config.uuid,
       uuid: config.uuid,
       moid: ref.value,
-      name,
       instance_uuid: config.instanceUuid,
       change_version: config.changeVersion,
       evc_mode: runtime?.["runtime.minRequiredEVCModeKey"] ?? "",

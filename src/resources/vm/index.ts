@@ -1,5 +1,5 @@
 import { virtualMachineLookup } from "./data-source.ts";
-import { virtualMachineList, virtualMachinesLookup } from "./estate.ts";
+import { virtualMachineList, virtualMachinesLookup } from "./list.ts";
 import { virtualMachine } from "./resource.ts";
 
 export const resources = [virtualMachine];

@@ -1,28 +1,20 @@
 import { resource } from "../define.ts";
 import { privileges } from "../shared/privileges.ts";
-import { createVm } from "./create.ts";
-import { destroyVm } from "./destroy.ts";
-import { validateCdroms } from "./devices/cdrom.ts";
-import { validateScsiControllers } from "./devices/scsi-plan.ts";
-import { validateSerialPorts } from "./devices/serial.ts";
-import { validateDisks } from "./disks/validate.ts";
-import { allowedEffects } from "./effects/allowed.ts";
-import { NO_CHANGE } from "./effects/entries.ts";
-import { trimGeneratedVm } from "./estate.ts";
-import { vmFields } from "./fields.ts";
-import { validateCloudInit } from "./guest/cloud-init.ts";
+import { allowedEffects } from "./apply/allowed.ts";
+import { createVm } from "./apply/create.ts";
+import { destroyVm } from "./apply/destroy.ts";
+import { updateVm } from "./apply/update.ts";
+import { NO_CHANGE } from "./edit/effects.ts";
+import { parts, vmFields } from "./fields.ts";
 import { validateCustomization } from "./guest/customization-plan.ts";
-import { importVm } from "./import.ts";
-import { validatePower } from "./lifecycle/plan.ts";
-import { refuseDestroy } from "./lifecycle/protection.ts";
-import { validateNics } from "./nics/plan.ts";
-import { readVm } from "./observe.ts";
-import { planVm } from "./plan.ts";
-import { validateSendable } from "./sendable.ts";
+import { planVm } from "./plan/plan.ts";
+import { validatePower } from "./plan/power.ts";
+import { refuseDestroy } from "./plan/protection.ts";
+import { validateSendable } from "./plan/sendable.ts";
+import { importVm } from "./read/import.ts";
+import { readVm } from "./read/read.ts";
+import { upgradeVm } from "./read/upgrade.ts";
 import { validateSource } from "./sources/plan.ts";
-import { updateVm } from "./update.ts";
-import { upgradeVm } from "./upgrade.ts";
-import { validateVapp } from "./vapp/plan.ts";
 
 export const virtualMachine = resource({
   type: "vsphere_virtual_machine",
@@ -37,19 +29,8 @@ export const virtualMachine = resource({
     "Datastore.AllocateSpace",
   ],
   validate(config, report): void {
-    for (const validate of [
-      validateDisks,
-      validateScsiControllers,
-      validateNics,
-      validateCdroms,
-      validateCustomization,
-      validateSource,
-      validateVapp,
-      validatePower,
-      validateCloudInit,
-      validateSerialPorts,
-      validateSendable,
-    ])
+    for (const part of parts) part.validate?.(config, report);
+    for (const validate of [validateCustomization, validateSource, validatePower, validateSendable])
       validate(config, report);
   },
   upgrade: upgradeVm,
@@ -63,5 +44,8 @@ export const virtualMachine = resource({
   delete: destroyVm,
   import: { syntax: "/dc1/vm/web/app-1", find: importVm },
   identity: ["moid", "uuid"],
-  trimGenerated: trimGeneratedVm,
+  trimGenerated(config): void {
+    config.power_state = null;
+    for (const part of parts) part.trimGenerated?.(config);
+  },
 });

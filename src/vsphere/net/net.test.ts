@@ -12,7 +12,7 @@ import { text } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { CertificateError, Client, SettingsError, transfer, UnreachableError } from "../index.ts";
-import { serverOrigin } from "../settings.ts";
+import { serverOrigin } from "../session/settings.ts";
 import { proxyFor } from "./proxy.ts";
 import { Transport } from "./transport.ts";
 

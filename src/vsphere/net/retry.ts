@@ -9,6 +9,8 @@ export interface RetryPolicy {
   when(error: unknown): boolean;
   signal?: AbortSignal | undefined;
   onRetry?(error: unknown): void;
+  /** What to wait for between attempts, in place of backing off. */
+  pause?(): Promise<unknown>;
 }
 
 /** Waits about 0.2 s after the first failure, doubling up to 15 s. Jitter keeps parallel callers apart. */
@@ -24,7 +26,7 @@ export async function retry<Result>(attempt: () => Promise<Result>, policy: Retr
     } catch (error) {
       if (count >= policy.attempts || !policy.when(error)) throw error;
       policy.onRetry?.(error);
-      await backOff(count, policy.signal);
+      await (policy.pause?.() ?? backOff(count, policy.signal));
     }
   }
 }

@@ -3,7 +3,7 @@ import { X509Certificate } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { createSecureContext, rootCertificates, type SecureContext, type TLSSocket } from "node:tls";
 import { CertificateError, messageOf, SettingsError } from "../errors.ts";
-import { expandHome } from "../settings.ts";
+import { expandHome } from "../session/settings.ts";
 
 export interface Trust {
   /** PEM text or a file's path. It adds to the system's authorities. */

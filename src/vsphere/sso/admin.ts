@@ -1,16 +1,19 @@
 /** The login to vCenter's Single Sign-On administration service, and calls under it. */
+
 import { posix } from "node:path";
+import { escapeXml } from "../../xml/text.ts";
+import type { XmlElement } from "../../xml/tree.ts";
+import { childNamed, childrenNamed } from "../../xml/tree.ts";
 import { SettingsError, UnsupportedError } from "../errors.ts";
-import { Login } from "../login.ts";
-import type { Session } from "../session.ts";
-import { childNamed, childrenNamed, escapeXml, type XmlElement } from "../wire/xml.ts";
+import { Login } from "../session/login.ts";
+import type { Session } from "../session/session.ts";
 import { type Elements, exchange, SsoError, toXml } from "./exchange.ts";
 import { tokenHeader } from "./token.ts";
 
 export type SsoService = "sessionManager" | "principalDiscoveryService" | "principalManagementService";
-type Target = Pick<XmlElement, "type" | "text">;
+type Target = Pick<XmlElement, "attributes" | "text">;
 
-const SERVICE_INSTANCE: Target = { type: "SsoAdminServiceInstance", text: "SsoAdminServiceInstance" };
+const SERVICE_INSTANCE: Target = { attributes: { type: "SsoAdminServiceInstance" }, text: "SsoAdminServiceInstance" };
 
 export class SsoAdmin {
   /** The system domain, such as vsphere.local, which alone has local users and groups. */
@@ -67,7 +70,7 @@ export class SsoAdmin {
 
   async #send(
     method: string,
-    { type = "", text }: Target,
+    { attributes: { type = "" }, text }: Target,
     args: Elements,
     credentials: { cookie?: string; header?: string },
   ): Promise<{ values: XmlElement[]; cookie: string }> {

@@ -1,9 +1,13 @@
 /** SOAP for the Single Sign-On services, which are not in the API table. */
-import type { Link } from "../link.ts";
+
+import { escapeXml } from "../../xml/text.ts";
+import type { XmlElement } from "../../xml/tree.ts";
+import { childNamed } from "../../xml/tree.ts";
 import { deliver } from "../net/retry.ts";
 import type { HttpResponse } from "../net/transport.ts";
+import type { Link } from "../session/link.ts";
 import { bodyOf } from "../soap.ts";
-import { childNamed, escapeXml, type XmlElement } from "../wire/xml.ts";
+import { xsiTypeOf } from "../wire/xml.ts";
 
 /** Elements by name, in order. An array repeats its element, and undefined leaves it out. */
 export interface Elements {
@@ -17,7 +21,7 @@ export class SsoError extends Error {
 
   constructor(operation: string, fault: XmlElement) {
     const detail = childNamed(fault, "detail")?.children[0];
-    const kind = detail?.xsiType ?? detail?.name ?? childNamed(fault, "faultcode")?.text ?? "a fault";
+    const kind = (detail && xsiTypeOf(detail)) ?? detail?.name ?? childNamed(fault, "faultcode")?.text ?? "a fault";
     const remedy = kind.includes("NoPermission") ? " The user must be a Single Sign-On administrator." : "";
     super(`${operation} failed with ${kind}: ${childNamed(fault, "faultstring")?.text ?? ""}${remedy}`);
     this.kind = kind;

@@ -1,7 +1,7 @@
 /** WS-Trust: a password is exchanged for a short-lived SAML bearer token. */
 import { randomUUID } from "node:crypto";
 import { LoginError, NoAnswerError } from "../errors.ts";
-import type { Link } from "../link.ts";
+import type { Link } from "../session/link.ts";
 import { exchange, SsoError, toXml } from "./exchange.ts";
 
 const TRUST = "http://docs.oasis-open.org/ws-sx/ws-trust/200512";

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { redactJson, redactXml } from "../debug-log.ts";
 import { UnsupportedError } from "../errors.ts";
 import { Fault, faultOf, isFault } from "../fault.ts";
 import { DATA, METHODS } from "../generated/table.ts";
+import { redactJson, redactXml } from "../session/debug-log.ts";
 import { changesServer } from "../soap.ts";
 import { isA } from "../types.ts";
 import { moRef, typed } from "../values.ts";
@@ -11,7 +11,7 @@ import { decode, NUMBER_TYPES } from "./decode.ts";
 import { encodeElement, encodeRequest } from "./encode.ts";
 import { dataType, methodEntry } from "./table.ts";
 import { releaseName, serviceDialect, vimDialect } from "./versions.ts";
-import { parseXml } from "./xml.ts";
+import { parseReply } from "./xml.ts";
 
 const latest = vimDialect(["9.1.1.0"]);
 const old = vimDialect(["5.5"]);
@@ -83,7 +83,7 @@ describe("encoding", () => {
     const types = namesIn(DATA).filter((name) => latest.has(dataType(name).since));
     const values = fc.constantFrom(...types).chain((type) => arbitrary(type, 2));
     const roundTrip = async (value) => {
-      expect(decode(await parseXml(encode(value, "anyType")), "anyType")).toEqual(value);
+      expect(decode(await parseReply(encode(value, "anyType")), "anyType")).toEqual(value);
     };
     await fc.assert(fc.asyncProperty(values, roundTrip), { seed: 1, numRuns: 500 });
   });
@@ -91,7 +91,7 @@ describe("encoding", () => {
 
 test("decoding skips unknown fields, and reads an unknown subtype as its base", async () => {
   const xml = '<x xsi:type="VirtualFutureDevice"><key>7</key><novelty>1</novelty></x>';
-  expect(decode(await parseXml(xml), "VirtualDevice")).toEqual({ _type: "VirtualDevice", key: 7 });
+  expect(decode(await parseReply(xml), "VirtualDevice")).toEqual({ _type: "VirtualDevice", key: 7 });
   expect(isA({ _type: "VirtualVmxnet3" }, "VirtualEthernetCard")).toBe(true);
   expect(isA({ _type: "VirtualVmxnet3" }, "VirtualDisk")).toBe(false);
 });

@@ -1,6 +1,8 @@
 /** Turns reply elements into values, guided by the API table. */
+
+import type { XmlElement } from "../../xml/tree.ts";
 import { dataType, type Entry, type Field } from "./table.ts";
-import type { XmlElement } from "./xml.ts";
+import { xsiTypeOf } from "./xml.ts";
 
 export const NUMBER_TYPES = new Set(["byte", "short", "int", "long", "float", "double"]);
 export const TEXT_TYPES = new Set(["string", "dateTime", "base64Binary", "anyURI"]);
@@ -15,12 +17,12 @@ export function itemTypeOf(type: string): string | undefined {
 }
 
 export function decode(element: XmlElement, declared: string): unknown {
-  const type = element.xsiType ?? declared;
+  const type = xsiTypeOf(element) ?? declared;
   if (TEXT_TYPES.has(type)) return element.text;
   if (NUMBER_TYPES.has(type)) return Number(element.text.replace("INF", "Infinity"));
   if (type === "boolean") return /^\s*(true|1)\s*$/.test(element.text);
-  if (type === "ManagedObjectReference" || element.type !== undefined) {
-    return { type: element.type ?? "", value: element.text };
+  if (type === "ManagedObjectReference" || element.attributes.type !== undefined) {
+    return { type: element.attributes.type ?? "", value: element.text };
   }
   const item = itemTypeOf(type);
   if (item) return element.children.map((child) => decode(child, item));

@@ -1,10 +1,10 @@
 /** Writes requests in the order, and with only the fields, that the server's version declares. */
+import { escapeXml } from "../../xml/text.ts";
 import { UnsupportedError } from "../errors.ts";
 import { type MoRef, Typed } from "../values.ts";
 import { itemTypeOf, NUMBER_TYPES, TEXT_TYPES } from "./decode.ts";
 import { dataType, type Entry, type Field } from "./table.ts";
 import { type Dialect, releaseName } from "./versions.ts";
-import { escapeXml } from "./xml.ts";
 
 const MAX_LONG = 2n ** 63n - 1n;
 

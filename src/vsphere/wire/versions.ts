@@ -1,6 +1,7 @@
 /** API versions: which one to speak, what it includes, and what people call it. */
+import type { XmlElement } from "../../xml/tree.ts";
+import { childrenNamed } from "../../xml/tree.ts";
 import { VERSIONS } from "../generated/table.ts";
-import { childrenNamed, type XmlElement } from "./xml.ts";
 
 export type Service = "vim" | "pbm" | "vsan";
 

@@ -1,4 +1,4 @@
-import { poll } from "../../content/poll.ts";
+import { poll } from "../../../vsphere/repeat.ts";
 import type { Context } from "../../define.ts";
 
 export const SETTINGS = "/api/esx/settings";
@@ -38,10 +38,13 @@ export async function awaitRestTask(
   taskId: string,
   { vc, signal }: Context,
 ): Promise<Outcome | undefined> {
-  const { status, error, result } = await poll(async () => {
-    const task = await vc.rest.get<TaskInfo>(`/api/cis/tasks/${encodeURIComponent(taskId)}`);
-    return task.status === "SUCCEEDED" || task.status === "FAILED" ? task : undefined;
-  }, signal);
+  const { status, error, result } = await poll(
+    async () => {
+      const task = await vc.rest.get<TaskInfo>(`/api/cis/tasks/${encodeURIComponent(taskId)}`);
+      return task.status === "SUCCEEDED" || task.status === "FAILED" ? task : undefined;
+    },
+    { signal },
+  );
   if (status === "SUCCEEDED") {
     requireAccepted(operation, result);
     return result;

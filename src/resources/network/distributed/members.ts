@@ -8,7 +8,7 @@ import { type Effect, each } from "../../gate/gate.ts";
 import { notBlank } from "../../shared/checks.ts";
 import { without } from "../../shared/members.ts";
 import { noRepeats } from "../checks.ts";
-import type { SwitchConfig } from "./switches.ts";
+import type { SwitchConfig } from "./switch-config.ts";
 
 export const memberBlock = block({
   doc: "A host that is on the switch. Hosts and adapters that others add are left alone.",

@@ -1,7 +1,7 @@
 import { bool, int, oneOf, string } from "../../../schema/attributes.ts";
 import { fieldsOf } from "../../../schema/mapping.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
-import { labelFields } from "../../inventory/labels.ts";
+import { labelFields } from "../../inventory/tags-and-attributes.ts";
 import { portFields } from "./port-settings.ts";
 import { escapedName, switchIdField } from "./switches.ts";
 

@@ -8,7 +8,7 @@ import { type Client, isFault, type MoRef, moRef } from "../../../vsphere/index.
 import { pathOf } from "../../../vsphere/inventory.ts";
 import { retry } from "../../../vsphere/net/retry.ts";
 import { resource } from "../../define.ts";
-import { checkLabels, readLabels, writeLabels } from "../../inventory/labels.ts";
+import { checkLabels, readLabels, writeLabels } from "../../inventory/tags-and-attributes.ts";
 import { createOnce, finishCreation } from "../../shared/creation.ts";
 import { type Kind, lookUp, namesOf, propertiesOf } from "../../shared/lookup.ts";
 import { checkNeeds, free } from "../../shared/needs.ts";

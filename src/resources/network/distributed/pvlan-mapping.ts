@@ -10,14 +10,8 @@ import type { Effect } from "../../gate/gate.ts";
 import { createOnce } from "../../shared/creation.ts";
 import { checkNeeds, free } from "../../shared/needs.ts";
 import { requireVCenter } from "../../shared/requirements.ts";
-import {
-  configOf,
-  findSwitch,
-  reconfigureSwitch,
-  requireSwitch,
-  type SwitchConfig,
-  switchIdField,
-} from "./switches.ts";
+import type { SwitchConfig } from "./switch-config.ts";
+import { configOf, findSwitch, reconfigureSwitch, requireSwitch, switchIdField } from "./switches.ts";
 
 export const pvlanFields = {
   primary_vlan_id: int({ doc: "The primary VLAN.", required: true, min: 1, max: 4094 }),

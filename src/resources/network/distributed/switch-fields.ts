@@ -1,12 +1,13 @@
 import { block, bool, int, oneOf, string, stringList } from "../../../schema/attributes.ts";
 import { fieldsOf } from "../../../schema/mapping.ts";
-import { sameFolderPath } from "../../inventory/folders.ts";
-import { labelFields } from "../../inventory/labels.ts";
+import { labelFields } from "../../inventory/tags-and-attributes.ts";
+import { sameFolderPath } from "../../shared/folders.ts";
 import { DISCOVERY_OPERATIONS, DISCOVERY_PROTOCOLS, ipAddress, noRepeats } from "../checks.ts";
 import { memberBlock } from "./members.ts";
 import { portFields } from "./port-settings.ts";
 import { pvlanFields } from "./pvlan-mapping.ts";
-import { escapedName, type SwitchConfig, type SwitchSpec } from "./switches.ts";
+import type { SwitchConfig } from "./switch-config.ts";
+import { escapedName, type SwitchSpec } from "./switches.ts";
 import { trafficFields } from "./traffic.ts";
 
 const field = fieldsOf<SwitchConfig, SwitchSpec>();

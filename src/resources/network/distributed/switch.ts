@@ -7,9 +7,9 @@ import type * as vim from "../../../vsphere/generated/vim.ts";
 import { type Client, type MoRef, moRef, sameRef } from "../../../vsphere/index.ts";
 import { ancestorsOf, pathOf } from "../../../vsphere/inventory.ts";
 import { dataSource, resource } from "../../define.ts";
-import { findFolder, placeOf, sameFolderPath } from "../../inventory/folders.ts";
-import { readLabels, writeLabels } from "../../inventory/labels.ts";
+import { readLabels, writeLabels } from "../../inventory/tags-and-attributes.ts";
 import { createOnce, finishCreation } from "../../shared/creation.ts";
+import { findFolder, placeOf, sameFolderPath } from "../../shared/folders.ts";
 import { lookUp, lookupFields, namesOf } from "../../shared/lookup.ts";
 import { deletedOrMoved, moveIntoFolder } from "../../shared/placement.ts";
 import { privileges } from "../../shared/privileges.ts";
@@ -17,6 +17,7 @@ import { refuseIfHolding, unlessGone } from "../../shared/removal.ts";
 import { allMembers, memberChanges, memberEffects, readMembers } from "./members.ts";
 import { portChanges, readPorts } from "./port-settings.ts";
 import { isAmong, pvlanChanges, pvlanEffects, pvlansOf } from "./pvlan-mapping.ts";
+import type { SwitchConfig } from "./switch-config.ts";
 import { type SwitchFields, settingFields, switchFields } from "./switch-fields.ts";
 import { planSwitch, releasesMembers, validateSwitch } from "./switch-plan.ts";
 import {
@@ -25,7 +26,6 @@ import {
   reconfigureSwitch,
   requireSwitch,
   SWITCH,
-  type SwitchConfig,
   type SwitchSpec,
   serverName,
   switchIn,

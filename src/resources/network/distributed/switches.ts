@@ -4,9 +4,9 @@ import { string } from "../../../schema/attributes.ts";
 import type { Attribute } from "../../../schema/fields.ts";
 import { converted, fieldsOf } from "../../../schema/mapping.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
-import { type Client, isFault, type MoRef, OutcomeUnknownError } from "../../../vsphere/index.ts";
+import type { Client, MoRef } from "../../../vsphere/index.ts";
 import { escapeName, findByPath, pathOf, unescapeName } from "../../../vsphere/inventory.ts";
-import { retry } from "../../../vsphere/net/retry.ts";
+import { repeatWrite } from "../../../vsphere/repeat.ts";
 import type { Context } from "../../define.ts";
 import { notBlank } from "../../shared/checks.ts";
 import { type Kind, propertiesOf } from "../../shared/lookup.ts";
@@ -15,12 +15,12 @@ import { unlessGone } from "../../shared/removal.ts";
 import { inTurn } from "../../shared/turns.ts";
 import { isBlank } from "../requests.ts";
 import { adaptersLeftOut } from "./members.ts";
+import type { SwitchConfig } from "./switch-config.ts";
 
 export const SWITCH: Kind = { what: "distributed switch", types: ["DistributedVirtualSwitch"], root: "network" };
 
 const RECONFIGURE_ATTEMPTS = 6;
 
-export type SwitchConfig = vim.VMwareDVSConfigInfo;
 export type SwitchSpec = vim.VMwareDVSConfigSpec;
 
 /** A name that the server stores escaped. Either spelling may be configured. */
@@ -76,8 +76,7 @@ export function uplinksOf({ uplinkPortPolicy }: SwitchConfig): string[] {
 
 /** Repeats a read and the write that follows from it, if someone else wrote in between or the reply was lost. */
 export function untilCurrent(readAndWrite: () => Promise<void>, signal: AbortSignal): Promise<void> {
-  const when = (error: unknown): boolean => isFault(error, "ConcurrentAccess") || error instanceof OutcomeUnknownError;
-  return retry(readAndWrite, { attempts: RECONFIGURE_ATTEMPTS, when, signal });
+  return repeatWrite(readAndWrite, { attempts: RECONFIGURE_ATTEMPTS, signal });
 }
 
 /** Sends what `changes` finds wanting in the live configuration, if anything. */

@@ -1,8 +1,9 @@
 /** How a customization differs from the one that the guest was given, as the entries of `customization_pending`. */
 import type { Fields } from "../../../schema/fields.ts";
-import { isEmpty, isKnown, isWhollyKnown, type ObjectValue, UNKNOWN, type Unknown } from "../../../schema/value.ts";
-import type { Vm, VmDraft } from "../fields.ts";
-import { pairNics } from "../nics/fields.ts";
+import type { ObjectValue, Unknown } from "../../../schema/value.ts";
+import { isEmpty, isKnown, isWhollyKnown, UNKNOWN } from "../../../schema/value.ts";
+import type { VmDraft, VmValues } from "../fields.ts";
+import { pairNics } from "../parts/nics/fields.ts";
 import { cloneBlock } from "../sources/clone-fields.ts";
 import { isIdentifying } from "./customization-fields.ts";
 
@@ -32,18 +33,18 @@ function flatten(fields: Fields, values: ObjectValue, prefix: string, into: Sett
   return into;
 }
 
-function settingsOf({ clone }: Pick<Vm, "clone">): Settings {
+function settingsOf({ clone }: Pick<VmValues, "clone">): Settings {
   const { customize, customization_spec } = cloneBlock.fields;
   return flatten({ customize, customization_spec }, clone[0] ?? {}, "", new Map());
 }
 
 /** The guest's names and addresses, without any secret. */
-export function identityOfGuest(vm: Vm): string[] {
+export function identityOfGuest(vm: VmValues): string[] {
   return [...settingsOf(vm)].flatMap(([path, { json, identifies }]) => (identifies ? [`${path} ${json}`] : []));
 }
 
 /** An entry belongs to the network interface at its position, and moves with that. Undefined once that is gone. */
-function follower(planned: VmDraft, prior: Vm): (path: string) => string | undefined {
+function follower(planned: VmDraft, prior: VmValues): (path: string) => string | undefined {
   const nics = planned.network_interface;
   const partners = isKnown(nics) && nics.length > 0 ? pairNics(nics, prior.network_interface) : undefined;
   return (path) => {
@@ -54,11 +55,11 @@ function follower(planned: VmDraft, prior: Vm): (path: string) => string | undef
   };
 }
 
-function adapterCount({ clone }: Pick<Vm, "clone">): number {
+function adapterCount({ clone }: Pick<VmValues, "clone">): number {
   return clone[0]?.customize[0]?.network_interface.length ?? 0;
 }
 
-export function pendingEdits(planned: VmDraft, prior: Vm): Edits {
+export function pendingEdits(planned: VmDraft, prior: VmValues): Edits {
   const { clone, network_interface: nics } = planned;
   const isPaired =
     isKnown(nics) && (nics.length === prior.network_interface.length || isWhollyKnown(nics.map((it) => it.network_id)));
@@ -68,7 +69,7 @@ export function pendingEdits(planned: VmDraft, prior: Vm): Edits {
   const follow = follower(planned, prior);
   const followed = <T>(entries: Iterable<[string, T]>): Map<string, T> =>
     new Map([...entries].flatMap(([path, it]): [string, T][] => (follow(path) ? [[follow(path) as string, it]] : [])));
-  const [wanted, stored] = [settingsOf(planned as Vm), followed(settingsOf(prior))];
+  const [wanted, stored] = [settingsOf(planned as VmValues), followed(settingsOf(prior))];
   // What the guest has, where that is not what state holds. An entry does not tell it of a secret.
   const given = followed(
     (prior.customization_pending ?? []).map((entry): [string, string | undefined] => {
@@ -81,7 +82,9 @@ export function pendingEdits(planned: VmDraft, prior: Vm): Edits {
   );
   const isAddedOrDropped = (path: string): boolean => {
     const [adapter, index] = ADAPTER.exec(path) ?? [];
-    return adapter !== undefined && (!storedAdapters.includes(adapter) || Number(index) >= adapterCount(planned as Vm));
+    return (
+      adapter !== undefined && (!storedAdapters.includes(adapter) || Number(index) >= adapterCount(planned as VmValues))
+    );
   };
 
   const edits: Edits & { pending: string[] } = { pending: [], refused: [] };

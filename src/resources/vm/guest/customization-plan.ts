@@ -1,13 +1,14 @@
 import { createHash } from "node:crypto";
 import type { Report } from "../../../schema/diagnostics.ts";
-import { isEmpty, isKnown, isWhollyKnown, UNKNOWN, type Unknown } from "../../../schema/value.ts";
+import type { Unknown } from "../../../schema/value.ts";
+import { isEmpty, isKnown, isWhollyKnown, UNKNOWN } from "../../../schema/value.ts";
 import { workingValues } from "../../../schema/working.ts";
 import type { Context } from "../../define.ts";
-import type { Vm, VmDraft } from "../fields.ts";
-import { notesOf } from "../notes.ts";
-import type { Planning } from "../planning.ts";
-import { IF_IT_IS_TO_GO } from "../planning.ts";
-import { type Edits, pendingEdits, UNSPECIFIED_EDIT } from "./customization-edits.ts";
+import { notesOf } from "../edit/notes.ts";
+import { IF_IT_IS_TO_GO } from "../edit/planning.ts";
+import type { VmDraft, VmPlanning, VmValues } from "../fields.ts";
+import type { Edits } from "./customization-edits.ts";
+import { pendingEdits, UNSPECIFIED_EDIT } from "./customization-edits.ts";
 import { customizationFields } from "./customization-fields.ts";
 import { OUTDATED, planRotation, withoutSecrets } from "./customization-secrets.ts";
 import { gatewayCards } from "./customization-spec.ts";
@@ -23,7 +24,7 @@ function canonical(value: unknown): unknown {
 }
 
 /** What the guest is told, in short; `""` when it is told nothing. */
-export function customizationDigest({ clone }: Pick<Vm | VmDraft, "clone">): string | typeof UNKNOWN {
+export function customizationDigest({ clone }: Pick<VmValues | VmDraft, "clone">): string | typeof UNKNOWN {
   if (!isKnown(clone)) return UNKNOWN;
   const told = {
     customize: withoutSecrets(clone[0]?.customize ?? []),
@@ -67,7 +68,7 @@ export function validateCustomization({ clone, network_interface: nics }: VmDraf
   }
 }
 
-function warnOfIdleGateways({ planned: { clone }, report, name }: Planning): void {
+function warnOfIdleGateways({ planned: { clone }, report, name }: VmPlanning): void {
   const blocks = isKnown(clone) ? clone[0]?.customize : undefined;
   const draft = isKnown(blocks) ? blocks?.[0] : undefined;
   if (!draft || !isWhollyKnown(draft)) return;
@@ -82,7 +83,7 @@ function warnOfIdleGateways({ planned: { clone }, report, name }: Planning): voi
 }
 
 /** A note may be all that tells of an edit, or of a customization that the guest could not carry out. */
-export function observePending(stored: Vm, context: Context): string[] {
+export function observePending(stored: VmValues, context: Context): string[] {
   const { customized, rotated } = notesOf(context);
   const pending = stored.customization_pending ?? [];
   if (pending.length > 0 || !context.refreshing || customized === undefined) return pending;
@@ -91,7 +92,7 @@ export function observePending(stored: Vm, context: Context): string[] {
 }
 
 /** An edit is judged against what was last applied, so one that was only recorded can be applied later, or undone. */
-export function planCustomization(planning: Planning): void {
+export function planCustomization(planning: VmPlanning): void {
   const { planned, prior, notes, policy } = planning;
   if (!prior) {
     warnOfIdleGateways(planning);
@@ -120,7 +121,7 @@ export function planCustomization(planning: Planning): void {
   } else recordEdits(planning, edits, wanted, stored);
 }
 
-function planRecustomization(planning: Planning, isDue: true | Unknown, pending: Edits["pending"]): void {
+function planRecustomization(planning: VmPlanning, isDue: true | Unknown, pending: Edits["pending"]): void {
   const { restarts, effects } = planning;
   restarts.add(["clone", 0, "customize"], isDue);
   planning.readdress();
@@ -130,7 +131,12 @@ function planRecustomization(planning: Planning, isDue: true | Unknown, pending:
   else effects.mayHave("customize", "clone");
 }
 
-function recordEdits(planning: Planning, { pending, refused }: Edits, wanted: string | Unknown, stored: string): void {
+function recordEdits(
+  planning: VmPlanning,
+  { pending, refused }: Edits,
+  wanted: string | Unknown,
+  stored: string,
+): void {
   const { planned, notes, policy, report, name } = planning;
   planned.customization_pending = pending;
   if (refused.length > 0 && policy.on_customize_change === "refuse") {

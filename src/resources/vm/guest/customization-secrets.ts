@@ -1,14 +1,15 @@
 /** The write-only secrets of a customization. They are never digested, and rotating one never replaces the VM. */
-import { isWhollyKnown, UNKNOWN, type Unknown } from "../../../schema/value.ts";
-import type { Vm, VmDraft } from "../fields.ts";
-import type { Planning } from "../planning.ts";
+
+import type { Unknown } from "../../../schema/value.ts";
+import { isWhollyKnown, UNKNOWN } from "../../../schema/value.ts";
+import type { VmDraft, VmPlanning, VmValues } from "../fields.ts";
 
 const VERSION = "_wo_version";
 const PATH = ["clone", 0, "customize", 0];
 /** Matches no digest, so an edit that is not applied yet stays so. */
 export const OUTDATED = "outdated";
 
-type Digest = (vm: Pick<Vm | VmDraft, "clone">) => string | Unknown;
+type Digest = (vm: Pick<VmValues | VmDraft, "clone">) => string | Unknown;
 
 /** The version of each write-only secret, by the name of its plain twin. No name occurs twice in a `clone` block. */
 function versionsIn(value: unknown): Record<string, unknown> {
@@ -28,7 +29,7 @@ export function withoutSecrets<T>(value: T, names: string[] = Object.keys(versio
 }
 
 /** Making a secret write-only, or plain again, counts as rotating it. Returns whether to customize again. */
-export function planRotation(planning: Planning, prior: Vm, digestOf: Digest): boolean | Unknown {
+export function planRotation(planning: VmPlanning, prior: VmValues, digestOf: Digest): boolean | Unknown {
   const { planned, notes, policy, report, name } = planning;
   const [wanted, stored] = [versionsIn(planned.clone), versionsIn(prior.clone)];
   const names = Object.keys({ ...wanted, ...stored });

@@ -1,6 +1,6 @@
 import type * as vim from "../../../vsphere/generated/vim.ts";
+import { inSubnet } from "../../../vsphere/vm/subnet.ts";
 import type { Customization } from "./customization-fields.ts";
-import { inSubnet } from "./subnet.ts";
 
 type Adapter = Customization["network_interface"][number];
 

@@ -1,12 +1,14 @@
 import { blaming } from "../../../schema/diagnostics.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
-import { type Client, isA, isFault, type MoRef } from "../../../vsphere/index.ts";
+import type { MoRef } from "../../../vsphere/index.ts";
+import { type Client, isA, isFault } from "../../../vsphere/index.ts";
+import { repeatOnVm } from "../../../vsphere/vm/busy.ts";
+import { liveCards } from "../../../vsphere/vm/cards.ts";
+import { extraConfigValue } from "../../../vsphere/vm/configuration.ts";
+import type { LiveVm } from "../../../vsphere/vm/live-vm.ts";
 import type { Server } from "../../define.ts";
-import type { Vm } from "../fields.ts";
-import type { Machine } from "../machine.ts";
-import { findCards, liveCards } from "../nics/live.ts";
-import { extraConfigValue } from "../settings/extra-config.ts";
-import { untilSettled } from "../settle.ts";
+import type { VmValues } from "../fields.ts";
+import { findCards } from "../parts/nics/live.ts";
 import { customizationSpec, DHCP } from "./customization-spec.ts";
 
 const OUTCOMES = [
@@ -26,7 +28,7 @@ export class CustomizationError extends Error {
 /** The specification that the VM's `clone` block gives or names, with its adapters in the blocks' order. */
 export async function findCustomization(
   vc: Client,
-  { clone: [clone] }: Vm,
+  { clone: [clone] }: VmValues,
 ): Promise<vim.CustomizationSpec | undefined> {
   if (clone?.customize[0]) return customizationSpec(clone.customize[0]);
   const name = clone?.customization_spec[0]?.id;
@@ -40,7 +42,7 @@ export async function findCustomization(
  * Gives the specification exactly one entry for each card, bound by MAC address. Unbound entries are applied in PCI
  * order, in which the fourth card comes first.
  */
-export function boundToCards(spec: vim.CustomizationSpec, wanted: Vm, machine: Machine): vim.CustomizationSpec {
+export function boundToCards(spec: vim.CustomizationSpec, wanted: VmValues, machine: LiveVm): vim.CustomizationSpec {
   const cards = liveCards(machine.devices);
   const declared = wanted.network_interface.length > 0 ? findCards(wanted.network_interface, cards) : cards;
   const entries = spec.nicSettingMap ?? [];
@@ -59,16 +61,16 @@ export function boundToCards(spec: vim.CustomizationSpec, wanted: Vm, machine: M
 
 const PACKAGE_KEY = "tools.deployPkg.fileName";
 
-export function hasPendingCustomization({ config }: Machine): boolean {
+export function hasPendingCustomization({ config }: LiveVm): boolean {
   return Boolean(config.tools?.pendingCustomization || extraConfigValue(config, PACKAGE_KEY));
 }
 
 /** A VM takes no customization while another waits for its next boot. This needs the privilege for advanced settings. */
-export async function withdrawCustomization({ vc, gate }: Server, machine: Machine): Promise<void> {
+export async function withdrawCustomization({ vc, gate }: Server, machine: LiveVm): Promise<void> {
   if (!hasPendingCustomization(machine)) return;
   const { ref } = machine;
   const spec = { extraConfig: [{ key: PACKAGE_KEY, value: "" }] };
-  await untilSettled(vc, ref, () => gate.task("ReconfigVM_Task", ref, { spec })).catch((error: unknown) => {
+  await repeatOnVm(vc, ref, () => gate.task("ReconfigVM_Task", ref, { spec })).catch((error: unknown) => {
     if (!isFault(error, "NoPermission")) throw error;
   });
 }

@@ -1,45 +1,25 @@
-import { bool, int, stringList } from "../../../schema/attributes.ts";
-import { ArgumentError, type Path } from "../../../schema/diagnostics.ts";
-import type { Context } from "../../define.ts";
-import type { Job } from "../job.ts";
-import type { Machine } from "../machine.ts";
-import { connectsAtStart } from "../nics/connection.ts";
-import { liveCards } from "../nics/live.ts";
-import { notesOf } from "../notes.ts";
+import type { Path } from "../../../schema/diagnostics.ts";
+import { ArgumentError } from "../../../schema/diagnostics.ts";
+import { MINUTE_MS } from "../../../vsphere/repeat.ts";
+import type { Guest } from "../../../vsphere/vm/addresses.ts";
 import {
   addressesOf,
   defaultGatewaysOf,
   GUEST_PATHS,
-  type Guest,
-  isAddressOrRange,
   isUsable,
   routableAddressOf,
-} from "./addresses.ts";
+} from "../../../vsphere/vm/addresses.ts";
+import { liveCards } from "../../../vsphere/vm/cards.ts";
+import type { LiveVm } from "../../../vsphere/vm/live-vm.ts";
+import type { Context } from "../../define.ts";
+import { policyOf } from "../../shared/vm/policy.ts";
+import { notesOf } from "../edit/notes.ts";
+import type { VmEdit } from "../fields.ts";
+import { connectsAtStart } from "../parts/nics/connection.ts";
 import { awaitCustomization, CustomizationError } from "./customize.ts";
 
-export const MINUTE_MS = 60_000;
-
-export const waitFields = {
-  wait_for_guest_net_timeout: int({
-    doc: "Minutes to wait, after starting the VM, for an address on one of its cards. Below 1, it does not wait.",
-    default: 5,
-  }),
-  wait_for_guest_net_routable: bool({ doc: "Whether that address must reach the default gateway.", default: true }),
-  wait_for_guest_ip_timeout: int({
-    doc: "Minutes to wait for the one address that older Tools report. Below 1, it does not wait.",
-    default: 0,
-  }),
-  ignored_guest_ips: stringList({
-    doc: "Addresses and CIDR ranges that the waits and `default_ip_address` pass over.",
-    check: (entries) => {
-      const bad = entries.find((entry) => !isAddressOrRange(entry));
-      return bad === undefined ? undefined : `must hold addresses or CIDR ranges, not ${JSON.stringify(bad)}`;
-    },
-  }),
-};
-
 /** Waits for a VM that was just started: first for its customization, since the source's address can show before. */
-export async function awaitGuest({ wanted, policy }: Job, machine: Machine, context: Context): Promise<void> {
+export async function awaitGuest({ wanted }: VmEdit, machine: LiveVm, context: Context): Promise<void> {
   const { vc, signal, report } = context;
   const notes = notesOf(context);
   const ignored = wanted.ignored_guest_ips ?? [];
@@ -53,7 +33,7 @@ export async function awaitGuest({ wanted, policy }: Job, machine: Machine, cont
         ? " Its cards are disconnected, as they stay until a customization ends; cloud-init in the image can cut one short."
         : "";
     const message = `${what}. VMware Tools ${tools}, and the guest reports ${addresses.join(", ") || "no address"}.${cause} Raise this limit, or set it to 0 to skip the wait.`;
-    if (policy.on_guest_timeout === "error")
+    if (policyOf(wanted, context.vmPolicy).on_guest_timeout === "error")
       throw new ArgumentError(argument, `${message} on_guest_timeout = "warn" keeps such a VM.`);
     report.warn(`The guest of ${JSON.stringify(wanted.name)} is not ready`, message, argument);
   };

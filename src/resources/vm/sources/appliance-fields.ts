@@ -1,5 +1,4 @@
 import { block, bool, oneOf, string, stringMap } from "../../../schema/attributes.ts";
-
 import { isWebAddress } from "../../content/source-checks.ts";
 import { isSamePath } from "../../content/source-identity.ts";
 

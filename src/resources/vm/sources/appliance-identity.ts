@@ -1,8 +1,9 @@
 /** Whether two ways to write an appliance name the same one. */
+
 import type { ObjectValue } from "../../../schema/value.ts";
 import { compareSources, hasNewContent } from "../../content/source-identity.ts";
 import type { Context } from "../../define.ts";
-import type { Planning } from "../planning.ts";
+import type { VmPlanning } from "../fields.ts";
 
 const ADDRESS = ["local_ovf_path", "remote_ovf_url"];
 
@@ -10,7 +11,7 @@ const ADDRESS = ["local_ovf_path", "remote_ovf_url"];
 export async function compareAppliance(
   wanted: ObjectValue,
   stored: ObjectValue,
-  { notes, policy, report, name }: Planning,
+  { notes, policy, report, name }: VmPlanning,
   context: Context,
 ): Promise<string[]> {
   const option = (wanted.deployment_option ?? "") as string;

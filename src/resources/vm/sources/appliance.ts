@@ -1,17 +1,20 @@
-import { type Appliance, mapNetworks, soleMachine } from "../../../ovf/index.ts";
-import { ArgumentError, type Path } from "../../../schema/diagnostics.ts";
-import { isKnown, UNKNOWN, type Unknown } from "../../../schema/value.ts";
+import type { Appliance } from "../../../ovf/index.ts";
+import { mapNetworks, soleMachine } from "../../../ovf/index.ts";
+import type { Path } from "../../../schema/diagnostics.ts";
+import { ArgumentError } from "../../../schema/diagnostics.ts";
+import type { Unknown } from "../../../schema/value.ts";
+import { isKnown, UNKNOWN } from "../../../schema/value.ts";
 import type { Client, MoRef } from "../../../vsphere/index.ts";
-import type { BusKind } from "../devices/slots.ts";
-import { GIB, type LiveDisk } from "../disks/live.ts";
-import type { Vm, VmDraft } from "../fields.ts";
-import type { Job } from "../job.ts";
-import { networkById } from "../nics/networks.ts";
-import type { Datastore } from "../placement/lookups.ts";
-import { recommendForNewVm } from "../placement/storage-drs.ts";
-import type { Planning } from "../planning.ts";
-import { checkSourceProperties } from "../vapp/plan.ts";
-import { checkGuestFamily, checkSourceDisks } from "./checks.ts";
+import type { LiveDisk } from "../../../vsphere/vm/disks.ts";
+import { GIB } from "../../../vsphere/vm/disks.ts";
+import { networkById } from "../../../vsphere/vm/networks.ts";
+import type { Datastore } from "../../../vsphere/vm/placement.ts";
+import type { BusKind } from "../../../vsphere/vm/slots.ts";
+import { recommendForNewVm } from "../edit/storage-drs.ts";
+import type { VmDraft, VmEdit, VmPlanning, VmValues } from "../fields.ts";
+import { checkSourceDisks } from "../parts/disks/source-checks.ts";
+import { checkSourceProperties } from "../parts/vapp/plan.ts";
+import { checkGuestFamily } from "./checks.ts";
 
 /** What an appliance has in common, whether it comes from a file or from a library. */
 
@@ -19,7 +22,7 @@ type Block = "clone" | "ovf_deploy";
 type Mapping = ReturnType<typeof mapNetworks<string | Unknown>>;
 
 /** Undefined while the map's keys or the cards' count are not known. */
-function mappingOf(networks: readonly string[], vm: Vm | VmDraft, block: Block): Mapping | undefined {
+function mappingOf(networks: readonly string[], vm: VmValues | VmDraft, block: Block): Mapping | undefined {
   const [blocks, nics] = [vm[block], vm.network_interface] as const;
   const map = isKnown(blocks) ? (blocks[0]?.ovf_network_map ?? {}) : UNKNOWN;
   if (!isKnown(map) || !isKnown(nics)) return undefined;
@@ -35,7 +38,7 @@ function pathOf({ mapKey, interfaceIndex }: Mapping["errors"][number], block: Bl
   return mapKey === undefined ? [block, 0] : [block, 0, "ovf_network_map", { key: mapKey }];
 }
 
-export function checkNetworks(networks: readonly string[], block: Block, { config, report, name }: Planning): void {
+export function checkNetworks(networks: readonly string[], block: Block, { config, report, name }: VmPlanning): void {
   const { warnings = [], errors = [] } = mappingOf(networks, config, block) ?? {};
   for (const problem of warnings)
     report.warn(`The networks of ${name} are not mapped as written`, problem.message, pathOf(problem, block));
@@ -47,7 +50,7 @@ export function checkNetworks(networks: readonly string[], block: Block, { confi
 export async function findNetworks(
   vc: Client,
   networks: readonly string[],
-  wanted: Vm,
+  wanted: VmValues,
   block: Block,
 ): Promise<Map<string, MoRef>> {
   const { mapping, errors } = mappingOf(networks, wanted, block) as Mapping;
@@ -76,7 +79,7 @@ export function disksOf(appliance: Appliance): LiveDisk[] {
   });
 }
 
-export function checkAppliance(appliance: Appliance, wanted: Vm, block: Block, planning: Planning): void {
+export function checkAppliance(appliance: Appliance, wanted: VmValues, block: Block, planning: VmPlanning): void {
   const { properties, hardware } = soleMachine(appliance);
   checkNetworks(appliance.networks, block, planning);
   checkSourceProperties(properties, wanted, planning);
@@ -87,15 +90,15 @@ export function checkAppliance(appliance: Appliance, wanted: Vm, block: Block, p
 /** An import needs a real datastore, so a datastore cluster is asked for one first. */
 export async function homeFor(
   vc: Client,
-  job: Job,
+  edit: VmEdit,
   folder: MoRef,
   sourceDisks: Pick<LiveDisk, "size">[],
 ): Promise<Datastore | undefined> {
-  if (!job.wanted.datastore_cluster_id) return job.targets.home;
-  const disks = job.wanted.disk.length > 0 ? job.wanted.disk : sourceDisks;
+  if (!edit.wanted.datastore_cluster_id) return edit.found.home;
+  const disks = edit.wanted.disk.length > 0 ? edit.wanted.disk : sourceDisks;
   return recommendForNewVm(
     vc,
-    job,
+    edit,
     folder,
     disks.map(({ size }) => size ?? 0),
   );

@@ -1,10 +1,10 @@
 import type { MoRef } from "../../../vsphere/index.ts";
+import { hardwareVersionId } from "../../../vsphere/vm/configuration.ts";
 import type { Context } from "../../define.ts";
-import { markOption } from "../mark.ts";
-import { profileOf } from "../placement/policy.ts";
-import { recommendForNewVm } from "../placement/storage-drs.ts";
-import { hardwareVersionId } from "../settings/general.ts";
-import { settingsChanges } from "../settings/index.ts";
+import { markOption } from "../apply/mark.ts";
+import { recommendForNewVm } from "../edit/storage-drs.ts";
+import { profileOf } from "../edit/storage-policy.ts";
+import { settingsOfNewVm } from "../parts/settings/all.ts";
 import type { Source } from "./source.ts";
 
 /** With nothing to inherit from, these arguments take the incumbent's defaults. */
@@ -28,11 +28,11 @@ export function blankSource({ vc, signal }: Context): Source {
     identity: "",
     diskCount: () => 0,
     check: (): void => {},
-    async create(job, folder, mark): Promise<MoRef> {
-      const { wanted, targets, server } = job;
+    async create(edit, folder, mark): Promise<MoRef> {
+      const { wanted, found, server } = edit;
       const sizes = wanted.disk.map((disk) => (disk.datastore_id ? 0 : (disk.size ?? 0)));
-      const home = targets.home ?? (await recommendForNewVm(vc, job, folder, sizes));
-      const settings = settingsChanges(wanted, null, undefined, server);
+      const home = found.home ?? (await recommendForNewVm(vc, edit, folder, sizes));
+      const settings = settingsOfNewVm(wanted, undefined, server);
       const directory = wanted.datastore_path?.trim().replace(/^\/+|\/+$/g, "");
       const config = {
         ...settings,
@@ -41,10 +41,10 @@ export function blankSource({ vc, signal }: Context): Source {
         vmProfile: profileOf(wanted.storage_policy_id),
         extraConfig: [...(settings.extraConfig ?? []), ...markOption(mark)],
       };
-      const pool = targets.pool?.ref as MoRef;
+      const pool = found.pool?.ref as MoRef;
       return pool.type === "VirtualApp"
-        ? vc.task("CreateChildVM_Task", pool, { config, host: targets.host }, { signal })
-        : vc.task("CreateVM_Task", folder, { config, pool, host: targets.host }, { signal });
+        ? vc.task("CreateChildVM_Task", pool, { config, host: found.host }, { signal })
+        : vc.task("CreateVM_Task", folder, { config, pool, host: found.host }, { signal });
     },
   };
 }

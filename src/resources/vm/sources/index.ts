@@ -1,11 +1,12 @@
 import { ArgumentError, blaming } from "../../../schema/diagnostics.ts";
 import type { Client } from "../../../vsphere/index.ts";
-import { getItem } from "../../content/library-api.ts";
-import { templateOfItem } from "../../content/library-deploy.ts";
+import { findByUuid } from "../../../vsphere/vm/find.ts";
+import type { LiveVm } from "../../../vsphere/vm/live-vm.ts";
+import { readLiveVm, rereadLiveVm } from "../../../vsphere/vm/live-vm.ts";
+import { getItem } from "../../content/library/api.ts";
+import { templateOfItem } from "../../content/library/deploy.ts";
 import type { Context } from "../../define.ts";
-import type { Vm } from "../fields.ts";
-import { findByUuid } from "../locate.ts";
-import { type Machine, readMachine, rereadMachine } from "../machine.ts";
+import type { VmValues } from "../fields.ts";
 import { blankSource } from "./blank.ts";
 import { INSTANT_CLONE, instantSource } from "./instant.ts";
 import { libraryOvfSource } from "./library-ovf.ts";
@@ -16,7 +17,7 @@ import type { Source } from "./source.ts";
 import { templateSource } from "./template.ts";
 
 /** Finds what the VM is to be made from. It is never looked up again once the VM exists. */
-export async function findSource({ clone: [clone], ovf_deploy: [ovf] }: Vm, context: Context): Promise<Source> {
+export async function findSource({ clone: [clone], ovf_deploy: [ovf] }: VmValues, context: Context): Promise<Source> {
   if (ovf) return ovfFileSource(context, ovf);
   if (!clone) return blankSource(context);
   const { vc } = context;
@@ -45,13 +46,13 @@ export async function findSource({ clone: [clone], ovf_deploy: [ovf] }: Vm, cont
 }
 
 /** An appliance in a library is the one kind of image without a template. */
-async function findImage(vc: Client, id: string): Promise<{ template: Machine | undefined; inLibrary: boolean }> {
+async function findImage(vc: Client, id: string): Promise<{ template: LiveVm | undefined; inLibrary: boolean }> {
   // Only where the template is lasts beyond a write. What it holds is read afresh.
   const { value: moid } = await vc.layout(
     `template:${id}`,
     async () => (await findByUuid(vc, id))?.ref ?? { value: "" },
   );
-  const known = moid ? await readMachine(vc, moid) : undefined;
+  const known = moid ? await readLiveVm(vc, moid) : undefined;
   const template = known?.config.uuid === id.toLowerCase() ? known : await findByUuid(vc, id);
   if (template) return { template, inLibrary: false };
   const item = (await vc.about()).hasRest ? await getItem(vc, id) : undefined;
@@ -68,5 +69,5 @@ async function findImage(vc: Client, id: string): Promise<{ template: Machine | 
     throw new Error(
       `the library item ${name} is of type ${item.type}, and holds no appliance or template. If it is subscribed, synchronize it.`,
     );
-  return { template: await rereadMachine(vc, ref), inLibrary: true };
+  return { template: await rereadLiveVm(vc, ref), inLibrary: true };
 }

@@ -1,28 +1,33 @@
 import { ArgumentError } from "../../../schema/diagnostics.ts";
+import type { Field } from "../../../schema/fields.ts";
+import { isEmpty, isKnown } from "../../../schema/value.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
-import type { MoRef } from "../../../vsphere/index.ts";
+import type { About, MoRef } from "../../../vsphere/index.ts";
+import type { Card } from "../../../vsphere/vm/cards.ts";
+import { liveCards } from "../../../vsphere/vm/cards.ts";
+import { liveDisks } from "../../../vsphere/vm/disks.ts";
+import type { LiveVm } from "../../../vsphere/vm/live-vm.ts";
 import type { Context } from "../../define.ts";
 import { storedName } from "../../shared/placement.ts";
-import { liveDisks } from "../disks/live.ts";
-import { withCloudInit } from "../guest/cloud-init.ts";
-import type { Job } from "../job.ts";
-import type { Machine } from "../machine.ts";
-import { markOption } from "../mark.ts";
-import { networkChanges } from "../nics/changes.ts";
-import { bindNics, type Card, liveCards } from "../nics/live.ts";
-import { patiently } from "../patience.ts";
-import { extraConfigChanges } from "../settings/extra-config.ts";
+import { markOption } from "../apply/mark.ts";
+import { warningIfSlow } from "../edit/slow-task.ts";
+import type { VmEdit, VmPlanning, VmValues } from "../fields.ts";
+import { parts } from "../fields.ts";
+import { canRestart } from "../part.ts";
+import { withCloudInit } from "../parts/cloud-init.ts";
+import { networkChanges } from "../parts/nics/changes.ts";
+import { bindNics } from "../parts/nics/live.ts";
+import { extraConfigChanges } from "../parts/settings/extra-config.ts";
 import { checkAgainstTemplate } from "./checks.ts";
-import { coldDifferences } from "./instant-limits.ts";
 import type { Source } from "./source.ts";
 
 export const INSTANT_CLONE = ["clone", 0, "instant_clone"];
 
 /** The copy resumes with its source's addresses, so a card that is to be disconnected or removed must be born so. */
-function cardChanges(job: Job, { devices }: Machine): vim.VirtualDeviceConfigSpec[] {
-  const { bound, dropped } = bindNics(job, liveCards(devices), job.targets.networks);
+function cardChanges(edit: VmEdit, { devices }: LiveVm): vim.VirtualDeviceConfigSpec[] {
+  const { bound, dropped } = bindNics(edit, liveCards(devices), edit.found.networks);
   const unplugged = bound.filter(({ wanted }) => (wanted.connected ?? wanted.start_connected) === false);
-  const moved = networkChanges(job, devices);
+  const moved = networkChanges(edit, devices);
   return liveCards(devices).flatMap((card): vim.VirtualDeviceConfigSpec[] => {
     const move = moved.find(({ device }) => device.key === card.key);
     if (!dropped.includes(card) && !unplugged.some((nic) => nic.card === card)) return move ? [move] : [];
@@ -33,7 +38,7 @@ function cardChanges(job: Job, { devices }: Machine): vim.VirtualDeviceConfigSpe
 }
 
 /** A copy of a running VM, memory included. It is the one source whose VM is born running. */
-export function instantSource(context: Context, parent: Machine): Source {
+export function instantSource(context: Context, parent: LiveVm): Source {
   const { vc, signal } = context;
   return {
     origin: "template",
@@ -54,8 +59,8 @@ export function instantSource(context: Context, parent: Machine): Source {
       }
       checkAgainstTemplate(parent, wanted, planning);
     },
-    create(job, folder, mark): Promise<MoRef> {
-      const { wanted, targets } = job;
+    create(edit, folder, mark): Promise<MoRef> {
+      const { wanted, found } = edit;
       if (parent.power !== "on") throw new ArgumentError(INSTANT_CLONE, "the source is not running. Start it.");
       // The guest resumes at once, so what tells it apart from its source must come with it.
       const extraConfig = [...extraConfigChanges(wanted.extra_config, null, parent.config), ...markOption(mark)];
@@ -63,14 +68,29 @@ export function instantSource(context: Context, parent: Machine): Source {
         name: storedName(wanted.name),
         location: {
           folder,
-          pool: targets.pool?.ref,
-          datastore: targets.home?.ref,
-          deviceChange: cardChanges(job, parent),
+          pool: found.pool?.ref,
+          datastore: found.home?.ref,
+          deviceChange: cardChanges(edit, parent),
         },
-        config: withCloudInit({ extraConfig }, job, parent.config).extraConfig,
+        config: withCloudInit({ extraConfig }, edit, parent.config).extraConfig,
       };
       const cloning = vc.task("InstantClone_Task", parent.ref, { spec }, { signal });
-      return patiently(cloning, ["clone", 0, "timeout"], wanted.clone[0]?.timeout ?? 0, wanted.name, context);
+      return warningIfSlow(cloning, ["clone", 0, "timeout"], wanted.clone[0]?.timeout ?? 0, wanted.name, context);
     },
   };
+}
+
+/** What a VM can be given only while it is off. What is not known yet is judged when the apply plans again. */
+function coldDifferences(wanted: VmValues, source: LiveVm, server: About, planning: VmPlanning): string[] {
+  const isSet = ([name, field]: [string, Field]): boolean =>
+    canRestart(field) && !isEmpty(wanted[name as keyof VmValues]);
+  return parts
+    .flatMap(
+      (part) =>
+        part.needsPowerOff?.(source, wanted, planning, server) ??
+        Object.entries(part.fields)
+          .filter(isSet)
+          .map(([name]) => name),
+    )
+    .filter((name) => isKnown(planning.config[name as keyof VmValues]));
 }

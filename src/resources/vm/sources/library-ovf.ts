@@ -1,17 +1,19 @@
-import { type Appliance, describeAppliance, soleMachine } from "../../../ovf/index.ts";
+import type { Appliance } from "../../../ovf/index.ts";
+import { describeAppliance, soleMachine } from "../../../ovf/index.ts";
 import { ArgumentError, quoteAll } from "../../../schema/diagnostics.ts";
-import { HttpError, type MoRef } from "../../../vsphere/index.ts";
+import type { MoRef } from "../../../vsphere/index.ts";
+import { HttpError } from "../../../vsphere/index.ts";
 import { unescapeName } from "../../../vsphere/inventory.ts";
-import { deployOvfItem, filterOvfItem, type OvfDeployment } from "../../content/library-deploy.ts";
-import { readItemDescriptor } from "../../content/library-descriptor.ts";
+import type { OvfDeployment } from "../../content/library/deploy.ts";
+import { deployOvfItem, filterOvfItem } from "../../content/library/deploy.ts";
+import { readItemDescriptor } from "../../content/library/descriptor.ts";
 import type { Context } from "../../define.ts";
-import { requestedFormat } from "../disks/format.ts";
-import { inUnitOrder } from "../disks/position.ts";
-import type { Vm } from "../fields.ts";
-import { markedAnnotation } from "../mark.ts";
-import { patiently } from "../patience.ts";
-import type { Planning } from "../planning.ts";
-import { requireProperties } from "../vapp/properties.ts";
+import { markedAnnotation } from "../apply/mark.ts";
+import { warningIfSlow } from "../edit/slow-task.ts";
+import type { VmPlanning, VmValues } from "../fields.ts";
+import { requestedFormat } from "../parts/disks/format.ts";
+import { inUnitOrder } from "../parts/disks/position.ts";
+import { requireProperties } from "../parts/vapp/properties.ts";
 import { checkAppliance, disksOf, findNetworks, homeFor } from "./appliance.ts";
 import type { Source } from "./source.ts";
 
@@ -26,7 +28,10 @@ export function libraryOvfSource(context: Context, itemId: string): Source {
         if (error instanceof HttpError && error.isForbidden) return undefined;
         throw error;
       });
-  const checkStorageGroups = async ({ clone, resource_pool_id }: Vm, { report, name }: Planning): Promise<void> => {
+  const checkStorageGroups = async (
+    { clone, resource_pool_id }: VmValues,
+    { report, name }: VmPlanning,
+  ): Promise<void> => {
     const keys = Object.keys(clone[0]?.ovf_storage_map ?? {});
     if (keys.length === 0) return;
     const { storage_groups: groups = [] } = await filterOvfItem(vc, itemId, { resource_pool_id });
@@ -59,11 +64,11 @@ export function libraryOvfSource(context: Context, itemId: string): Source {
         "A library deploys all of an appliance's disks in one format, and only eager zeroing can follow. Ask for no thin disk beside a lazy one.";
       planning.report.error(`Cannot give ${planning.name} both thin and lazy disks`, detail, ["disk"]);
     },
-    async create(job, folder, mark): Promise<MoRef> {
-      const { wanted, targets } = job;
+    async create(edit, folder, mark): Promise<MoRef> {
+      const { wanted, found } = edit;
       const target = {
         resource_pool_id: wanted.resource_pool_id,
-        host_id: targets.host?.value,
+        host_id: found.host?.value,
         folder_id: folder.value,
       };
       const appliance = await describe();
@@ -78,14 +83,14 @@ export function libraryOvfSource(context: Context, itemId: string): Source {
         name: unescapeName(wanted.name),
         annotation: markedAnnotation(machine?.annotation ?? summary?.annotation, mark),
         target,
-        datastoreId: (await homeFor(vc, job, folder, appliance ? disksOf(appliance) : []))?.ref.value,
+        datastoreId: (await homeFor(vc, edit, folder, appliance ? disksOf(appliance) : []))?.ref.value,
         storagePolicyId: wanted.storage_policy_id ?? undefined,
         provisioning: provisioningOf(wanted, appliance),
         networks: new Map([...networks].map(([name, { value }]) => [name, value])),
         storageGroups: new Map(Object.entries(wanted.clone[0]?.ovf_storage_map ?? {})),
         properties,
       });
-      const made = await patiently(
+      const made = await warningIfSlow(
         deploying,
         ["clone", 0, "timeout"],
         wanted.clone[0]?.timeout ?? 0,
@@ -104,13 +109,13 @@ export function libraryOvfSource(context: Context, itemId: string): Source {
 }
 
 /** What is asked of the disks that the appliance brings. */
-function formatsOf({ disk }: Vm, appliance: Appliance | undefined): string[] {
+function formatsOf({ disk }: VmValues, appliance: Appliance | undefined): string[] {
   const own = inUnitOrder(disk.filter(({ attach, rdm_lun }) => !attach && !rdm_lun));
   return own.slice(0, appliance ? disksOf(appliance).length : 1).map((it) => requestedFormat(it, "thin"));
 }
 
 /** The thinnest format asked for, since a disk can be zeroed afterwards but never thinned. */
-function provisioningOf(wanted: Vm, appliance: Appliance | undefined): OvfDeployment["provisioning"] {
+function provisioningOf(wanted: VmValues, appliance: Appliance | undefined): OvfDeployment["provisioning"] {
   const formats = formatsOf(wanted, appliance);
   if (formats.length === 0 || formats.includes("thin")) return "thin";
   return formats.includes("lazy") ? "thick" : "eagerZeroedThick";

@@ -1,36 +1,29 @@
 import { existsSync } from "node:fs";
-import {
-  type Access,
-  describeAppliance,
-  labelOf,
-  parseUrl,
-  readDescriptor,
-  soleMachine,
-  withPackage,
-} from "../../../ovf/index.ts";
-import { blaming, type Path } from "../../../schema/diagnostics.ts";
+import type { Access } from "../../../ovf/index.ts";
+import { describeAppliance, labelOf, parseUrl, readDescriptor, soleMachine, withPackage } from "../../../ovf/index.ts";
+import type { Path } from "../../../schema/diagnostics.ts";
+import { blaming } from "../../../schema/diagnostics.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
 import type { MoRef } from "../../../vsphere/index.ts";
+import { backingFlagsOf, liveDisks } from "../../../vsphere/vm/disks.ts";
 import { httpDownload } from "../../content/download.ts";
 import { importAppliance } from "../../content/import-appliance.ts";
 import { noteContent } from "../../content/source-identity.ts";
 import type { Context } from "../../define.ts";
 import { storedName } from "../../shared/placement.ts";
 import { reportLack } from "../../shared/planned.ts";
-import { bindDisks } from "../disks/bind.ts";
-import { backingFlagsOf, requestedFormat } from "../disks/format.ts";
-import { liveDisks } from "../disks/live.ts";
-import type { Vm } from "../fields.ts";
-import type { Job } from "../job.ts";
-import { markOption } from "../mark.ts";
-import { notesOf } from "../notes.ts";
-import { rememberProperties } from "../vapp/environment.ts";
-import { configuredProperties, requireProperties } from "../vapp/properties.ts";
+import { markOption } from "../apply/mark.ts";
+import { notesOf } from "../edit/notes.ts";
+import type { VmEdit, VmValues } from "../fields.ts";
+import { rememberProperties } from "../guest/ovf-environment.ts";
+import { bindDisks } from "../parts/disks/bind.ts";
+import { requestedFormat } from "../parts/disks/format.ts";
+import { configuredProperties, requireProperties } from "../parts/vapp/properties.ts";
 import { checkAppliance, disksOf, findNetworks, homeFor } from "./appliance.ts";
 import type { Source } from "./source.ts";
 
 /** An appliance in a local or remote file. */
-export function ovfFileSource(context: Context, ovf: Vm["ovf_deploy"][number]): Source {
+export function ovfFileSource(context: Context, ovf: VmValues["ovf_deploy"][number]): Source {
   const { vc, signal, report, log } = context;
   const file = ovf.remote_ovf_url ? parseUrl(ovf.remote_ovf_url) : (ovf.local_ovf_path ?? "");
   const argument: Path = ["ovf_deploy", 0, ovf.remote_ovf_url ? "remote_ovf_url" : "local_ovf_path"];
@@ -64,9 +57,9 @@ export function ovfFileSource(context: Context, ovf: Vm["ovf_deploy"][number]): 
       const appliance = await blaming(deploymentOption ? ["ovf_deploy", 0, "deployment_option"] : argument, describe());
       checkAppliance(appliance, wanted, "ovf_deploy", planning);
     },
-    create: (job, folder, mark) =>
+    create: (edit, folder, mark) =>
       withPackage(file, access, async (opened): Promise<MoRef> => {
-        const { wanted, targets, server } = job;
+        const { wanted, found, server } = edit;
         const appliance = describeAppliance(opened.descriptor, {
           deploymentOption,
           properties: configuredProperties(wanted),
@@ -77,13 +70,13 @@ export function ovfFileSource(context: Context, ovf: Vm["ovf_deploy"][number]): 
           notesOf(context).properties = rememberProperties(opened.descriptor, properties, appliance.deploymentOption);
         const isDefault = describeAppliance(opened.descriptor).deploymentOption === appliance.deploymentOption;
         notesOf(context).deploymentOptions = [appliance.deploymentOption ?? "", ...(isDefault ? [""] : [])];
-        const pool = targets.pool?.ref as MoRef;
+        const pool = found.pool?.ref as MoRef;
         const request = {
           name: storedName(wanted.name),
           pool,
           folder: pool.type === "VirtualApp" ? undefined : folder,
-          host: targets.host,
-          datastore: (await homeFor(vc, job, folder, disksOf(appliance)))?.ref as MoRef,
+          host: found.host,
+          datastore: (await homeFor(vc, edit, folder, disksOf(appliance)))?.ref as MoRef,
           deploymentOption,
           diskProvisioning: ovf.disk_provisioning === "sameAsSource" ? undefined : (ovf.disk_provisioning ?? undefined),
           ipAllocationPolicy: ovf.ip_allocation_policy ?? undefined,
@@ -93,7 +86,7 @@ export function ovfFileSource(context: Context, ovf: Vm["ovf_deploy"][number]): 
         };
         const editSpec = ({ configSpec }: vim.VirtualMachineImportSpec): void => {
           configSpec.extraConfig = [...(configSpec.extraConfig ?? []), ...markOption(mark)];
-          chooseFormats(configSpec, job);
+          chooseFormats(configSpec, edit);
         };
         const warn = (message: string): void =>
           report.warn(`The server warns about the appliance of VM ${JSON.stringify(wanted.name)}`, message);
@@ -107,12 +100,12 @@ export function ovfFileSource(context: Context, ovf: Vm["ovf_deploy"][number]): 
 }
 
 /** The import takes one format for all disks, but its specification takes one for each. */
-function chooseFormats({ deviceChange = [] }: vim.VirtualMachineConfigSpec, job: Job): void {
+function chooseFormats({ deviceChange = [] }: vim.VirtualMachineConfigSpec, edit: VmEdit): void {
   const planned = {
     hardware: { device: deviceChange.map(({ device }) => device) },
     files: {},
   } as vim.VirtualMachineConfigInfo;
-  for (const { wanted, live } of bindDisks(job, liveDisks(planned)).bound) {
+  for (const { wanted, live } of bindDisks(edit, liveDisks(planned)).bound) {
     const format = live && requestedFormat(wanted, live.format);
     if (live && format && format !== live.format) Object.assign(live.backing, backingFlagsOf(format));
   }

@@ -1,10 +1,13 @@
 import { sameField } from "../../../schema/compare.ts";
-import { formatPath, type Path, type Report } from "../../../schema/diagnostics.ts";
+import type { Path } from "../../../schema/diagnostics.ts";
+import { formatPath, type Report } from "../../../schema/diagnostics.ts";
 import type { Field, Impact } from "../../../schema/fields.ts";
-import { isEmpty, isKnown, type ObjectValue, UNKNOWN, type Value } from "../../../schema/value.ts";
+import type { ObjectValue, Value } from "../../../schema/value.ts";
+import { isEmpty, isKnown, UNKNOWN } from "../../../schema/value.ts";
 import type { Context } from "../../define.ts";
-import { type VmDraft, vmFields } from "../fields.ts";
-import { type Planning, warnOfBirthOnly } from "../planning.ts";
+import { warnOfBirthOnly } from "../edit/planning.ts";
+import type { VmDraft, VmPlanning } from "../fields.ts";
+import { vmFields } from "../fields.ts";
 import { compareAppliance } from "./appliance-identity.ts";
 
 export function validateSource({ ovf_deploy: blocks }: VmDraft, report: Report): void {
@@ -15,7 +18,7 @@ export function validateSource({ ovf_deploy: blocks }: VmDraft, report: Report):
 }
 
 /** Decides whether an edit of the source replaces the VM. Nothing else does, apart from `replace_trigger`. */
-export async function planSource(planning: Planning, context: Context): Promise<void> {
+export async function planSource(planning: VmPlanning, context: Context): Promise<void> {
   const { planned, prior, replace, policy, report, name } = planning;
   if (!prior) return;
   if (!isKnown(planned.replace_trigger) && policy.on_source_change === "replace" && replace.length === 0)
@@ -48,7 +51,7 @@ export async function planSource(planning: Planning, context: Context): Promise<
   }
 }
 
-function planImageChange(path: Path, value: Value, { policy, replace, report, name }: Planning): void {
+function planImageChange(path: Path, value: Value, { policy, replace, report, name }: VmPlanning): void {
   const argument = formatPath(path);
   if (policy.on_source_change === "keep") {
     if (isKnown(value))

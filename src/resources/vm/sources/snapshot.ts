@@ -2,7 +2,7 @@ import { ArgumentError, quoteAll } from "../../../schema/diagnostics.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
 import type { Client } from "../../../vsphere/index.ts";
 import { unescapeName } from "../../../vsphere/inventory.ts";
-import type { Machine } from "../machine.ts";
+import type { LiveVm } from "../../../vsphere/vm/live-vm.ts";
 
 export const SNAPSHOT_NAME = ["clone", 0, "snapshot_name"];
 
@@ -11,7 +11,7 @@ function flattened(trees: vim.VirtualMachineSnapshotTree[] = []): vim.VirtualMac
 }
 
 /** The source as it was at a snapshot, whose hardware is what a clone of it gets. */
-export async function atSnapshot(vc: Client, source: Machine, name: string): Promise<Machine> {
+export async function atSnapshot(vc: Client, source: LiveVm, name: string): Promise<LiveVm> {
   const all = flattened((await vc.read("VirtualMachine", source.ref.value, ["snapshot"]))?.snapshot?.rootSnapshotList);
   const [found, ...namesakes] = all.filter((tree) => unescapeName(tree.name) === name);
   const [owner, wanted] = [JSON.stringify(source.config.name), JSON.stringify(name)];

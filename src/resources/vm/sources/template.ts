@@ -1,45 +1,46 @@
 import { ArgumentError } from "../../../schema/diagnostics.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
-import { faultOf, type MoRef } from "../../../vsphere/index.ts";
+import type { MoRef } from "../../../vsphere/index.ts";
+import { faultOf } from "../../../vsphere/index.ts";
+import { hardwareVersionOf } from "../../../vsphere/vm/configuration.ts";
+import { liveDisks } from "../../../vsphere/vm/disks.ts";
+import type { LiveVm } from "../../../vsphere/vm/live-vm.ts";
 import type { Context } from "../../define.ts";
 import { storedName } from "../../shared/placement.ts";
-import { diskLocators } from "../disks/convert.ts";
-import { liveDisks } from "../disks/live.ts";
-import type { Job } from "../job.ts";
-import type { Machine } from "../machine.ts";
-import { markOption } from "../mark.ts";
-import { networkChanges } from "../nics/changes.ts";
-import { patiently } from "../patience.ts";
-import { profileOf } from "../placement/policy.ts";
-import { recommendDatastore } from "../placement/storage-drs.ts";
-import { hardwareVersionOf } from "../settings/general.ts";
-import { settingsChanges } from "../settings/index.ts";
+import { markOption } from "../apply/mark.ts";
+import { warningIfSlow } from "../edit/slow-task.ts";
+import { recommendDatastore } from "../edit/storage-drs.ts";
+import { profileOf } from "../edit/storage-policy.ts";
+import type { VmEdit } from "../fields.ts";
+import { diskLocators } from "../parts/disks/convert.ts";
+import { networkChanges } from "../parts/nics/changes.ts";
+import { settingsOfNewVm } from "../parts/settings/all.ts";
 import { additionsToClone } from "./additions.ts";
 import { checkAgainstTemplate } from "./checks.ts";
 import type { Source } from "./source.ts";
 
 /** A full or linked clone of a template or VM in the inventory. */
-export function templateSource(context: Context, template: Machine): Source {
+export function templateSource(context: Context, template: LiveVm): Source {
   const { vc, signal } = context;
   return {
     origin: "template",
     identity: template.config.uuid,
     diskCount: () => liveDisks(template.config).length,
     check: (wanted, planning) => checkAgainstTemplate(template, wanted, planning),
-    async create(job, folder, mark): Promise<MoRef> {
-      const { wanted, targets } = job;
+    async create(edit, folder, mark): Promise<MoRef> {
+      const { wanted, found } = edit;
       const name = storedName(wanted.name);
-      let { home } = targets;
+      let { home } = found;
       if (wanted.datastore_cluster_id) {
         const cloneSpec = {
-          location: { pool: targets.pool?.ref, host: targets.host },
+          location: { pool: found.pool?.ref, host: found.host },
           template: false,
           powerOn: false,
         };
         const request = { type: "clone", vm: template.ref, cloneName: name, cloneSpec, folder };
         home = await recommendDatastore(vc, wanted.datastore_cluster_id, request);
       }
-      const spec = cloneSpecOf({ ...job, targets: { ...targets, home } }, template, mark);
+      const spec = cloneSpecOf({ ...edit, found: { ...found, home } }, template, mark);
       const copy = (spec: vim.VirtualMachineCloneSpec): Promise<MoRef> =>
         vc.task("CloneVM_Task", template.ref, { folder, name, spec }, { signal });
       const cloning = copy(spec).catch((error: unknown) => {
@@ -49,34 +50,34 @@ export function templateSource(context: Context, template: Machine): Source {
         const disk = spec.location.disk.map((locator) => ({ ...locator, profile: undefined }));
         return copy({ ...spec, location: { ...spec.location, disk } });
       });
-      return patiently(cloning, ["clone", 0, "timeout"], wanted.clone[0]?.timeout ?? 0, wanted.name, context);
+      return warningIfSlow(cloning, ["clone", 0, "timeout"], wanted.clone[0]?.timeout ?? 0, wanted.name, context);
     },
   };
 }
 
 /** Disk formats can only be chosen here. Settings and new devices ride along, which often spares a reconfiguration. */
-function cloneSpecOf(job: Job, template: Machine, mark: string | undefined): vim.VirtualMachineCloneSpec {
-  const { wanted, targets, server } = job;
+function cloneSpecOf(edit: VmEdit, template: LiveVm, mark: string | undefined): vim.VirtualMachineCloneSpec {
+  const { wanted, found, server } = edit;
   const linked = wanted.clone[0]?.linked_clone;
   if (linked && !template.snapshot)
     throw new ArgumentError(["clone", 0, "linked_clone"], "the source has no snapshot.");
   // Some settings need the newer hardware, which only a later step can give.
   const upgrades = (wanted.hardware_version ?? 0) > hardwareVersionOf(template.config);
-  const { name: _, ...settings } = upgrades ? { name: "" } : settingsChanges(wanted, null, template.config, server);
+  const { name: _, ...settings } = upgrades ? { name: "" } : settingsOfNewVm(wanted, template.config, server);
   const { extraConfig = [] } = settings as vim.VirtualMachineConfigSpec;
   return {
     location: {
-      pool: targets.pool?.ref,
-      host: targets.host,
-      datastore: targets.home?.ref,
+      pool: found.pool?.ref,
+      host: found.host,
+      datastore: found.home?.ref,
       diskMoveType: linked ? "createNewChildDiskBacking" : undefined,
-      disk: linked ? undefined : diskLocators(job, liveDisks(template.config), "clone"),
-      deviceChange: networkChanges(job, template.devices),
+      disk: linked ? undefined : diskLocators(edit, liveDisks(template.config), "clone"),
+      deviceChange: networkChanges(edit, template.devices),
       profile: profileOf(wanted.storage_policy_id),
     },
     config: {
       ...settings,
-      deviceChange: upgrades ? undefined : additionsToClone(job, template),
+      deviceChange: upgrades ? undefined : additionsToClone(edit, template),
       extraConfig: [...extraConfig, ...markOption(mark)],
     },
     snapshot: linked || wanted.clone[0]?.snapshot_name ? template.snapshot : undefined,

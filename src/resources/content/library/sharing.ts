@@ -1,0 +1,110 @@
+/** How a library is published, and how it follows another. */
+
+import { block, bool, oneOf, string } from "../../../schema/attributes.ts";
+import type { Observed, Values } from "../../../schema/fields.ts";
+import { fieldsOf, fromApi, toApi } from "../../../schema/mapping.ts";
+import { withWriteOnly, writeOnly } from "../../../schema/write-only.ts";
+import { type Client, compareReleases } from "../../../vsphere/index.ts";
+import { privileges } from "../../shared/privileges.ts";
+import type { Publication, Subscription } from "./api.ts";
+
+/** What a left-out `subscription_url` holds in stored state. */
+export const NO_URL = "NONE";
+
+const either = fieldsOf<Publication | Subscription>();
+const published = fieldsOf<Publication>();
+const subscribed = fieldsOf<Subscription>();
+
+const loginFields = {
+  authentication_method: oneOf(["NONE", "BASIC"], {
+    doc: "Whether subscribers must log in.",
+    default: "NONE",
+    api: either("authentication_method"),
+  }),
+  username: string({
+    doc: "The user for `BASIC`. vCenter publishes as `vcsp`.",
+    inherited: true,
+    api: either("user_name"),
+  }),
+  password: string({
+    doc: "The password for `BASIC`. vCenter never reveals it, so a change made there goes unnoticed.",
+    inherited: true,
+    sensitive: true,
+    api: either("password"),
+  }),
+};
+
+export const publication = block({
+  doc: "Offers the library to subscribers. Without this block the setting is left as it is.",
+  max: 1,
+  inherited: true,
+  conflicts: ["subscription"],
+  fields: {
+    published: bool({ doc: "Whether the library is offered.", default: false, api: published("published") }),
+    ...withWriteOnly(loginFields, "password"),
+    previous_password_wo: writeOnly(
+      string({ doc: "The password that `password_wo` had, which vCenter demands in order to change or drop it." }),
+    ),
+    publish_url: string({ doc: "The address to subscribe to.", computed: true, api: published("publish_url") }),
+  },
+});
+
+export const subscription = block({
+  doc: "Makes the library a copy of a published one. Adding or removing this block replaces the library.",
+  change: "may replace",
+  privileges: privileges("ContentLibrary", "CreateSubscribedLibrary UpdateSubscribedLibrary DeleteSubscribedLibrary"),
+  max: 1,
+  fields: {
+    subscription_url: string({
+      doc: "The publisher's address. If the provider trusts its certificate, vCenter is told to trust that one.",
+      default: NO_URL,
+      check: (url) => (url === NO_URL || URL.canParse(url) ? undefined : "must be a URL"),
+      api: subscribed("subscription_url"),
+    }),
+    ...withWriteOnly(loginFields, "password"),
+    automatic_sync: bool({
+      doc: "Whether vCenter looks for changes by itself.",
+      default: false,
+      api: subscribed("automatic_sync_enabled"),
+    }),
+    on_demand: bool({
+      doc: "Whether an item's files are fetched only when it is first used.",
+      default: true,
+      api: subscribed("on_demand"),
+    }),
+  },
+});
+
+type Published = Values<typeof publication.fields>;
+export type Subscribed = Values<typeof subscription.fields>;
+
+export function observePublication(info: Publication | undefined): Observed<typeof publication.fields>[] {
+  return info ? [{ ...fromApi(publication.fields, info), username: info.user_name, password: undefined }] : [];
+}
+
+export function observeSubscription(info: Subscription | undefined): Observed<typeof subscription.fields>[] {
+  return info ? [{ ...fromApi(subscription.fields, info), username: info.user_name, password: undefined }] : [];
+}
+
+export function publicationSpec(wanted: Published, prior?: Published, configured?: Published): Publication {
+  const spec: Publication = toApi(publication.fields, wanted);
+  if (prior?.authentication_method !== "BASIC") return spec;
+  // Changing a password, or dropping it, takes the present one. After an import only the configuration knows it.
+  return {
+    ...spec,
+    current_password: prior.password ?? configured?.previous_password_wo ?? wanted.password ?? undefined,
+  };
+}
+
+export async function subscriptionSpec(vc: Client, wanted: Subscribed): Promise<Subscription> {
+  const spec: Subscription = toApi(subscription.fields, wanted);
+  return { ...spec, ssl_thumbprint: await trustedThumbprint(vc, new URL(wanted.subscription_url)) };
+}
+
+/** Undefined leaves the judgement to vCenter, which may also reach a publisher that we cannot. */
+async function trustedThumbprint(vc: Client, url: URL): Promise<string | undefined> {
+  if (url.protocol !== "https:") return undefined;
+  // From 9.1 vCenter takes SHA-1 only where an administrator has allowed it.
+  const digest = compareReleases((await vc.about()).release, "9.1") < 0 ? "sha1" : "sha256";
+  return vc.trustedThumbprint(url, digest).catch(() => undefined);
+}

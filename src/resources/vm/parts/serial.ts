@@ -1,0 +1,95 @@
+import { block, int, oneOf, string } from "../../../schema/attributes.ts";
+import { sameArguments } from "../../../schema/compare.ts";
+import type { Values } from "../../../schema/fields.ts";
+import { isKnown } from "../../../schema/value.ts";
+import type * as vim from "../../../vsphere/generated/vim.ts";
+import { isA } from "../../../vsphere/index.ts";
+import { sameDatastorePath, splitDatastorePath } from "../../../vsphere/vm/disks.ts";
+import type { Place } from "../edit/place.ts";
+import { part } from "../part.ts";
+
+const fields = {
+  unit_number: int({ doc: "Which port: 0 is COM1, or `ttyS0`.", default: 0, min: 0, max: 31 }),
+  service_uri: string({
+    doc: "Connects the port to the network, as in `telnet://:7001`.",
+    conflicts: ["datastore_id", "path"],
+  }),
+  direction: oneOf(["server", "client"], {
+    doc: "Whether the host listens at `service_uri`, or connects to it.",
+    default: "server",
+  }),
+  proxy_uri: string({ doc: "Serial port concentrator to go through.", needs: ["service_uri"] }),
+  datastore_id: string({ doc: "Datastore of the file that takes the port's output.", needs: ["path"] }),
+  path: string({ doc: "Path of that file.", needs: ["datastore_id"], same: sameDatastorePath }),
+};
+type Port = Values<typeof fields>;
+
+const serialBlock = block({
+  doc: "A serial port. Ports that no block has declared are left alone. A change restarts the VM.",
+  change: "restart",
+  max: 32,
+  fields,
+});
+
+function portAt(devices: readonly vim.VirtualDevice[], unit: number): vim.VirtualSerialPort | undefined {
+  const ports = devices.filter((device) => isA(device, "VirtualSerialPort")) as vim.VirtualSerialPort[];
+  return ports.find(({ unitNumber }) => unitNumber === unit);
+}
+
+function describe({ backing, unitNumber = 0 }: vim.VirtualSerialPort): Port {
+  const network = backing && isA(backing, "VirtualSerialPortURIBackingInfo") ? backing : undefined;
+  const file = backing && isA(backing, "VirtualSerialPortFileBackingInfo") ? backing : undefined;
+  return {
+    unit_number: unitNumber,
+    service_uri: network?.serviceURI ?? "",
+    direction: network?.direction === "client" ? "client" : "server",
+    proxy_uri: network?.proxyURI ?? "",
+    datastore_id: file?.datastore?.value ?? "",
+    path: splitDatastorePath(file?.fileName ?? "").path,
+  };
+}
+
+function backingOf(port: Port, found: Place): vim.VirtualSerialPort["backing"] {
+  const { service_uri: serviceURI, direction, proxy_uri: proxy } = port;
+  if (serviceURI)
+    return { _type: "VirtualSerialPortURIBackingInfo", serviceURI, direction, proxyURI: proxy || undefined };
+  const datastore = found.datastores.get(port.datastore_id ?? "");
+  const fileName = `[${datastore?.name}] ${port.path?.replace(/^\/+/, "")}`;
+  return { _type: "VirtualSerialPortFileBackingInfo", fileName, datastore: datastore?.ref };
+}
+
+export const serialPorts = part({
+  fields: { serial_port: serialBlock },
+  validate({ serial_port: ports }, report) {
+    if (!isKnown(ports)) return;
+    for (const [index, port] of ports.entries()) {
+      const refuse = (detail: string): void =>
+        report.error(`Invalid serial_port[${index}]`, detail, ["serial_port", index]);
+      const unit = port.unit_number ?? 0;
+      if (!port.service_uri && !port.path) refuse("Set either service_uri, or datastore_id and path.");
+      else if (port.direction === "client" && !port.service_uri) refuse("direction needs service_uri. Remove it.");
+      if (isKnown(unit) && ports.slice(0, index).some((other) => (other.unit_number ?? 0) === unit))
+        refuse(`Another port has unit_number ${unit}. Give each its own.`);
+    }
+  },
+  observe: ({ devices }, like) => ({
+    serial_port: like.serial_port.flatMap(({ unit_number: unit }) => portAt(devices, unit) ?? []).map(describe),
+  }),
+  write(edit, { devices: edits }) {
+    const [wanted, stored] = [edit.wanted.serial_port, edit.prior?.serial_port ?? []];
+    for (const { unit_number: unit } of stored) {
+      const live = portAt(edits.devices, unit);
+      if (live && !wanted.some((port) => port.unit_number === unit)) edits.remove(live);
+    }
+    const controllerKey = edits.devices.find((device) => isA(device, "VirtualSIOController"))?.key;
+    for (const port of wanted.filter((it) => !stored.some((other) => sameArguments(fields, it, other)))) {
+      const { unit_number: unitNumber } = port;
+      const live = portAt(edits.devices, unitNumber);
+      if (live && sameArguments(fields, port, describe(live))) continue;
+      const connectable = { startConnected: true, connected: false, allowGuestControl: true };
+      const settings = { backing: backingOf(port, edit.found), connectable };
+      if (live) edits.edit({ ...live, ...settings });
+      else edits.add({ _type: "VirtualSerialPort", controllerKey, unitNumber, yieldOnPoll: true, ...settings });
+    }
+  },
+});

@@ -1,0 +1,77 @@
+import { bool, stringMap } from "../../../../schema/attributes.ts";
+import { sameField } from "../../../../schema/compare.ts";
+import type { Draft } from "../../../../schema/fields.ts";
+import { isWhollyKnown, UNKNOWN } from "../../../../schema/value.ts";
+import { withWriteOnly } from "../../../../schema/write-only.ts";
+import type * as vim from "../../../../vsphere/generated/vim.ts";
+import { extraConfigValue } from "../../../../vsphere/vm/configuration.ts";
+import type { SecretMarks } from "../../edit/secret-maps.ts";
+import { causeOf, secretsDiffer } from "../../edit/secret-maps.ts";
+import { settings } from "./setting.ts";
+
+type Entries = Record<string, string>;
+
+export const extraConfigFields = {
+  extra_config: stringMap({
+    doc: "Advanced settings, such as `guestinfo.*`. Only these keys are managed. A change restarts the VM unless `extra_config_reboot_required` is false.",
+    change: "may restart",
+  }),
+  extra_config_reboot_required: bool({
+    doc: "Whether a change to `extra_config` restarts the VM. Many keys act only at the next start.",
+    default: true,
+  }),
+};
+
+/** The server stores booleans in upper case. */
+function sameSetting(a: string, b: string | undefined): boolean {
+  return a === (b ?? "") || (/^(true|false)$/i.test(a) && a.toUpperCase() === b?.toUpperCase());
+}
+
+export function observeExtraConfig(config: vim.VirtualMachineConfigInfo, stored: Entries | null): Entries {
+  const observed = Object.entries(stored ?? {}).flatMap(([key, value]) => {
+    const live = extraConfigValue(config, key);
+    // The host forgets the OVF environment at power-off, and vCenter hides it.
+    if (sameSetting(value, live) || key.toLowerCase() === "guestinfo.ovfenv") return [[key, value]];
+    return live === undefined ? [] : [[key, live]];
+  });
+  return Object.fromEntries(observed);
+}
+
+/** An empty value deletes a key. */
+export function extraConfigChanges(
+  wanted: Entries | null,
+  prior: Entries | null | undefined,
+  config: vim.VirtualMachineConfigInfo | undefined,
+): vim.OptionValue[] {
+  const kept = new Set(Object.keys(wanted ?? {}).map((key) => key.toLowerCase()));
+  const removed = Object.keys(prior ?? {}).filter((key) => !kept.has(key.toLowerCase()));
+  const edited = Object.entries(wanted ?? {}).filter(([key, value]) => value !== prior?.[key]);
+  return [...removed.map((key) => ({ key, value: "" })), ...edited.map(([key, value]) => ({ key, value }))].filter(
+    ({ key, value }) => !sameSetting(value, config && extraConfigValue(config, key)),
+  );
+}
+
+const fields = withWriteOnly(extraConfigFields, "extra_config");
+
+function marksOf(vm: Draft<typeof fields>): SecretMarks {
+  return [vm.extra_config_wo_version, vm.extra_config_wo_keys];
+}
+
+export const extraConfig = settings({
+  fields,
+  plan({ planned, prior, restarts, touch }) {
+    if (!prior) return;
+    const { extra_config: entries, extra_config_reboot_required: restartsForKeys } = planned;
+    const rotates = secretsDiffer(marksOf(planned), marksOf(prior));
+    if (rotates) touch();
+    if (restartsForKeys === false) return;
+    if (!sameField(fields.extra_config, entries, prior.extra_config))
+      restarts.add(["extra_config"], isWhollyKnown(entries) ? restartsForKeys : UNKNOWN);
+    if (rotates) restarts.add([causeOf("extra_config", marksOf(planned), marksOf(prior))], [rotates, restartsForKeys]);
+  },
+  corrected: (_, config, stored) => ({ extra_config: observeExtraConfig(config, stored.extra_config) }),
+  adjust(spec, { wanted, prior, config }) {
+    const options = extraConfigChanges(wanted.extra_config, prior?.extra_config, config);
+    if (options.length > 0) spec.extraConfig = options;
+  },
+});
