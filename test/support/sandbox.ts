@@ -133,9 +133,9 @@ export async function startSandbox(options: SandboxOptions = {}) {
   return sandbox;
 }
 
-async function readIds({ govc, vm }) {
+async function readIds({ govc, vm }: Pick<Sandbox, "govc" | "vm">) {
   const listing = await govc("ls", "-l", "-i", "/", "/DC0/host", "/DC0/host/DC0_C0", "/DC0/datastore", "/DC0/network");
-  const id = (path) => new RegExp(`:(\\S+) /DC0${path}( |$)`, "m").exec(listing)?.[1];
+  const id = (path: string) => new RegExp(`:(\\S+) /DC0${path}( |$)`, "m").exec(listing)?.[1];
   return {
     datacenter: id(""),
     cluster: id("/host/DC0_C0"),

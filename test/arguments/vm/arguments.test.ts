@@ -19,9 +19,4 @@ for (const argument of vmArguments) {
     await tryArgument(argument, sample);
   });
   if (sample.steers) test(`${path} steers the provider`, sample.steers);
-  if (sample.importFault)
-    test.fails(`${path} is imported with no restart`, () => tryArgument(argument, { ...sample, importFault: null }));
-  if (sample.costFault)
-    test.fails(`${path} costs no more than "${cost}"`, () =>
-      tryArgument(argument, { ...sample, steps: sample.costFault, does: null }));
 }

@@ -120,7 +120,7 @@ export async function tryArgument(argument, sample) {
     seen = await observe(subject, sample);
     if (sample.at) expect(plain(seen.shown), "on the server").toEqual(plain(wantedOf(field, sample, first)));
     await expectSettled(subject, config);
-    if (!sample.importFault) await expectImportable(subject, config);
+    if (!sample.resentAfterImport) await expectImportable(subject, config);
   });
 
   for (const [index, value] of later.entries()) {
@@ -147,7 +147,7 @@ export async function tryArgument(argument, sample) {
       if (result.refused) return;
       stored = { value, version: stored.version + 1 };
       if (result.action !== "no-op") await expectSettled(subject, config);
-      if (index === later.length - 1 && !sample.importFault) await expectImportable(subject, config);
+      if (index === later.length - 1 && !sample.resentAfterImport) await expectImportable(subject, config);
     });
   }
   if (sample.does) expect(outcomes.join(" "), "what each edit did").toBe(sample.does);

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
+import { presumedUnchanged } from "../../../engine/plan.ts";
 import { block, int, oneOf, string } from "../../../schema/attributes.ts";
 import { sameField } from "../../../schema/compare.ts";
 import type { Observed } from "../../../schema/fields.ts";
-import { isKnown } from "../../../schema/value.ts";
+import { isKnown, isWhollyKnown } from "../../../schema/value.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
 import { isA } from "../../../vsphere/index.ts";
 import { part } from "../part.ts";
@@ -58,8 +59,10 @@ export function describeVideo(devices: readonly vim.VirtualDevice[]): Observed<t
 export const video = part({
   fields: { video_card: videoBlock },
   plan({ config, planned: { video_card: card }, prior, restarts }) {
-    if (prior && (!isKnown(card) || card.length > 0) && !sameField(videoBlock, card, prior.video_card))
-      restarts.add(["video_card"], config.video_card);
+    if (!prior || (isKnown(card) && card.length === 0)) return;
+    // What the block leaves out is still unknown after an import, and is no change.
+    const asked = isWhollyKnown(config.video_card) ? presumedUnchanged(card, prior.video_card, () => false) : card;
+    if (!sameField(videoBlock, asked, prior.video_card)) restarts.add(["video_card"], config.video_card);
   },
   observe: ({ devices }, like) => ({ video_card: like.video_card.length > 0 ? describeVideo(devices) : [] }),
   write(edit, { devices: edits }) {

@@ -22,8 +22,6 @@ const card = (more) => ({ network_interface: [{ network_id: networks[0], ...more
 const ofCard = (at, more) => ({ at: `cards.0.${at}`, with: card(), ...more });
 const video = (more) => ({ video_card: [{ num_displays: 1, total_video_memory: 16, ...more }] });
 const ofVideo = (at, more) => ({ at: device(/VideoCard/, at), with: video(), ...more });
-const of3d = (at, more) =>
-  ofVideo(at, { ...more, importFault: "An import takes a left-out renderer or memory as changed." });
 const ofPort = (at, more) => ({ at: device(/Serial/, at), with: { serial_port: [{ service_uri: URI }] }, ...more });
 const medium = (vm) => device(/Cdrom/, "backing.fileName")(vm);
 const fileOn = (path) => ({ values: datastores, shows: (id) => `[${datastoreName(id)}] ${path}`, beside: { path } });
@@ -100,9 +98,9 @@ export const devices = {
   }),
   "video_card.num_displays": ofVideo("numDisplays"),
   "video_card.total_video_memory": ofVideo("videoRamSizeInKB", { values: [32, 64], shows: (size) => size * 1024 }),
-  "video_card.graphics_3d": of3d("enable3DSupport", { values: [[{}]], shows: () => true }),
-  "video_card.graphics_3d.renderer": of3d("use3dRenderer"),
-  "video_card.graphics_3d.memory": of3d("graphicsMemorySizeInKB", {
+  "video_card.graphics_3d": ofVideo("enable3DSupport", { values: [[{}]], shows: () => true }),
+  "video_card.graphics_3d.renderer": ofVideo("use3dRenderer"),
+  "video_card.graphics_3d.memory": ofVideo("graphicsMemorySizeInKB", {
     values: [512, 1024],
     shows: (size) => size * 1024,
   }),

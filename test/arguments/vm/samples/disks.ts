@@ -58,7 +58,7 @@ export const disks = {
     cleared: undefined,
     does: "live live live",
   },
-  "disk.size": ofDisk("size", { steps: [2, 3], does: "live", costFault: [2, 1] }),
+  "disk.size": ofDisk("size", { steps: [2, 3, 1], does: "live refused" }),
   "disk.controller_type": ofDisk("slot", {
     values: ["sata", "nvme"],
     shows: (bus) => `${bus}:0:0`,
@@ -94,10 +94,9 @@ export const disks = {
   }),
   "disk.thin_provisioned": { at: isThin, steps: [false, null, true], with: data(), does: "kept refused" },
   "disk.eagerly_scrub": ofDisk("eagerlyScrub", {
-    steps: [false, null, true],
+    steps: [false, null, true, false],
     with: data({ thin_provisioned: false }),
-    does: "kept restarted",
-    costFault: [true, false],
+    does: "kept restarted refused",
   }),
   "disk.disk_mode": ofDisk("diskMode", { values: ["independent_persistent", "independent_nonpersistent"] }),
   "disk.disk_sharing": ofDisk("sharing", { with: data({ thin_provisioned: false, eagerly_scrub: true }) }),

@@ -17,7 +17,6 @@ import { steering } from "./steering.ts";
  * - `does`: what each edit must do, where the cost leaves that open.
  * - `switchesPower`: it starts or stops the VM, which is no restart.
  * - `steers`: in place of `at`, a test of what an argument does that is never sent.
- * - `importFault`: why an import plans a restart today. That check must fail until it is mended.
- * - `costFault`: steps for which the argument's `change` is untrue today. They too must fail until then.
+ * - `resentAfterImport`: a write-only value, which an import cannot compare, so that its first plan sends it.
  */
 export const samples = { ...settings, ...disks, ...devices, ...sources, ...customization, ...steering };

@@ -89,6 +89,6 @@ export const sources = {
 
   vapp: { ...hostnames, values: [[{ properties: { hostname: "red" } }]], shows: () => "red" },
   "vapp.properties": hostnames,
-  "vapp.properties_wo": { ...hostnames, importFault: "The version that an import lacks counts as changed." },
+  "vapp.properties_wo": { ...hostnames, resentAfterImport: true },
   "vapp.enabled": { at: ({ config }) => Boolean(config.vAppConfig), steps: [true, false, null], with: fromFile },
 };

@@ -24,8 +24,8 @@ export const diskFields = {
     check: (label) => (label && !isMarkerLabel(label) ? undefined : `cannot be ${JSON.stringify(label)}`),
   }),
   size: int({
-    doc: "Size in GiB, for every disk that is neither attached nor a mapped LUN. It can only grow.",
-    change: "may restart",
+    doc: "Size in GiB, for every disk that is neither attached nor a mapped LUN. It can only grow, which restarts the VM for an IDE, non-persistent or multi-writer disk.",
+    change: "may refuse",
     min: 0,
   }),
   controller_type: oneOf(BUS_KINDS, {
@@ -80,8 +80,8 @@ export const diskFields = {
     inherited: true,
   }),
   eagerly_scrub: bool({
-    doc: "Asks for all space to be allocated and zeroed at once.",
-    change: "may restart",
+    doc: "Asks for all space to be allocated and zeroed at once. Turning it on restarts the VM, and turning it off needs a new `datastore_id`.",
+    change: "may refuse",
     inherited: true,
   }),
   enforce_format: bool({

@@ -1,11 +1,13 @@
 import { bool, int, oneOf, string } from "../../../../schema/attributes.ts";
+import { changedArguments } from "../../../../schema/compare.ts";
 import type { Mapping } from "../../../../schema/fields.ts";
-import { converted } from "../../../../schema/mapping.ts";
+import { converted, fromApi } from "../../../../schema/mapping.ts";
 import { isKnown } from "../../../../schema/value.ts";
 import { unescapeName } from "../../../../vsphere/inventory.ts";
 import { hardwareVersionId, hardwareVersionOf } from "../../../../vsphere/vm/configuration.ts";
 import { sameName, storedName } from "../../../shared/placement.ts";
 import { ifAllowed } from "../../edit/inquiry.ts";
+import { only } from "../../part.ts";
 import { cloneBlock } from "../../sources/clone-fields.ts";
 import { guestIdProblem } from "./guest-id.ts";
 import { settings, vm } from "./setting.ts";
@@ -55,11 +57,11 @@ export const generalFields = {
     api: vm("alternateGuestName"),
   }),
   hardware_version: int({
-    doc: "Virtual hardware version. It can only be raised.",
+    doc: "Virtual hardware version. It can only be raised, which restarts the VM.",
     privileges: ["VirtualMachine.Config.UpgradeVirtualHardware"],
     requiresFor: (version, { stored }) => version !== stored && HARDWARE_RELEASES[version],
     inherited: true,
-    change: "restart",
+    change: "may refuse",
     check: (version) =>
       HARDWARE_VERSIONS.includes(version)
         ? undefined
@@ -88,13 +90,15 @@ export const generalFields = {
 export const general = settings({
   fields: generalFields,
   reads: { clone: cloneBlock },
-  plan({ config, planned, prior, origin, notes, report, name }) {
+  plan({ config, planned, prior, origin, notes, restarts, report, name }) {
     const instant = isKnown(planned.clone) && planned.clone[0]?.instant_clone;
     const logsNothing = origin === "blank" || (origin === "template" && !instant);
     if (config.enable_logging === null && logsNothing && planned.enable_logging) planned.enable_logging = false;
     if (!prior) return;
     // Modules pass "" for "not set", so it clears only notes that this configuration wrote.
     if (config.annotation === "" && notes.declaresAnnotation) planned.annotation = "";
+    if (changedArguments(only(generalFields, "hardware_version"), planned, prior).length > 0)
+      restarts.add(["hardware_version"], planned.hardware_version);
     if (typeof planned.hardware_version === "number" && planned.hardware_version < (prior.hardware_version ?? 0)) {
       const detail = `It has version ${prior.hardware_version}, and a hardware version cannot be lowered. Raise or remove hardware_version.`;
       report.error(`Cannot lower the hardware version of ${name}`, detail, ["hardware_version"]);
@@ -105,6 +109,10 @@ export const general = settings({
       pool && id && config.guest_id && id !== prior?.guest_id && (await ifAllowed(guestIdProblem(vc, pool, id)));
     if (problem) report.error(`Invalid guest_id of ${name}`, problem, ["guest_id"]);
   },
+  needsPowerOff: ({ config }, wanted) =>
+    changedArguments(generalFields, wanted, fromApi(generalFields, config)).filter(
+      (name) => generalFields[name].change,
+    ),
   checkSource({ config }, { hardware_version: version }, { report, name }) {
     if (!version || version >= hardwareVersionOf(config)) return;
     const detail = `The source has version ${hardwareVersionOf(config)}, and a hardware version cannot be lowered.`;

@@ -92,6 +92,11 @@ export async function planVapp(
     return;
   }
 
+  if (isVappDisabled(prior)) {
+    const detail =
+      "Its vApp configuration was removed, and vSphere cannot restore it. allow_new_properties makes new ones.";
+    report.warn(`The former vApp properties of ${vm} stay gone`, detail, ["vapp"]);
+  }
   const stored = configuredProperties(prior);
   if (removedProperties(Object.keys(values), prior, notes).length > 0) restarts.add(["vapp", 0, "properties"], true);
   const released = notes.declaresVapp ? [] : Object.keys(stored).filter((name) => !(name in values));
