@@ -1,7 +1,7 @@
 import type * as vim from "../generated/vim.ts";
 
 type Extras = Pick<vim.VirtualDeviceConfigSpec, "fileOperation" | "profile">;
-type Keyless<D> = D extends unknown ? Omit<D, "key"> : never;
+export type Keyless<D> = D extends unknown ? Omit<D, "key"> : never;
 
 /** The device changes of one reconfiguration, and the devices that the VM has once they are made. */
 export class DeviceEdits {
