@@ -14,6 +14,7 @@ import { usb } from "./parts/usb.ts";
 import { vapp } from "./parts/vapp/part.ts";
 import { vgpus } from "./parts/vgpu.ts";
 import { video } from "./parts/video.ts";
+import { watchdog } from "./parts/watchdog.ts";
 
 /** In the order in which they plan and write. A part sees what earlier ones have planned, and the devices that they add. */
 export const PARTS = [
@@ -30,6 +31,7 @@ export const PARTS = [
   serialPorts,
   usb,
   vgpus,
+  watchdog,
   bootOrder,
   cloudInit,
   vapp,

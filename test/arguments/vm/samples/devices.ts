@@ -14,6 +14,7 @@ const presence = (type, element) => ({
 
 const PASSTHROUGH = { host_system_id: hosts[0], memory_reservation_locked_to_max: true };
 const TPM = { firmware: "efi", hardware_version: 19 };
+const TIMERS = { hardware_version: 17 };
 const URI = "telnet://:7001";
 const CARD_TYPES = { e1000: "VirtualE1000", e1000e: "VirtualE1000e", vmxnet3: "VirtualVmxnet3" };
 const MACS = ["00:50:56:00:00:01", "00:50:56:00:00:02"];
@@ -106,6 +107,8 @@ export const devices = {
   }),
 
   vtpm: { ...presence(/TPM/, {}), steps: [null, [{}], null], with: TPM, cleared: STAYS, does: "restarted kept" },
+  watchdog: { ...presence(/WDT/, {}), with: TIMERS },
+  "watchdog.run_on_boot": { at: device(/WDT/, "runOnBoot"), with: { ...TIMERS, watchdog: [{}] } },
   pci_device_id: {
     at: (vm) => vm.devices(/PCIPassthrough/).map((it) => it.backing.id),
     values: [["0000:af:00.0"]],
