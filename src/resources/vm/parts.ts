@@ -6,6 +6,7 @@ import { disks } from "./parts/disks/part.ts";
 import { nics } from "./parts/nics/part.ts";
 import { pci } from "./parts/pci.ts";
 import { placement } from "./parts/placement/part.ts";
+import { precisionClock } from "./parts/precision-clock.ts";
 import { serialPorts } from "./parts/serial.ts";
 import { SETTINGS } from "./parts/settings/all.ts";
 import { evc } from "./parts/settings/evc.ts";
@@ -32,6 +33,7 @@ export const PARTS = [
   usb,
   vgpus,
   watchdog,
+  precisionClock,
   bootOrder,
   cloudInit,
   vapp,

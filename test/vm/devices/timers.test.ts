@@ -13,7 +13,10 @@ afterAll(() => provider.close().then(lab.stop));
 
 const newDriver = () => new InProcessDriver(sandbox, provider);
 
-describe.each([["watchdog", /WDT/, { run_on_boot: true }]])("%s", (name, type, values) => {
+describe.each([
+  ["watchdog", /WDT/, { run_on_boot: true }],
+  ["precision_clock", /PrecisionClock/, { protocol: "ptp" }],
+])("%s", (name, type, values) => {
   const device = { [name]: [values] };
   const vm = (suffix, more) => smallClone(lab, `${name}-${suffix}`, { hardware_version: 17, ...more });
   const countOn = async (config) => (await inspect(sandbox, config.name)).devices(type).length;

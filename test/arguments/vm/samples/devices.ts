@@ -109,6 +109,11 @@ export const devices = {
   vtpm: { ...presence(/TPM/, {}), steps: [null, [{}], null], with: TPM, cleared: STAYS, does: "restarted kept" },
   watchdog: { ...presence(/WDT/, {}), with: TIMERS },
   "watchdog.run_on_boot": { at: device(/WDT/, "runOnBoot"), with: { ...TIMERS, watchdog: [{}] } },
+  precision_clock: { ...presence(/PrecisionClock/, {}), with: TIMERS },
+  "precision_clock.protocol": {
+    at: device(/PrecisionClock/, "backing.protocol"),
+    with: { ...TIMERS, precision_clock: [{}] },
+  },
   pci_device_id: {
     at: (vm) => vm.devices(/PCIPassthrough/).map((it) => it.backing.id),
     values: [["0000:af:00.0"]],
