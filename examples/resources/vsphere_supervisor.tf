@@ -6,7 +6,7 @@ resource "vsphere_supervisor" "nsx" {
   cluster         = vsphere_compute_cluster.production.id
   sizing_hint     = "SMALL"
   storage_policy  = data.vsphere_storage_policy.supervisor.id
-  content_library = "66666666-7777-8888-9999-000000000000"
+  content_library = vsphere_content_library.images.id
   edge_cluster    = "11111111-2222-3333-4444-555555555555"
   dvs_uuid        = data.vsphere_distributed_virtual_switch.campus.id
   main_dns        = ["192.0.2.53"]

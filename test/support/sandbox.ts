@@ -133,7 +133,13 @@ export async function startSandbox(options: SandboxOptions = {}) {
   return sandbox;
 }
 
-async function readIds({ govc, vm }: Pick<Sandbox, "govc" | "vm">) {
+async function readIds({
+  govc,
+  vm,
+}: {
+  govc(...args: string[]): Promise<string>;
+  vm(name: string): Promise<ServerObject | undefined>;
+}) {
   const listing = await govc("ls", "-l", "-i", "/", "/DC0/host", "/DC0/host/DC0_C0", "/DC0/datastore", "/DC0/network");
   const id = (path: string) => new RegExp(`:(\\S+) /DC0${path}( |$)`, "m").exec(listing)?.[1];
   return {
