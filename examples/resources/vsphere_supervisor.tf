@@ -45,6 +45,6 @@ resource "vsphere_supervisor" "nsx" {
 
   namespace {
     name       = "billing"
-    vm_classes = ["best-effort-small"]
+    vm_classes = [vsphere_virtual_machine_class.medium.id]
   }
 }

@@ -18,7 +18,7 @@ import { validateSource } from "./sources/plan.ts";
 
 export const virtualMachine = resource({
   type: "vsphere_virtual_machine",
-  doc: "A virtual machine, made blank, as a clone or from an appliance. Only a new source image or `replace_trigger` replaces it, and a restart is always in the plan.",
+  doc: "A virtual machine, made blank, as a clone or from an appliance. By default only a new source image or `replace_trigger` replaces it, and a restart is always in the plan.",
   version: 3,
   fields: vmFields,
   privileges: [

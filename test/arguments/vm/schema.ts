@@ -1,14 +1,11 @@
 // The VM's arguments, as the provider publishes them.
 import { createServer } from "../../../src/provider.ts";
+import { impactOf } from "../../../tools/reference/changes.ts";
 
 const { fields } = createServer(() => {}).resources.get("vsphere_virtual_machine");
 
 const isArgument = (field) =>
   field.kind === "block" ? Object.values(field.fields).some(isArgument) : field.mode !== "computed";
-
-/** A field takes the cost of its block where that is certain, as in the reference. */
-const costOf = (field, outer) =>
-  outer === "replace" ? outer : (field.change ?? (outer.startsWith("may") ? "in-place" : outer));
 
 function walk(siblings, prefix, outer) {
   return Object.entries(siblings).flatMap(([name, field]) => {
@@ -16,7 +13,7 @@ function walk(siblings, prefix, outer) {
     if (!isArgument(field) || prefix + name === "id") return [];
     // A write-only value and its version are tried as one, at the version's cost.
     if (siblings[name.replace(/_version$/, "")]?.writeOnly && !field.writeOnly) return [];
-    const cost = costOf(field.writeOnly ? siblings[`${name}_version`] : field, outer);
+    const cost = impactOf(field.writeOnly ? siblings[`${name}_version`] : field, outer);
     const inner = field.kind === "block" ? walk(field.fields, `${prefix}${name}.`, cost) : [];
     return [{ path: prefix + name, field, cost }, ...inner];
   });
