@@ -1,6 +1,8 @@
 // A fault sweep for any resource type: disturbs one request of an apply, applies again, and checks the server.
+
 import fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
+import { applyWithFault } from "../support/faulty-apply.ts";
 import { converge, expectSettled, startLab } from "../support/lab.ts";
 import { ResourceCliDriver, ResourceDriver } from "../support/resource-driver.ts";
 
@@ -106,25 +108,10 @@ async function pointsOf(lab, driver, scenario: Scenario) {
 }
 
 /** How many waits an apply makes depends on timing, so a late one may be missed. */
-function sweepPoint(lab, driver, scenario: Scenario, { method, nth, fault }): Promise<Outcome> {
+function sweepPoint(lab, driver, scenario: Scenario, point): Promise<Outcome> {
   return runScenario(lab, driver, scenario, async (wanted) => {
-    const injection = await lab.sandbox.inject({ method, nth, action: FAULTS[fault] });
-    let reached = false;
-    const reaching = injection.reached().then(
-      () => {
-        reached = true;
-      },
-      () => {},
-    );
-    if (fault === "kill") {
-      const run = await driver.startApply();
-      await Promise.race([reaching, run.done]);
-      if (reached) await run.kill();
-      await injection.release();
-      return reached ? resume(driver, wanted) : "missed";
-    }
-    const { errors } = await driver.apply().finally(injection.release);
-    if (reached && errors.length > 0) return resume(driver, wanted);
+    const { reached, errors } = await applyWithFault(lab.sandbox, driver, point);
+    if (reached && (point.fault === "kill" || errors.length > 0)) return resume(driver, wanted);
     expect(errors).toEqual([]);
     return reached ? "absorbed" : "missed";
   });

@@ -1,15 +1,9 @@
 // Disturbs one request of an apply, applies again, and checks where that ends.
+
 import { expect } from "vitest";
+import { applyWithFault } from "../support/faulty-apply.ts";
 import { converge, expectSettled, MARK } from "../support/lab.ts";
 import { scenarios } from "./vm-scenarios.ts";
-
-export const FAULTS = {
-  "dropped request": { drop: "request" },
-  "lost reply": { drop: "reply" },
-  kill: { hold: "reply" },
-};
-
-let named = 0;
 
 /** Every request of the scenario's undisturbed apply, as `{ method, nth }`. */
 export async function requestsOf(lab, driver, scenario) {
@@ -28,26 +22,12 @@ export async function requestsOf(lab, driver, scenario) {
 }
 
 /** Resolves to "absorbed", "resumed", "imported", or "missed" if this run made fewer such requests. */
-export function sweepPoint(lab, driver, { scenario, method, nth, fault }) {
+export function sweepPoint(lab, driver, { scenario, ...point }) {
   return runScenario(lab, driver, scenario, async (wanted) => {
     const { sandbox } = lab;
     await sandbox.resetRequests();
-    const injection = await sandbox.inject({ method, nth, action: FAULTS[fault] });
-    let reached = false;
-    const reaching = injection.reached().then(
-      () => {
-        reached = true;
-      },
-      () => {},
-    );
-    if (fault === "kill") {
-      const run = await driver.startApply();
-      await Promise.race([reaching, run.done]);
-      if (reached) await run.kill();
-      await injection.release();
-      return reached ? resume(lab, driver, wanted) : "missed";
-    }
-    const { errors } = await driver.apply().finally(injection.release);
+    const { reached, errors } = await applyWithFault(sandbox, driver, point);
+    if (reached && point.fault === "kill") return resume(lab, driver, wanted);
     expect(errors).toEqual([]);
     return reached ? "absorbed" : "missed";
   });

@@ -3,8 +3,9 @@ import fc from "fast-check";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { CliDriver } from "../support/cli-driver.ts";
 import { InProcessDriver } from "../support/driver.ts";
+import { FAULTS } from "../support/faulty-apply.ts";
 import { startLab } from "../support/lab.ts";
-import { FAULTS, requestsOf, sweepPoint } from "./vm-disturbance.ts";
+import { requestsOf, sweepPoint } from "./vm-disturbance.ts";
 import { scenarios } from "./vm-scenarios.ts";
 
 const { SWEEP_POINTS = "2", SWEEP_CLI_POINTS, SWEEP_ONLY = "", SEED = "1" } = process.env;

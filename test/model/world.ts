@@ -1,5 +1,7 @@
 // What one VM should be after any sequence of edits and outside changes, and the comparison with the server.
+
 import { expect } from "vitest";
+import { applyWithFault } from "../support/faulty-apply.ts";
 import { expectSettled } from "../support/lab.ts";
 import { edits, lateChanges, outsideChanges, stateChanges } from "./actions.ts";
 import { unplannedCalls } from "./request-judge.ts";
@@ -153,7 +155,9 @@ export class World {
     const { driver, lab } = this;
     const existing = await lab.moids();
     await lab.sandbox.resetRequests();
-    const { errors = [] } = killAt === null ? await driver.apply() : await this.#killApply(killAt);
+    const { errors } = await (killAt === null
+      ? driver.apply()
+      : applyWithFault(lab.sandbox, driver, { nth: killAt, fault: "kill" }));
     expect(unplannedCalls(await lab.sandbox.requests(), plan, plan.vm, existing), "unplanned calls").toEqual([]);
     const files = await lab.diskFiles();
     expect(
@@ -161,19 +165,6 @@ export class World {
       "lost files",
     ).toEqual([]);
     if (errors.length > 0 && !mayFail) throw new Error(errors.join("\n"));
-  }
-
-  async #killApply(nth) {
-    const injection = await this.lab.sandbox.inject({ nth, action: { hold: "reply" } });
-    const run = await this.driver.startApply();
-    const reached = injection.reached().then(
-      () => true,
-      () => false,
-    );
-    const isKilled = await Promise.race([reached, run.done.then(() => false)]);
-    if (isKilled) await run.kill();
-    await injection.release();
-    return isKilled ? {} : run.done;
   }
 
   /** Plans and applies again, as a user would. `replaced` is the VM that is to go, if any. */

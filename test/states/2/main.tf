@@ -14,6 +14,9 @@ resource "vsphere_virtual_machine" "cloned" {
   clone {
     template_uuid = data.vsphere_virtual_machine.template.id
   }
+  network_interface {
+    network_id = data.vsphere_network.net[0].id
+  }
   watchdog {
     run_on_boot = true
   }

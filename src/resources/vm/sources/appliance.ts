@@ -38,7 +38,7 @@ function pathOf({ mapKey, interfaceIndex }: Mapping["errors"][number], block: Bl
   return mapKey === undefined ? [block, 0] : [block, 0, "ovf_network_map", { key: mapKey }];
 }
 
-export function checkNetworks(networks: readonly string[], block: Block, { config, report, name }: VmPlanning): void {
+function checkNetworks(networks: readonly string[], block: Block, { config, report, name }: VmPlanning): void {
   const { warnings = [], errors = [] } = mappingOf(networks, config, block) ?? {};
   for (const problem of warnings)
     report.warn(`The networks of ${name} are not mapped as written`, problem.message, pathOf(problem, block));

@@ -53,7 +53,7 @@ export const controllerFields = {
   }),
 };
 
-export const scsiControllerBlock = block({
+const scsiControllerBlock = block({
   doc: "Gives one SCSI controller a type or a sharing of its own, and adds it if it is missing.",
   change: "may restart",
   max: 4,

@@ -14,7 +14,7 @@ import { asksForFormat, requestedFormat } from "./format.ts";
 import type { DiskEdit } from "./view.ts";
 
 /** The format that this apply is to give a disk, if that is not the one that it has. */
-export function formatToApply({ wanted, prior, live }: BoundDisk): Format | undefined {
+function formatToApply({ wanted, prior, live }: BoundDisk): Format | undefined {
   if (!live || wanted.attach || wanted.rdm_lun || live.raw || live.backing.parent) return undefined;
   const format = requestedFormat(wanted, live.format);
   const asked = asksForFormat(wanted, prior, live.format);

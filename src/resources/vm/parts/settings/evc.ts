@@ -17,7 +17,7 @@ async function findEvcMasks(vc: Client, mode: string | null): Promise<vim.HostFe
   );
 }
 
-export const evcFields = {
+const evcFields = {
   evc_mode: string({
     doc: "Per-VM Enhanced vMotion Compatibility mode, such as `intel-broadwell`.",
     requires: "ApplyEvcModeVM_Task",

@@ -11,7 +11,7 @@ import { settings } from "./setting.ts";
 
 type Entries = Record<string, string>;
 
-export const extraConfigFields = {
+const extraConfigFields = {
   extra_config: stringMap({
     doc: "Advanced settings, such as `guestinfo.*`. Only these keys are managed. A change restarts the VM unless `extra_config_reboot_required` is false.",
     change: "may restart",

@@ -6,7 +6,7 @@ import type { VappValues, VappView } from "./fields.ts";
 import { configuredProperties, holds, isVappDisabled, liveProperties, requireProperties } from "./properties.ts";
 
 /** The properties whose planned value is not the stored one. */
-export function editedProperties(wanted: VappValues, prior: VappValues | null): Record<string, string> {
+function editedProperties(wanted: VappValues, prior: VappValues | null): Record<string, string> {
   const stored = prior ? configuredProperties(prior) : {};
   return Object.fromEntries(
     Object.entries(configuredProperties(wanted)).filter(([name, value]) => value !== stored[name]),

@@ -5,7 +5,7 @@ import type { Planning } from "../../edit/planning.ts";
 import type { View } from "../../part.ts";
 import { ovfDeployBlock } from "../../sources/appliance-fields.ts";
 
-export const vappFields = {
+const vappFields = {
   properties: stringMap({
     doc: "Values by bare or qualified id. Only these are managed; one that is removed returns to its default. A change restarts the VM.",
     change: "restart",

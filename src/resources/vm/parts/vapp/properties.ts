@@ -63,7 +63,7 @@ export function holds(property: LiveProperty, value: string): boolean {
 }
 
 /** The stored properties as the server has them. It never reveals a password, so those stay as stored. */
-export function observeProperties(
+function observeProperties(
   config: vim.VirtualMachineConfigInfo,
   stored: Record<string, string>,
 ): Record<string, string> {
