@@ -33,3 +33,9 @@ function ownPaths(key: string, isWanted: (field: Member["field"]) => boolean): s
 function isArgument(field: Member["field"]): boolean {
   return field.kind === "block" || field.mode !== "computed";
 }
+
+/** State has a value for it, whether or not a configuration sets it. */
+export function isAlwaysStored(key: string, path: string): boolean {
+  const field = membersOf(key).find((member) => member.path === path)?.field;
+  return field?.kind === "attribute" && (field.mode === "inherited" || field.mode === "default");
+}

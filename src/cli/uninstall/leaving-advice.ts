@@ -1,6 +1,6 @@
 import { BLANK_DEFAULTS } from "../../resources/vm/sources/blank.ts";
 import { type BusKind, parseSlot, unitNumberOf } from "../../vsphere/vm/slots.ts";
-import { isInside, isOwnType, ownArguments, ownOutputs } from "./additions.ts";
+import { isAlwaysStored, isInside, isOwnType, ownArguments, ownOutputs } from "./additions.ts";
 import type { StoredState } from "./stored-state.ts";
 
 type Attributes = Record<string, unknown>;
@@ -142,7 +142,7 @@ function editsFor(vm: Attributes, ownPaths: string[]): string[] {
     ...section("Add:", ignored.length > 0 ? [`lifecycle { ignore_changes = [${ignored.join(", ")}] }`] : []),
     ...section(
       "Remove:",
-      own.filter((path) => !isInside(own, path)),
+      own.filter((path) => !isInside(own, path)).map((path) => (isAlwaysStored(VM, path) ? `${path}, if set` : path)),
     ),
   ];
 }

@@ -1,5 +1,6 @@
-/** The contract of one facet of a VM. Plan, apply and read loop over the parts, and name none of them. */
+/** The contract of one facet of a VM. Plan, apply and read loop over the parts, and import none of them. */
 
+import type { Property } from "../../ovf/index.ts";
 import type { Report } from "../../schema/diagnostics.ts";
 import type { Draft, Field, Fields, Observed, Values } from "../../schema/fields.ts";
 import type * as vim from "../../vsphere/generated/vim.ts";
@@ -48,8 +49,8 @@ export interface Part<Own extends Fields, F extends Fields, Found> {
   lookUp?(lookup: Lookup<F>, vc: Client): Promise<Found>;
   /** Reports, in the plan of a change, what only the server can show. */
   check?(inquiry: Inquiry<F, Found>): Done;
-  /** Reports what a clone of this source cannot be given. */
-  checkSource?(source: LiveVm, wanted: Values<F>, planning: Planning<F>): void;
+  /** Reports what a VM made from this template or appliance cannot be given. */
+  checkSource?(source: SourceHardware, wanted: Values<F>, planning: Planning<F>): void;
   /** What an instant clone, which runs from the start, cannot be given. Left out: whatever is set and can restart. */
   needsPowerOff?(source: LiveVm, wanted: Values<F>, planning: Planning<F>, server: About): string[];
 
@@ -66,10 +67,19 @@ export interface Part<Own extends Fields, F extends Fields, Found> {
   /** What must outlive the VM. */
   spare?(stored: Values<F>, vm: LiveVm, context: Context): Promise<Sparing>;
 
-  /** What an import takes in unasked. Without this, the first plan compares its arguments with `observe`. */
+  /** What an import takes in unasked. Without this, a plan compares what is newly declared with `observe`. */
   adopt?(vm: LiveVm, vc: Client): Done<Observed<Own>>;
   /** Nulls what a generated configuration must not pin, since vSphere chooses or changes it by itself. */
   trimGenerated?(config: Observed<F>): void;
+}
+
+export interface SourceHardware {
+  /** Of an appliance, the newest that it lists. A server may choose an older one. */
+  hardwareVersion: number | undefined;
+  isAppliance: boolean;
+  firmware: string | undefined;
+  disks: LiveDisk[];
+  properties: readonly Property[];
 }
 
 export interface Observer {
@@ -77,7 +87,7 @@ export interface Observer {
   server: About;
   /** Undefined where the VM uses no storage policy, or the user may not read them. */
   policies?: Promise<VmPolicies | undefined> | undefined;
-  /** The question is an import's: what has the VM got already? */
+  /** The question is what the VM has already, of something that is newly declared. */
   isBaseline?: boolean;
 }
 

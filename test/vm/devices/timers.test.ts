@@ -1,9 +1,11 @@
 // What a device gets from being a part, with no code of its own.
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { leavingAdvice } from "../../../src/cli/uninstall/leaving-advice.ts";
+import { writeOva } from "../../support/appliance.ts";
 import { InProcessDriver, startProvider } from "../../support/driver.ts";
 import { converge, expectSettled, startLab } from "../../support/lab.ts";
 import { inspect } from "../../support/machines.ts";
+import { scratchDirectory } from "../../support/processes.ts";
 import { smallClone } from "../../support/vm-configs.ts";
 
 const lab = await startLab();
@@ -42,10 +44,23 @@ describe.each([
     expect((await sandbox.powerHistory(config.name)).filter((it) => it !== "powerOn")).toEqual(["shutdown"]);
   });
 
+  test("declaring the one that the VM has inherited restarts nothing, and an instant clone may have it too", async () => {
+    await converge(newDriver(), vm("source", device));
+    const template_uuid = (await lab.inspect(`${name}-source`)).uuid;
+    const [driver, heir] = [newDriver(), vm("heir", { clone: [{ template_uuid }] })];
+    await converge(driver, heir);
+    expect(await converge(driver, { ...heir, ...device })).toMatchObject({ action: "update", effects: [] });
+    expect([await countOn(heir), await sandbox.powerHistory(heir.name)]).toEqual([1, ["powerOn"]]);
+    const fork = vm("twin", { ...device, clone: [{ template_uuid, instant_clone: true }] });
+    expect((await newDriver().plan(fork)).errors).toEqual([]);
+  });
+
   test("the plan refuses it for old hardware, an instant clone and vSphere 6.7", async () => {
     const errorsOf = async (driver, config) => (await driver.plan(config)).errors.join();
     const inherited = vm("old", { ...device, hardware_version: null });
     expect(await errorsOf(newDriver(), inherited)).toContain(`${name} needs newer hardware`);
+    const appliance = { clone: [], ovf_deploy: [{ local_ovf_path: await writeOva(scratchDirectory()) }] };
+    expect(await errorsOf(newDriver(), { ...inherited, ...appliance })).toContain(`${name} needs newer hardware`);
 
     await converge(newDriver(), vm("parent"));
     const clone = [{ template_uuid: (await lab.inspect(`${name}-parent`)).uuid, instant_clone: true }];

@@ -6,7 +6,7 @@ import { holdsHostDevice } from "../../../vsphere/vm/host-devices.ts";
 import type { LiveVm } from "../../../vsphere/vm/live-vm.ts";
 import type { Context } from "../../define.ts";
 import type { SeparateCall } from "../edit/request.ts";
-import { VmRequest } from "../edit/request.ts";
+import { mergedSpec, VmRequest } from "../edit/request.ts";
 import { warningIfSlow } from "../edit/slow-task.ts";
 import type { VmEdit, VmPart } from "../fields.ts";
 import { parts } from "../fields.ts";
@@ -64,7 +64,7 @@ const relocate: Stage = (edit, vm) => {
   const pool = asked("resource_pool_id") && found.pool?.ref.value !== vm.pool?.value ? found.pool?.ref : undefined;
   const host = asked("host_system_id") && found.host?.value !== vm.host?.value ? found.host : undefined;
   const datastore = found.home && found.home.ref.value !== vm.home.ref.value ? found.home.ref : undefined;
-  const shares: vim.VirtualMachineRelocateSpec = Object.assign({}, ...parts.map((part) => part.relocate?.(edit, vm)));
+  const shares = parts.map((part) => part.relocate?.(edit, vm) ?? {}).reduce(mergedSpec);
   const liesOn = (key: number): string | undefined =>
     liveDisks(vm.config).find(({ device }) => device.key === key)?.backing.datastore?.value;
   const movesFiles =

@@ -27,11 +27,8 @@ export class VmRequest {
   }
 }
 
-/** Several parts write into one group of settings, such as `flags`. */
-export function mergedSpec(
-  spec: vim.VirtualMachineConfigSpec,
-  more: vim.VirtualMachineConfigSpec,
-): vim.VirtualMachineConfigSpec {
+/** Several parts write into one list, or one group of settings such as `flags`. */
+export function mergedSpec<Spec extends object>(spec: Spec, more: Spec): Spec {
   const entries = Object.entries(more).map(([name, value]) => {
     const earlier = spec[name as keyof typeof spec];
     if (typeof earlier !== "object") return [name, value];

@@ -1,13 +1,13 @@
 /** Makes the part of a device that a VM has at most one of, and that changes only while the VM is off. */
 
 import { block } from "../../../schema/attributes.ts";
-import { changedArguments } from "../../../schema/compare.ts";
+import { changedArguments, sameArguments } from "../../../schema/compare.ts";
 import type { Report } from "../../../schema/diagnostics.ts";
 import type { Attribute, Block, Field, Fields, Values } from "../../../schema/fields.ts";
 import { fromApi } from "../../../schema/mapping.ts";
 import { entriesOf } from "../../../schema/records.ts";
+import type { ObjectValue } from "../../../schema/value.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
-import { hardwareVersionOf } from "../../../vsphere/vm/configuration.ts";
 import type { Keyless } from "../../../vsphere/vm/device-edits.ts";
 import type { Defined } from "../part.ts";
 import { only, part } from "../part.ts";
@@ -44,8 +44,14 @@ export function soleDevice<Name extends string, F extends Fields>(
     fields: { [name]: own } as object as Record<never, Field>,
     reads: only(generalFields, "hardware_version"),
     plan: ({ planned, report }) => refuseOlder(planned.hardware_version, planned, report),
-    checkSource({ config: source }, wanted, { config, report }) {
-      if (config.hardware_version === null) refuseOlder(hardwareVersionOf(source), wanted, report);
+    checkSource(source, wanted, { config, report }) {
+      if (config.hardware_version === null) refuseOlder(source.hardwareVersion, wanted, report);
+    },
+    needsPowerOff({ devices }, wanted) {
+      const [[values], live] = [blocksOf(wanted), find(devices)];
+      return !values || (live && sameArguments(fields, values as ObjectValue, fromApi(fields, live) as ObjectValue))
+        ? []
+        : [name];
     },
     observe({ devices }, like) {
       const live = blocksOf(like).length > 0 && find(devices);

@@ -46,7 +46,7 @@ export const tpm = part({
       );
     }
   },
-  checkSource({ config: source }, wanted, { config, report }) {
+  checkSource(source, wanted, { config, report }) {
     if (wanted.vtpm.length > 0 && config.firmware === null && source.firmware !== "efi")
       report.error("A vTPM needs EFI firmware", "The source boots with BIOS. Use an EFI source.", ["vtpm"]);
   },

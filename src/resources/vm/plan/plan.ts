@@ -11,7 +11,7 @@ import { Restarts } from "../edit/restarts.ts";
 import type { VmFields, VmPlanning, VmState } from "../fields.ts";
 import { parts, steeringFields, vmFields } from "../fields.ts";
 import { planCustomization } from "../guest/customization-plan.ts";
-import { importBaseline } from "../read/import.ts";
+import { withUndeclared } from "../read/import.ts";
 import { locate } from "../read/locate.ts";
 import { BLANK_DEFAULTS } from "../sources/blank.ts";
 import { planSource } from "../sources/plan.ts";
@@ -57,7 +57,7 @@ export async function planVm(plan: Plan<VmFields>, context: Context): Promise<vo
   if (plan.replace.length > 0) return;
 
   if (plan.prior) notes.origin = origin;
-  if (plan.prior?.imported && !plan.offline) planning.prior = await importBaseline(plan.prior, plan.planned, context);
+  if (plan.prior && !plan.offline) planning.prior = await withUndeclared(plan.prior, plan.planned, context);
   if (plan.prior && notes.unfinished === "birth") planRebirth(planning, plan.prior);
   if (!planning.prior) planBirth(planning);
   for (const part of parts) {

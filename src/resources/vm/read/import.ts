@@ -1,6 +1,6 @@
 import type { Located } from "../../../schema/definition.ts";
 import type { Field } from "../../../schema/fields.ts";
-import { isEmpty } from "../../../schema/value.ts";
+import { isEmpty, isKnown } from "../../../schema/value.ts";
 import { workingValues } from "../../../schema/working.ts";
 import type { Client } from "../../../vsphere/index.ts";
 import { findOne } from "../../../vsphere/inventory.ts";
@@ -43,18 +43,26 @@ export async function takeOver(vm: LiveVm, context: Context): Promise<Located<Vm
   );
 }
 
-/** An import stores only some things. Before the first plan restarts the VM over the others, it looks them up. */
-export async function importBaseline(prior: VmState, planned: VmDraft, context: Context): Promise<VmState> {
+/**
+ * State holds only what was declared or imported. Before a plan restarts the VM over a device that is newly declared, or
+ * after an import over any such argument, this looks at what the VM has already.
+ */
+export async function withUndeclared(prior: VmState, planned: VmDraft, context: Context): Promise<VmState> {
   const { vc } = context;
-  const wanted = workingValues(vmFields, planned);
   // What a mapping reads, every refresh has stored.
   const isUnread = ([name, field]: [keyof VmValues, Field]): boolean =>
-    canRestart(field) && !("api" in field) && isEmpty(prior[name]) && !isEmpty(wanted[name]);
+    canRestart(field) &&
+    !("api" in field) &&
+    isEmpty(prior[name]) &&
+    isKnown(planned[name]) &&
+    !isEmpty(planned[name]) &&
+    (prior.imported === true || Array.isArray(planned[name]));
   const unread = (part: VmPart): [keyof VmValues, Field][] =>
     part.adopt ? [] : (Object.entries(part.fields) as [keyof VmValues, Field][]).filter(isUnread);
   const asked = parts.filter((part) => unread(part).length > 0);
   const vm = asked.length > 0 ? await locate(prior, context) : undefined;
   if (!vm) return prior;
+  const wanted = workingValues(vmFields, planned);
   const observer = { vc, server: await vc.about(), isBaseline: true };
   const baselines = asked.map(async (part) => {
     const observed = await part.observe(vm, wanted, observer);

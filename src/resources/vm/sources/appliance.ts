@@ -12,8 +12,7 @@ import type { Datastore } from "../../../vsphere/vm/placement.ts";
 import type { BusKind } from "../../../vsphere/vm/slots.ts";
 import { recommendForNewVm } from "../edit/storage-drs.ts";
 import type { VmDraft, VmEdit, VmPlanning, VmValues } from "../fields.ts";
-import { checkSourceDisks } from "../parts/disks/source-checks.ts";
-import { checkSourceProperties } from "../parts/vapp/plan.ts";
+import { parts } from "../fields.ts";
 import { checkGuestFamily } from "./checks.ts";
 
 /** What an appliance has in common, whether it comes from a file or from a library. */
@@ -82,9 +81,10 @@ export function disksOf(appliance: Appliance): LiveDisk[] {
 export function checkAppliance(appliance: Appliance, wanted: VmValues, block: Block, planning: VmPlanning): void {
   const { properties, hardware } = soleMachine(appliance);
   checkNetworks(appliance.networks, block, planning);
-  checkSourceProperties(properties, wanted, planning);
   checkGuestFamily(wanted, hardware.guestId, planning);
-  checkSourceDisks(disksOf(appliance), wanted, planning);
+  const { hardwareVersion, firmware } = hardware;
+  const source = { hardwareVersion, isAppliance: true, firmware, disks: disksOf(appliance), properties };
+  for (const part of parts) part.checkSource?.(source, wanted, planning);
 }
 
 /** An import needs a real datastore, so a datastore cluster is asked for one first. */

@@ -1,7 +1,10 @@
 import { isKnown } from "../../../schema/value.ts";
+import { hardwareVersionOf } from "../../../vsphere/vm/configuration.ts";
+import { liveDisks } from "../../../vsphere/vm/disks.ts";
 import type { LiveVm } from "../../../vsphere/vm/live-vm.ts";
 import type { VmPlanning, VmValues } from "../fields.ts";
 import { parts } from "../fields.ts";
+import { liveProperties } from "../parts/vapp/properties.ts";
 
 export function checkAgainstTemplate(template: LiveVm, wanted: VmValues, planning: VmPlanning): void {
   const { report, name } = planning;
@@ -20,7 +23,14 @@ export function checkAgainstTemplate(template: LiveVm, wanted: VmValues, plannin
     ]);
   }
   checkGuestFamily(wanted, config.guestId, planning);
-  for (const part of parts) part.checkSource?.(template, wanted, planning);
+  const source = {
+    hardwareVersion: hardwareVersionOf(config),
+    isAppliance: false,
+    firmware: config.firmware,
+    disks: liveDisks(config),
+    properties: liveProperties(config),
+  };
+  for (const part of parts) part.checkSource?.(source, wanted, planning);
 }
 
 export function checkGuestFamily(

@@ -16,7 +16,7 @@ import { deletedBy, diskEffects, noteSourceDisks, spareDisks } from "./ownership
 import { planDisks } from "./plan.ts";
 import { assertMappings, findLuns } from "./raw.ts";
 import { findLunConflict, sharedDisks } from "./shared.ts";
-import { checkClonedDisks, coldDisks } from "./source-checks.ts";
+import { checkAgainstSource, coldDisks } from "./source-checks.ts";
 import { validateDisks } from "./validate.ts";
 import type { DiskFindings } from "./view.ts";
 import { diskReads } from "./view.ts";
@@ -34,7 +34,7 @@ export const disks = part({
     return { luns, sharedDisks: new Set() };
   },
   check: checkDisks,
-  checkSource: checkClonedDisks,
+  checkSource: checkAgainstSource,
   needsPowerOff: (source, wanted, planning) => coldDisks(wanted, source, planning),
   observe: async ({ config }, like, { policies }) => ({
     disk: observeDisks(like.disk, liveDisks(config), (await policies)?.disks),

@@ -1,16 +1,16 @@
 import { isKnown, isWhollyKnown } from "../../../../schema/value.ts";
-import { hardwareVersionOf } from "../../../../vsphere/vm/configuration.ts";
 import type { LiveDisk } from "../../../../vsphere/vm/disks.ts";
 import { liveDisks } from "../../../../vsphere/vm/disks.ts";
 import type { LiveVm } from "../../../../vsphere/vm/live-vm.ts";
 import { controllerAt } from "../../../../vsphere/vm/slots.ts";
+import type { SourceHardware } from "../../part.ts";
 import { bindDisks } from "./bind.ts";
 import { requestedFormat } from "./format.ts";
 import { onSameSlot } from "./live.ts";
 import { assertSlotsFit, slotOfDisk } from "./position.ts";
 import type { DiskPlanning, DiskValues } from "./view.ts";
 
-export function checkSourceDisks(source: LiveDisk[], wanted: DiskValues, planning: DiskPlanning): void {
+function checkSourceDisks(source: LiveDisk[], wanted: DiskValues, planning: DiskPlanning): void {
   const { config, report, name } = planning;
   const placed =
     isKnown(config.disk) &&
@@ -65,12 +65,16 @@ export function coldDisks(wanted: DiskValues, { config, devices }: LiveVm, plann
   );
 }
 
-export function checkClonedDisks({ config: source }: LiveVm, wanted: DiskValues, planning: DiskPlanning): void {
-  if (planning.config.hardware_version === null) assertSlotsFit(wanted.disk, hardwareVersionOf(source));
-  const physical = liveDisks(source).find(({ raw }) => raw?.compatibilityMode === "physicalMode");
+export function checkAgainstSource(
+  { disks, hardwareVersion }: SourceHardware,
+  wanted: DiskValues,
+  planning: DiskPlanning,
+): void {
+  if (planning.config.hardware_version === null && hardwareVersion) assertSlotsFit(wanted.disk, hardwareVersion);
+  const physical = disks.find(({ raw }) => raw?.compatibilityMode === "physicalMode");
   if (physical) {
     const detail = `Its disk ${physical.backing.fileName} maps a LUN in physical mode, which vSphere cannot copy. Use a source without one.`;
     planning.report.error(`Cannot clone the source of ${planning.name}`, detail, ["clone", 0, "template_uuid"]);
   }
-  checkSourceDisks(liveDisks(source), wanted, planning);
+  checkSourceDisks(disks, wanted, planning);
 }

@@ -113,9 +113,9 @@ export const general = settings({
     changedArguments(generalFields, wanted, fromApi(generalFields, config)).filter(
       (name) => generalFields[name].change,
     ),
-  checkSource({ config }, { hardware_version: version }, { report, name }) {
-    if (!version || version >= hardwareVersionOf(config)) return;
-    const detail = `The source has version ${hardwareVersionOf(config)}, and a hardware version cannot be lowered.`;
+  checkSource({ hardwareVersion: inherited = 0, isAppliance }, { hardware_version: version }, { report, name }) {
+    if (isAppliance || !version || version >= inherited) return;
+    const detail = `The source has version ${inherited}, and a hardware version cannot be lowered.`;
     report.error(`Cannot lower the hardware version of ${name}`, detail, ["hardware_version"]);
   },
   before({ wanted: { hardware_version: version } }, { vm: { ref, config }, calls }) {

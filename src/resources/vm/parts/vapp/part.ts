@@ -5,7 +5,7 @@ import { vappChanges } from "./changes.ts";
 import type { VappValues } from "./fields.ts";
 import { vappBlock, vappReads } from "./fields.ts";
 import { checkSourceProperties, planSecretProperties, planVapp, validateVapp } from "./plan.ts";
-import { liveProperties, observeVapp } from "./properties.ts";
+import { observeVapp } from "./properties.ts";
 
 const fields = { vapp: vappBlock };
 
@@ -19,7 +19,7 @@ export const vapp = part({
     planSecretProperties(planning, prior);
     await planVapp(planning, prior, workingValues({ ...fields, ...vappReads }, planned) as VappValues, context);
   },
-  checkSource: ({ config }, wanted, planning) => checkSourceProperties(liveProperties(config), wanted, planning),
+  checkSource: ({ properties }, wanted, planning) => checkSourceProperties(properties, wanted, planning),
   observe: ({ config }, like, { server }) => ({
     vapp: observeVapp(config, like, server.isVCenter),
     vapp_transport: config.vAppConfig?.ovfEnvironmentTransport ?? [],
