@@ -83,7 +83,7 @@ const addForeignDisk = (fileOf, busOf) => async (world, n) => {
   world.foreignDisks.push((await world.look()).disks.find(({ unit }) => unit === pick(free, n)).uuid);
 };
 
-async function detach({ lab, live }, key) {
+export async function detach({ lab, live }, key) {
   const { config } = await lab.other.read("VirtualMachine", live.moid, ["config"]);
   const device = config.hardware.device.find((candidate) => candidate.key === key);
   await lab.reconfigure(live, { deviceChange: [{ operation: "remove", device }] });

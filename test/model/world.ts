@@ -3,7 +3,7 @@
 import { expect } from "vitest";
 import { applyWithFault } from "../support/faulty-apply.ts";
 import { expectSettled } from "../support/lab.ts";
-import { edits, lateChanges, outsideChanges, stateChanges } from "./actions.ts";
+import { detach, edits, lateChanges, outsideChanges, stateChanges } from "./actions.ts";
 import { unplannedCalls } from "./request-judge.ts";
 
 let worlds = 0;
@@ -102,7 +102,7 @@ export class World {
     await this.#apply(plan, { killAt, mayFail: isDisturbed });
     if (isDisturbed) await this.#recover(replacement && before);
     if (replacement) await this.#expectSuccessor(before);
-    else await this.#expectSame(before);
+    else await this.#expectSame(before).then(() => this.#takeReleased(plan));
     if (!replacement && !isDisturbed) {
       const cycles = (await this.lab.sandbox.powerHistory(this.live.name)).slice(history.length);
       const restarts = plan.effects.some((entry) => entry.startsWith("restart"));
@@ -184,6 +184,17 @@ export class World {
   async #expectSame(before) {
     const { moid, uuid, power } = await this.look();
     expect([moid, uuid, power], "the same VM, on or off as before").toEqual([before.moid, before.uuid, before.power]);
+  }
+
+  /** Where state cannot tell that a block ever declared a device, the plan releases it. Its owner then takes it off. */
+  async #takeReleased({ warnings }) {
+    const isReleased = (name) => warnings.some((text) => text.startsWith("Releasing") && text.includes(` ${name}`));
+    const disks = this.live.disks.filter(({ uuid }) =>
+      this.applied.some((it) => it.uuid === uuid && isReleased(`"${it.label}" of`)),
+    );
+    for (const { key } of [...disks, ...this.live.nics.filter(({ mac }) => isReleased(mac))]) await detach(this, key);
+    this.looseFiles.push(...disks.map(({ file }) => file));
+    await this.look();
   }
 
   async #expectSuccessor(before) {
