@@ -231,3 +231,14 @@ describe("reports", () => {
     expect((await sandbox.vm("reset")).config.vAppConfig.property).toMatchObject([{ value: "spare" }]);
   });
 });
+
+test("reordering an attached disk of a VM without notes is a valid plan, which changes nothing", async () => {
+  await lab.makeDisk("reordered.vmdk");
+  const attached = disk(1, null, { attach: true, path: "reordered.vmdk", datastore_id: lab.datastores[0] });
+  const { driver, vm, found } = await made("reordered", { disk: [attached, disk(0, 1)] });
+  driver.editState((instance) => ({ ...instance, private: undefined }));
+  const reordered = { ...vm, disk: vm.disk.toReversed() };
+  await converge(driver, reordered);
+  await expectSettled(driver, reordered);
+  expect((await inspect(sandbox, "reordered")).disks).toEqual(found.disks);
+});

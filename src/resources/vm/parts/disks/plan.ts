@@ -70,10 +70,14 @@ export function planDisks(planning: DiskPlanning): void {
 }
 
 /** The incumbent stores disks by unit number, whatever their order in the configuration. That alone is no change. */
-function keepStoredOrder({ planned, prior, notes }: DiskPlanning, stored: (Disk | undefined)[]): void {
+function keepStoredOrder({ config, planned, prior, notes }: DiskPlanning, stored: (Disk | undefined)[]): void {
   if (!prior || notes.declaresDisks || prior.imported || stored.length !== prior.disk.length) return;
   const plain = stored.every((disk) => disk?.enforce_format === null);
-  if (plain && isDeepStrictEqual(planned, { ...prior, disk: stored })) planned.disk = prior.disk;
+  // Core compares by position, and takes a stored value in place of a configured one unless it is null.
+  const fits = (block: DiskDraft, index: number): boolean =>
+    Object.entries(block).every(([name, value]) => value === null || prior.disk[index]?.[name as keyof Disk] !== null);
+  if (plain && (config.disk as DiskDraft[]).every(fits) && isDeepStrictEqual(planned, { ...prior, disk: stored }))
+    planned.disk = prior.disk;
 }
 
 /** The engine has kept the stored disks. That is right unless the VM has no source to have got them from. */
