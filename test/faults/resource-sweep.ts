@@ -2,12 +2,11 @@
 
 import fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
-import { applyWithFault } from "../support/faulty-apply.ts";
+import { applyWithFault, FAULTS } from "../support/faulty-apply.ts";
 import { converge, expectSettled, startLab } from "../support/lab.ts";
 import { ResourceCliDriver, ResourceDriver } from "../support/resource-driver.ts";
 
 const { SWEEP_POINTS = "3", SWEEP_CLI_POINTS = "0", SWEEP_ONLY = "", SEED = "1" } = process.env;
-const FAULTS = { kill: { hold: "reply" }, "lost reply": { drop: "reply" }, "dropped request": { drop: "request" } };
 const HOURS = 3_600_000;
 /** The sandbox keeps every task that it ever ran, and slows down with them. */
 const POINTS_PER_SANDBOX = 40;
@@ -80,13 +79,15 @@ export function sweepResources(scenarios: Record<string, Record<string, Scenario
 /** Spread evenly over the faults, starting with a kill. */
 function sample(points, count: string, seed: number) {
   if (count === "all") return points;
-  return Object.keys(FAULTS).flatMap((fault, index, faults) => {
-    const candidates = points.filter((point) => point.fault === fault);
-    const length = Math.min(Math.ceil((Number(count) - index) / faults.length), candidates.length);
-    const sorted = candidates.toSorted((a, b) => titleOf(a).localeCompare(titleOf(b)));
-    const subset = fc.shuffledSubarray(sorted, { minLength: length, maxLength: length });
-    return length > 0 ? fc.sample(subset, { seed, numRuns: 1 })[0] : [];
-  });
+  return Object.keys(FAULTS)
+    .reverse()
+    .flatMap((fault, index, faults) => {
+      const candidates = points.filter((point) => point.fault === fault);
+      const length = Math.min(Math.ceil((Number(count) - index) / faults.length), candidates.length);
+      const sorted = candidates.toSorted((a, b) => titleOf(a).localeCompare(titleOf(b)));
+      const subset = fc.shuffledSubarray(sorted, { minLength: length, maxLength: length });
+      return length > 0 ? fc.sample(subset, { seed, numRuns: 1 })[0] : [];
+    });
 }
 
 /** Each fault at each request of the undisturbed apply. */
