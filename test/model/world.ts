@@ -97,6 +97,11 @@ export class World {
     const history = await this.lab.sandbox.powerHistory(before.name);
     const stays = ({ uuid }) => this.disks.some((disk) => disk.uuid === uuid);
     this.#release(replacement ? this.#everyDisk() : this.applied.filter((disk) => !stays(disk)));
+    // keep_on_remove holds in the edit that adds it, except that the CLI plans no tainted VM with its successor.
+    if (replacement && replacement !== "taint")
+      this.#release(
+        this.applied.flatMap(({ label, uuid }) => ({ ...this.disks.find((it) => it.label === label), uuid })),
+      );
 
     const isDisturbed = late.length > 0 || killAt !== null;
     await this.#apply(plan, { killAt, mayFail: isDisturbed });
