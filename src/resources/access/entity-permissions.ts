@@ -183,7 +183,7 @@ async function grant(vc: Client, entity: MoRef, grants: Grant[]): Promise<void> 
   const permission = grants.map((wanted) => toApi<Permission>(grantFields, wanted));
   const manager = await authorizationManager(vc);
   for (const { is_group, user_or_group } of grants) claim(vc, `${keyOf(entity)} ${is_group}`, [user_or_group]);
-  await inTurn(keyOf(entity), () =>
+  await inTurn(vc, keyOf(entity), () =>
     vc.call("SetEntityPermissions", manager, { entity, permission }, { repeatable: true }),
   );
 }
@@ -191,7 +191,7 @@ async function grant(vc: Client, entity: MoRef, grants: Grant[]): Promise<void> 
 async function revoke(entity: MoRef, grants: Grant[], { vc, gate }: Context): Promise<void> {
   if (grants.length === 0) return;
   const manager = await authorizationManager(vc);
-  await inTurn(keyOf(entity), async () => {
+  await inTurn(vc, keyOf(entity), async () => {
     for (const held of await grantsOn(vc, entity)) {
       if (!grants.some((other) => sameHolder(held, other))) continue;
       if (claimed(vc, `${keyOf(entity)} ${held.is_group}`).some((name) => samePrincipal(name, held.user_or_group)))

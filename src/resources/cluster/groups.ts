@@ -193,14 +193,14 @@ function groupResource(kind: GroupKind, type: string, doc: string, membersDoc: s
     ],
     create(it, context) {
       const id = `${it.compute_cluster_id}:${it.name}`;
-      return inTurn(id, () => create(id, listed(it), context));
+      return inTurn(context.vc, id, () => create(id, listed(it), context));
     },
     async update(it, prior, context) {
       const removed = dropped("members", listed(prior), listed(it), context);
-      await inTurn(it.id, () => write(it.id, listed(it), removed, context));
+      await inTurn(context.vc, it.id, () => write(it.id, listed(it), removed, context));
       markDeclared(context);
     },
-    delete: (it, context) => inTurn(it.id, () => leave(it.id, listed(it), context)),
+    delete: (it, context) => inTurn(context.vc, it.id, () => leave(it.id, listed(it), context)),
     import: jsonImport({ compute_cluster_path: "/dc1/host/prod", name: "rack-a" }, async (keys, context) => {
       const { vc } = context;
       markImported(context);

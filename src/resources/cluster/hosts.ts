@@ -2,7 +2,7 @@
 
 import { bool, int, stringSet } from "../../schema/attributes.ts";
 import type { Values } from "../../schema/fields.ts";
-import type { MoRef } from "../../vsphere/index.ts";
+import type { Client, MoRef } from "../../vsphere/index.ts";
 import type { Context } from "../define.ts";
 import { findFolder } from "../shared/folders.ts";
 import { propertiesOf } from "../shared/lookup.ts";
@@ -65,8 +65,8 @@ async function relocate(id: string, timeout: number, move: () => Promise<unknown
 }
 
 /** The cluster that a host leaves and the one that it joins may both move it in one apply. */
-export function inHostsTurn(id: string, move: () => Promise<void>): Promise<void> {
-  return inTurn(`place of ${id}`, move);
+export function inHostsTurn(vc: Client, id: string, move: () => Promise<void>): Promise<void> {
+  return inTurn(vc, `place of ${id}`, move);
 }
 
 export async function addHosts(clusterId: string, ids: string[], timeout: number, context: Context): Promise<void> {
@@ -74,7 +74,7 @@ export async function addHosts(clusterId: string, ids: string[], timeout: number
   for (const id of ids) {
     const move = (): Promise<unknown> =>
       gate.task("MoveInto_Task", clusterRef(clusterId), { host: [hostRef(id)] }, { signal });
-    await inHostsTurn(id, async () => {
+    await inHostsTurn(context.vc, id, async () => {
       if (!(await hostsIn(context, clusterId)).includes(id)) await relocate(id, timeout, move, context);
     });
   }
@@ -90,7 +90,7 @@ export async function removeHosts(
 ): Promise<void> {
   const { vc, gate, signal } = context;
   for (const id of ids) {
-    await inHostsTurn(id, async () => {
+    await inHostsTurn(context.vc, id, async () => {
       if (!(await hostsIn(context, clusterId)).includes(id)) return;
       const folder = await findFolder(vc, datacenter, "host", "");
       const move = (): Promise<unknown> =>

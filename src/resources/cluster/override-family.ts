@@ -126,11 +126,11 @@ export function overrideResource<F extends Fields, Info extends { key: MoRef }>(
     create(it, context) {
       const id = `${it.compute_cluster_id}:${subjectOf(it).toLowerCase()}`;
       claim(context.vc, kind.type, [id]);
-      return inTurn(id, () => create(id, it, context));
+      return inTurn(context.vc, id, () => create(id, it, context));
     },
     update: async (it, _, context) => save(it, Boolean(await find(context.vc, it.id)), context),
     delete: ({ id, compute_cluster_id }, context) =>
-      inTurn(id, async () => {
+      inTurn(context.vc, id, async () => {
         const info = await find(context.vc, id);
         if (!info || claimed(context.vc, kind.type).includes(id)) return;
         await unlessGone(

@@ -129,7 +129,7 @@ async function warnIfOutside(it: Entity, { vc, report }: Context): Promise<void>
 
 /** The request carries every member's entry, so edits take turns lest one undo another. */
 function configure(vc: Client, it: Entity, changes: VAppEntityConfigInfo): Promise<unknown> {
-  return inTurn(it.container_id, async () => {
+  return inTurn(vc, it.container_id, async () => {
     const entries = await entriesOf(vc, it.container_id);
     const own = entries.find(({ key }) => key?.value === it.target_id);
     const entityConfig = [...entries.filter((entry) => entry !== own), { ...own, ...changes, key: targetOf(it) }];

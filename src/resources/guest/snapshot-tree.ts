@@ -38,7 +38,7 @@ export function takeSnapshotOnce(
   request: { name: string; description: string; memory: boolean; quiesce: boolean },
   { signal, unique }: { signal: AbortSignal; unique: boolean },
 ): Promise<string> {
-  return inTurn(vm.value, async () => {
+  return inTurn(vc, vm.value, async () => {
     let earlier: Set<string> | undefined;
     return createOnce({
       async find() {

@@ -41,7 +41,7 @@ export const snapshot = resource({
   async delete({ id, virtual_machine_uuid, remove_children, consolidate }, { vc, gate, notes, signal }) {
     const vm = (await snapshotWithId(vc, virtual_machine_uuid, id))?.vm;
     if (!vm) return;
-    await inTurn(vm.value, () =>
+    await inTurn(vc, vm.value, () =>
       repeatOnVm(vc, vm, async () => {
         const found = (await snapshotsOf(vc, vm)).find((it) => idOf(it) === id);
         if (!found) return;

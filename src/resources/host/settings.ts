@@ -29,7 +29,7 @@ export async function applySettings(
   if (changed.includes("cluster") && cluster)
     await blaming(
       "cluster",
-      inHostsTurn(host.value, () => moveToCluster(host, cluster, it.maintenance, context)),
+      inHostsTurn(context.vc, host.value, () => moveToCluster(host, cluster, it.maintenance, context)),
     );
   if (changed.includes("services") && ntp) await blaming("services", writeNtp(context, host.value, ntp));
   if (changed.includes("lockdown")) await blaming("lockdown", setLockdown(vc, host, it.lockdown));

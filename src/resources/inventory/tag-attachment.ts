@@ -60,7 +60,7 @@ export const tagAttachment = resource({
   effects: ({ prior, planned }) => (planned ? [] : [{ harm: "detach", target: prior?.tag_id }]),
   async delete({ id }, { vc, gate }) {
     const { ref, tag } = partsOf(id);
-    await inTurn(tagsKey(ref), async () => {
+    await inTurn(vc, tagsKey(ref), async () => {
       if (claimed(vc, tagsKey(ref)).includes(tag)) return;
       if (await isAttached(vc, id)) await detachTags(gate.rest, ref, [tag]);
     });

@@ -122,7 +122,7 @@ export async function writeLabels(
     claim(vc, tagsKey(ref), added);
     await blaming(
       "tags",
-      inTurn(tagsKey(ref), () => attachTags(vc, ref, added)),
+      inTurn(vc, tagsKey(ref), () => attachTags(vc, ref, added)),
     );
   }
 

@@ -1,10 +1,11 @@
 /** Keeps the resources of one apply from undoing each other's work on an object that they share. */
 import { type Client, onePer } from "../../vsphere/index.ts";
 
-const queues = new Map<string, Promise<unknown>>();
+const queuesOf = onePer((_: Client) => new Map<string, Promise<unknown>>());
 
 /** Runs work after all earlier work with the same key. Work that waits for its own key never ends. */
-export function inTurn<T>(key: string, work: () => Promise<T>): Promise<T> {
+export function inTurn<T>(vc: Client, key: string, work: () => Promise<T>): Promise<T> {
+  const queues = queuesOf(vc);
   const result = (queues.get(key) ?? Promise.resolve()).then(work, work);
   queues.set(key, result);
   return result;

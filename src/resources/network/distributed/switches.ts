@@ -93,5 +93,5 @@ export function reconfigureSwitch(
     await admitList(gate, adaptersLeftOut(changed.host ?? [], live), []);
     await gate.task("ReconfigureDvs_Task", ref, { spec }, { signal });
   };
-  return inTurn(ref.value, () => untilCurrent(readAndWrite, signal));
+  return inTurn(vc, ref.value, () => untilCurrent(readAndWrite, signal));
 }

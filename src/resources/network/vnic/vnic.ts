@@ -104,7 +104,7 @@ export const vnic = resource({
     return each("delete", [prior && deviceOf(prior.id)]);
   },
   async create(it, context) {
-    const device = await inTurn(`adapters of ${it.host}`, () => add(it, context));
+    const device = await inTurn(context.vc, `adapters of ${it.host}`, () => add(it, context));
     const id = `${it.host}_${device}`;
     return finishCreation(id, context, () => writeServices(context, it.host, device, it.services ?? [], []));
   },

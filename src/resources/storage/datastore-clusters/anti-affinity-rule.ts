@@ -68,7 +68,7 @@ export const datastoreAntiAffinityRule = resource({
     const { vc } = context;
     const podId = it.datastore_cluster_id;
     const find = async (): Promise<string | undefined> => (await rulesOf(vc, podId)).find(hasName(it.name))?.id;
-    return inTurn(podId, () =>
+    return inTurn(vc, podId, () =>
       createOnce({
         find,
         async create() {
@@ -81,7 +81,7 @@ export const datastoreAntiAffinityRule = resource({
     );
   },
   update: (it, _, context) =>
-    inTurn(it.datastore_cluster_id, async () => {
+    inTurn(context.vc, it.datastore_cluster_id, async () => {
       const live = await ruleWithId(context.vc, it.id);
       if (!live) throw new Error("It no longer exists. Plan again.");
       const info = { ...live, ...(await ruleFor(context.vc, it)) };
@@ -89,7 +89,7 @@ export const datastoreAntiAffinityRule = resource({
     }),
   effects: ({ prior, planned }) => (planned ? [] : [{ harm: "delete", target: prior?.id.split(":")[1] }]),
   delete: (it, context) =>
-    inTurn(it.datastore_cluster_id, async () => {
+    inTurn(context.vc, it.datastore_cluster_id, async () => {
       const live = await ruleWithId(context.vc, it.id);
       if (live) await unlessGone(send(it.datastore_cluster_id, { operation: "remove", removeKey: live.key }, context));
     }),

@@ -119,7 +119,7 @@ function folderOf(vc: Client, it: Cluster): Promise<MoRef> {
 }
 
 async function applySettings(id: string, it: Cluster, prior: Cluster | null, context: Context): Promise<void> {
-  await inTurn(id, async () => {
+  await inTurn(context.vc, id, async () => {
     const live = await storageDrsOf(context.vc, id);
     const podConfigSpec = settingsSpec(it, prior, live?.podConfig, await context.vc.about());
     if (podConfigSpec) await configureStorageDrs(id, { podConfigSpec }, context);

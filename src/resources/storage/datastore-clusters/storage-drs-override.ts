@@ -67,17 +67,17 @@ export const storageDrsOverride = resource({
     };
   },
   async create(it, context) {
-    await inTurn(it.datastore_cluster_id, () => override(it, context));
+    await inTurn(context.vc, it.datastore_cluster_id, () => override(it, context));
     return `${it.datastore_cluster_id}:${it.virtual_machine_id}`;
   },
-  update: (it, _, context) => inTurn(it.datastore_cluster_id, () => override(it, context)),
+  update: (it, _, context) => inTurn(context.vc, it.datastore_cluster_id, () => override(it, context)),
   async effects({ prior, planned }, context) {
     return prior && !planned
       ? [{ harm: "delete", target: (await findNotedVm(prior.virtual_machine_id, context))?.value }]
       : [];
   },
   delete: ({ datastore_cluster_id: podId, virtual_machine_id: uuid }, context) =>
-    inTurn(podId, async () => {
+    inTurn(context.vc, podId, async () => {
       const entry = await entryOf(context.vc, podId, await findNotedVm(uuid, context));
       if (!entry) return;
       const { vm, intraVmAntiAffinity, virtualDiskRules } = entry;

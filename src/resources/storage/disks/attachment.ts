@@ -139,7 +139,7 @@ async function changeDevice(
   const ref = await findNotedVm(uuid, context);
   if (!ref) return false;
   // Each edit of a VM spoils the version that the others' requests are made for.
-  return inTurn(ref.value, async () => {
+  return inTurn(vc, ref.value, async () => {
     const found = await readLiveVm(vc, ref.value);
     if (!found) return false;
     const changing = repeatOnVm(vc, ref, async (again) => {

@@ -80,7 +80,7 @@ export async function growDisk(
   // A running VM locks the file, so only that VM can grow it.
   const running = attachments.find(({ isRunning }) => isRunning);
   if (running) {
-    await inTurn(running.vm.value, () => growThroughVm(running, capacityInKB, context));
+    await inTurn(vc, running.vm.value, () => growThroughVm(running, capacityInKB, context));
     return !eagerZero;
   }
 

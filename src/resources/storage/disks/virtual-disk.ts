@@ -41,7 +41,7 @@ export const virtualDisk = resource({
     return { size, datastore_id: file.datastore.value, uuid: it.uuid || (await uuidIfTold(vc, file)) };
   },
   // Looking first proves whose a disk is only while no other resource makes one at that path.
-  create: (it, context) => inTurn(`disk ${plainPath(it.vmdk_path)}`, () => makeDisk(it, context)),
+  create: (it, context) => inTurn(context.vc, `disk ${plainPath(it.vmdk_path)}`, () => makeDisk(it, context)),
   async update(it, prior, context) {
     const { vc, report, signal } = context;
     const zeroes = it.type === EAGER && prior.type === "lazy";
