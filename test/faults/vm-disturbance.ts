@@ -5,6 +5,8 @@ import { applyWithFault } from "../support/faulty-apply.ts";
 import { converge, expectSettled, MARK } from "../support/lab.ts";
 import { scenarios } from "./vm-scenarios.ts";
 
+let named = 0;
+
 /** Every request of the scenario's undisturbed apply, as `{ method, nth }`. */
 export async function requestsOf(lab, driver, scenario) {
   let requests = [];
