@@ -348,6 +348,17 @@ test("an unknown datastore that proves to be another stops the apply, and keeps 
   expect(actionsOf(await tf.plan())).toEqual({ "virtual_disk.doubted": "delete,create" });
 });
 
+test("a tainted snapshot is taken anew, and the plan says so", async () => {
+  const tf = await open();
+  await tf.apply(snapshot("again", await newVm("retaken")));
+  const address = "vsphere_virtual_machine_snapshot.again";
+  const { id } = tf.state(address);
+  await tf.run("taint", address);
+  expect((await tf.apply()).warnings.join()).toContain(`The snapshot "again" exists already, as ${id}`);
+  expect(tf.state(address).id).not.toBe(id);
+  expect(await snapshotsOf("retaken")).toEqual(["again"]);
+});
+
 test("a killed snapshot is imported, not doubled", async () => {
   const config = snapshot("once", await newVm("killed"));
   const tf = await open();

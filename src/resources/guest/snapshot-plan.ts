@@ -42,7 +42,8 @@ export function nameDescendants(snapshot: VirtualMachineSnapshotTree, { notes }:
   return names.length > 0 ? ` remove_children also deletes ${quoteAll(names)}.` : "";
 }
 
-async function planCreation({ planned, predecessor, offline }: Plan<typeof fields>, context: Context): Promise<void> {
+async function planCreation(plan: Plan<typeof fields>, context: Context): Promise<void> {
+  const { planned, predecessor, presumed, offline } = plan;
   const { snapshot_name: name, description } = planned;
   willExist("snapshot", name, context);
   if (offline) return;
@@ -50,9 +51,11 @@ async function planCreation({ planned, predecessor, offline }: Plan<typeof field
   const vm = await needs.vm("virtual_machine_uuid", planned.virtual_machine_uuid);
   if (!vm || !isKnown(name) || !isKnown(description)) return;
   const twins = (await snapshotsOf(context.vc, vm)).filter(isTwinOf({ name, description }));
-  const twin = twins.find((it) => idOf(it) !== predecessor?.id);
+  const other = twins.find((it) => idOf(it) !== predecessor?.id);
+  if (other && predecessor)
+    return needs.lack("snapshot_name", `The VM's ${idOf(other)} has that name and description already.`);
+  const twin = presumed ? twins[0] : other;
   if (!twin) return;
-  if (predecessor) return needs.lack("snapshot_name", `The VM's ${idOf(twin)} has that name and description already.`);
   const along = planned.remove_children ? nameDescendants(twin, context) : "";
   // The CLI shows a provider only the successor of a tainted object.
   const detail =

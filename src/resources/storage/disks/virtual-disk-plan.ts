@@ -165,10 +165,15 @@ async function findDestination(
 }
 
 /** A path that is taken is free only for the successor of the disk that lies there. */
-function claimExisting(file: DatastoreFile, { predecessor }: DiskPlan, needs: Needs, { vc, report }: Context): void {
+function claimExisting(
+  file: DatastoreFile,
+  { predecessor, presumed }: DiskPlan,
+  needs: Needs,
+  { vc, report }: Context,
+): void {
   const [id, { path }] = [file.datastore.value, file];
-  const isTainted = !predecessor && fateOfDisk(vc, id, path) === "stored";
   const isOwn = (predecessor?.datastore_id ?? id) === id && plainPath(predecessor?.vmdk_path ?? "") === path;
+  const isTainted = predecessor ? presumed && isOwn : fateOfDisk(vc, id, path) === "stored";
   if (isOwn || isTainted) noteDiskFate(vc, id, path, "remade");
   else needs.lack("vmdk_path", `${file.name} exists already, and is never overwritten.`);
   if (!isTainted) return;
