@@ -28,6 +28,11 @@ async function lab({ onTestFinished }) {
 }
 
 const example = (kind) => (type) => readFileSync(`examples/${kind}/vsphere_${type}.tf`, "utf8");
+/** With the ids that the recording has, in place of what other examples declare. */
+const nsxExample = example("resources")("supervisor")
+  .replace("vsphere_content_library.images.id", '"66666666-7777-8888-9999-000000000000"')
+  .replace("data.vsphere_distributed_virtual_switch.campus.id", '"50 01 02 03 04 05 06 07-08 09 0a 0b 0c 0d 0e 0f"')
+  .replace("vsphere_virtual_machine_class.medium.id", '"best-effort-small"');
 const incumbent = (name, file) => readFileSync(`test/incumbent/cases/${name}/${file}`, "utf8");
 /** The last request that vmware/vsphere sent in a case, without its nulls. */
 const recorded = (name) =>
@@ -43,7 +48,7 @@ const bodyOf = (hcl) =>
 describe.concurrent("Supervisors, namespaces, zones and VM classes", () => {
   test("go through their life, and are enabled as vmware/vsphere enables them", async (context) => {
     const { sandbox, rest, second, get, gone, sent } = await lab(context);
-    const first = bodyOf(example("resources")("supervisor"));
+    const first = bodyOf(nsxExample);
     const grown = `${first.replace("SMALL", "LARGE").replace("192.0.2.53", "192.0.2.55").replace("best-effort-small", "gpu")}
       pod_cidr {\naddress = "10.245.0.0"\nprefix = 20\n}\n`;
     const disable = async (cluster) => {
@@ -138,7 +143,7 @@ describe.concurrent("Supervisors, namespaces, zones and VM classes", () => {
     const examples = [
       ...["zone", "virtual_machine_class", "supervisor_v2", "namespace"].map(example("resources")),
       ...["zone", "namespace"].map(example("data-sources")),
-      example("resources")("supervisor").replace("vsphere_compute_cluster.production.id", `"${second}"`),
+      nsxExample.replace("vsphere_compute_cluster.production.id", `"${second}"`),
     ].join("");
     await sandbox.inject({ method: "enable_on_zones", action: { drop: "reply" } });
     await tf.apply(examples);
