@@ -9,8 +9,8 @@ const endToEnd = { ...common, globalSetup: "test/support/global-setup.ts", maxCo
 // `npm test` runs the first two projects, and `npm run test:full` the third.
 export default defineConfig({
   test: {
-    // One more than there are cores, because a worker often waits out a retry or a poll.
-    maxWorkers: availableParallelism() + 1,
+    // More than there are cores, because a worker often waits out a retry or a poll.
+    maxWorkers: availableParallelism() + 2,
     projects: [
       // Without isolation, a worker loads the provider once and keeps its residents. `vi.mock` needs isolation.
       { test: { ...common, name: "unit", isolate: false, include: ["{src,tools}/**/*.test.ts"] } },
