@@ -1,10 +1,10 @@
 // A fault sweep for any resource type: disturbs one request of an apply, applies again, and checks the server.
 
-import fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
 import { applyWithFault, FAULTS } from "../support/faulty-apply.ts";
 import { converge, expectSettled, startLab } from "../support/lab.ts";
 import { ResourceCliDriver, ResourceDriver } from "../support/resource-driver.ts";
+import { sample, titleOf } from "./points.ts";
 
 const { SWEEP_POINTS = "3", SWEEP_CLI_POINTS = "0", SWEEP_ONLY = "", SEED = "1" } = process.env;
 const HOURS = 3_600_000;
@@ -25,7 +25,6 @@ export type Scenario = (setting: {
   apply(it: Arguments): Promise<Arguments>;
 }) => Promise<{ wanted: Arguments | null; check(state: Arguments | undefined): Promise<void> }>;
 
-const titleOf = ({ fault, method, nth }) => `${fault} at ${method} #${nth}`;
 let named = 0;
 
 /**
@@ -74,20 +73,6 @@ export function sweepResources(scenarios: Record<string, Record<string, Scenario
       });
     }
   });
-}
-
-/** Spread evenly over the faults, starting with a kill. */
-function sample(points, count: string, seed: number) {
-  if (count === "all") return points;
-  return Object.keys(FAULTS)
-    .reverse()
-    .flatMap((fault, index, faults) => {
-      const candidates = points.filter((point) => point.fault === fault);
-      const length = Math.min(Math.ceil((Number(count) - index) / faults.length), candidates.length);
-      const sorted = candidates.toSorted((a, b) => titleOf(a).localeCompare(titleOf(b)));
-      const subset = fc.shuffledSubarray(sorted, { minLength: length, maxLength: length });
-      return length > 0 ? fc.sample(subset, { seed, numRuns: 1 })[0] : [];
-    });
 }
 
 /** Each fault at each request of the undisturbed apply. */

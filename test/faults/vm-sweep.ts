@@ -1,10 +1,11 @@
 // Fails each request of an apply in turn. See docs/reliability.md for the variables.
-import fc from "fast-check";
+
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { CliDriver } from "../support/cli-driver.ts";
 import { InProcessDriver } from "../support/driver.ts";
 import { FAULTS } from "../support/faulty-apply.ts";
 import { startLab } from "../support/lab.ts";
+import { sample, titleOf } from "./points.ts";
 import { requestsOf, sweepPoint } from "./vm-disturbance.ts";
 import { scenarios } from "./vm-scenarios.ts";
 
@@ -14,21 +15,6 @@ const HOURS = 3_600_000;
 const ATTEMPTS = 3;
 /** The sandbox keeps every task that it ever ran, and slows down with them. */
 const POINTS_PER_SANDBOX = 30;
-
-const titleOf = ({ fault, method, nth }) => `${fault} at ${method} #${nth}`;
-
-/** Spread evenly over the faults, starting with a kill. */
-function sample(points, count, seed) {
-  if (count === "all") return points;
-  const faults = Object.keys(FAULTS).reverse();
-  return faults.flatMap((fault, index) => {
-    const candidates = points.filter((point) => point.fault === fault);
-    const length = Math.min(Math.ceil((Number(count) - index) / faults.length), candidates.length);
-    const sorted = candidates.toSorted((a, b) => titleOf(a).localeCompare(titleOf(b)));
-    const subset = fc.shuffledSubarray(sorted, { minLength: length, maxLength: length });
-    return length > 0 ? fc.sample(subset, { seed, numRuns: 1 })[0] : [];
-  });
-}
 
 /** Declares a test for each scenario and driver. `cliPoints` holds unless SWEEP_CLI_POINTS is set. */
 export function sweepVms(swept, { cliPoints }) {
