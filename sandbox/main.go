@@ -21,6 +21,7 @@ func main() {
 	var options core.Options
 	flag.BoolVar(&options.ESX, "esx", false, "be a standalone ESXi host")
 	flag.BoolVar(&options.Plain, "plain", false, "be vcsim as it comes, with no added rules")
+	flag.BoolVar(&options.Awkward, "awkward", false, "be as awkward as a real site")
 	flag.StringVar(&options.APIVersion, "api-version", core.DefaultVersion, "the release to announce")
 	flag.IntVar(&options.Port, "port", 0, "the loopback port; 0 picks a free one")
 	flag.IntVar(&options.LatencyMs, "latency-ms", 0, "the delay before each request is served")

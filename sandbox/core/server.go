@@ -41,6 +41,7 @@ type Ref = types.ManagedObjectReference
 // Options are the command's flags.
 type Options struct {
 	ESX, Plain, Record bool
+	Awkward            bool // adds what only some sites have, such as vSAN or a rate limit
 	APIVersion         string
 	Port, LatencyMs    int
 }

@@ -20,6 +20,8 @@ export interface SandboxOptions {
   apiVersion?: string;
   /** vcsim as it comes, with none of the sandbox's rules. */
   plain?: boolean;
+  /** With what only some sites have, such as vSAN, a busy DRS and a rate limit. */
+  awkward?: boolean;
   latencyMs?: number;
   port?: number;
   /** Keep a log of requests, for the `requests` control. */
@@ -111,8 +113,8 @@ async function compile(source: string, program: string, binary: string): Promise
 }
 
 function flagsFor(options: SandboxOptions): string[] {
-  const { esx, plain, record, port, apiVersion, latencyMs } = options;
-  return Object.entries({ esx, plain, record, port, "api-version": apiVersion, "latency-ms": latencyMs })
+  const { esx, plain, awkward, record, port, apiVersion, latencyMs } = options;
+  return Object.entries({ esx, plain, awkward, record, port, "api-version": apiVersion, "latency-ms": latencyMs })
     .filter(([, value]) => value !== undefined)
     .map(([flag, value]) => `-${flag}=${value}`);
 }

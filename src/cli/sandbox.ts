@@ -9,6 +9,7 @@ Nothing is kept afterwards. The first run builds it, which needs Go 1.25 or late
 
 Options:
   --esx                  Be a standalone ESXi host
+  --awkward              Be as awkward as a real site: vSAN, a busy DRS, a rate limit and more
   --api-version VERSION  Be this release, such as 5.5, 6.7 or 7.0.3 (default 8.0.3)
   --port PORT            Listen on this port (default: a free one)
   --latency-ms MS        Delay every request
@@ -28,6 +29,7 @@ function parseOptions(args: string[]): SandboxOptions | "help" {
     args,
     options: {
       esx: { type: "boolean" },
+      awkward: { type: "boolean" },
       "api-version": { type: "string" },
       port: { type: "string" },
       "latency-ms": { type: "string" },
@@ -37,6 +39,7 @@ function parseOptions(args: string[]): SandboxOptions | "help" {
   if (values.help) return "help";
   return {
     esx: values.esx,
+    awkward: values.awkward,
     apiVersion: values["api-version"],
     port: wholeNumber("port", values.port, 65_535),
     latencyMs: wholeNumber("latency-ms", values["latency-ms"], 60_000),

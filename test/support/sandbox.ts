@@ -62,8 +62,10 @@ export type PowerOperation = "powerOn" | "powerOff" | "shutdown" | "reset" | "re
 
 export type Sandbox = Awaited<ReturnType<typeof startSandbox>>;
 
+/** HOLDFAST_TEST_AWKWARD makes every sandbox awkward, unless its test says otherwise. */
 export async function startSandbox(options: SandboxOptions = {}) {
-  const running = await launchSandbox({ record: true, ...options });
+  const awkward = Boolean(process.env.HOLDFAST_TEST_AWKWARD);
+  const running = await launchSandbox({ record: true, awkward, ...options });
   const { control } = running;
 
   const govcEnv = {
