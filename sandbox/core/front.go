@@ -22,9 +22,6 @@ var namespaces = map[string]string{"/sdk": "vim25", "/sdk/vimService": "vim25", 
 
 // serveHTTP is in front of everything: it logs, delays, injects and checks, then lets vcsim answer.
 func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
-	if path := strings.TrimSuffix(r.URL.Path, "/"); path == "/pbm" || path == "/pbm/sdk" {
-		r.URL.Path = pbm.Path
-	}
 	c := &Call{Server: s, HTTP: r, Exempt: isExempt(r.UserAgent()), Method: r.Method + " " + r.URL.RequestURI()}
 	entry := &request{Protocol: "http", RequestBytes: max(r.ContentLength, 0)}
 	namespace := namespaces[r.URL.Path]

@@ -53,7 +53,7 @@ export class Connection {
       throw new UnsupportedError("A storage policy", "vCenter 5.5 or later", content.about.fullName);
     }
     if (!dialect) throw new UnsupportedError("vSAN management", "vSphere 6.5 or later", content.about.fullName);
-    const made = { path: service === "pbm" ? "/pbm/sdk" : isVCenter ? "/vsanHealth" : "/vsan", dialect };
+    const made = { path: service === "pbm" ? "/pbm" : isVCenter ? "/vsanHealth" : "/vsan", dialect };
     this.#endpoints.set(service, made);
     return made;
   }
