@@ -1,10 +1,6 @@
 /** Reads the API declarations out of the pyvmomi wheel. They are parsed as data; no Python runs. */
-import { execFileSync } from "node:child_process";
-import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
-
-export const WHEEL = "pyvmomi-9.1.1.0-py3-none-any.whl";
-const WHEEL_SHA256 = "76af3cba85573769daf4e6760aace32e7af34e1bbf343895b8c4798b6bc0e2d2";
+import { unpackWheel } from "../wheels.ts";
 
 export type Service = "vim" | "pbm" | "vsan";
 const MODULES: Record<string, Service> = { core: "vim", query: "vim", vim: "vim", pbm: "pbm", vsanhealth: "vsan" };
@@ -55,13 +51,12 @@ type RawMember = [name: string, type: string, version: string, flags: string | 0
 type RawMethod = [string, name: string, version: string, RawMember[], [flags: string | 0, string, string]];
 type RawType = [dotted: string, name: string, base: string, version: string, RawMember[] | null, (RawMethod[] | null)?];
 
-export function readWheel(path: string): Api {
-  const digest = createHash("sha256").update(readFileSync(path)).digest("hex");
-  if (digest !== WHEEL_SHA256) throw new Error(`${path} is not ${WHEEL}: its SHA-256 is ${digest}.`);
+export function readWheel(): Api {
+  const folder = unpackWheel("pyvmomi");
   const api: Api = { types: new Map(), versions: new Map() };
   for (const [module, service] of Object.entries(MODULES)) {
-    const source = execFileSync("unzip", ["-p", path, `pyVmomi/_typeinfo_${module}.py`], { maxBuffer: 1 << 26 });
-    for (const [, call = "", tuple = ""] of source.toString().matchAll(/^(AddVersion\w*|Create\w+)(\(.*\))$/gm)) {
+    const source = readFileSync(`${folder}/pyVmomi/_typeinfo_${module}.py`, "utf8");
+    for (const [, call = "", tuple = ""] of source.matchAll(/^(AddVersion\w*|Create\w+)(\(.*\))$/gm)) {
       declare(api, service, call, parseTuple(tuple));
     }
   }
