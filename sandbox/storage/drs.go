@@ -21,7 +21,8 @@ type recommendation struct {
 }
 
 // DRSDomain follows the API reference of StorageResourceManager.
-// The datastore that joined last rates best, as in the recorded states.
+// The datastore that joined last rates best, as in the recorded states. In the awkward profile the one with the most
+// room does, and one with too little is not offered.
 func DRSDomain(s *core.Server) {
 	offered, lastKey := map[string]recommendation{}, 0
 	core.Handle(s, "", func(c *core.Call, req *types.RecommendDatastores) any {
@@ -31,6 +32,11 @@ func DRSDomain(s *core.Server) {
 			datastores = append(datastores, core.Get[*simulator.Datastore](s, ref))
 		}
 		slices.Reverse(datastores)
+		if s.Awkward {
+			demand := demandOf(s, &req.StorageSpec)
+			datastores = slices.DeleteFunc(datastores, func(it *simulator.Datastore) bool { return roomOn(it) < demand })
+			slices.SortStableFunc(datastores, func(a, b *simulator.Datastore) int { return cmp.Compare(roomOn(b), roomOn(a)) })
+		}
 		var result types.StoragePlacementResult
 		for i, datastore := range datastores {
 			lastKey++
@@ -66,6 +72,9 @@ func DRSDomain(s *core.Server) {
 		}
 		return result
 	})
+	if s.Awkward {
+		spaceDomain(s)
+	}
 }
 
 func checkPlacement(s *core.Server, spec *types.StoragePlacementSpec) *simulator.StoragePod {
@@ -90,21 +99,21 @@ func checkPlacement(s *core.Server, spec *types.StoragePlacementSpec) *simulator
 	return pod
 }
 
-func newDisks(spec *types.VirtualMachineConfigSpec) (backings []*diskfile.FlatBacking) {
+func newDisks(spec *types.VirtualMachineConfigSpec) (disks []*types.VirtualDisk) {
 	for _, change := range core.Value(spec).DeviceChange {
 		change := change.GetVirtualDeviceConfigSpec()
 		if disk, ok := change.Device.(*types.VirtualDisk); ok && change.FileOperation == types.VirtualDeviceConfigSpecFileOperationCreate {
-			backings = append(backings, diskfile.BackingOf(disk))
+			disks = append(disks, disk)
 		}
 	}
-	return backings
+	return disks
 }
 
 // applyRecommendation fills in the datastores that the spec left unset. One that is set is a manual choice.
 func applyRecommendation(s *core.Server, r recommendation) *core.VM {
 	spec, root := r.spec, diskfile.Location{Datastore: r.datastore}.String()
-	for _, backing := range newDisks(spec.ConfigSpec) {
-		if backing.Datastore == nil {
+	for _, disk := range newDisks(spec.ConfigSpec) {
+		if backing := diskfile.BackingOf(disk); backing.Datastore == nil {
 			backing.FileName = cmp.Or(backing.FileName, root)
 		}
 	}

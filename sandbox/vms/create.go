@@ -17,6 +17,9 @@ import (
 )
 
 func CreateDomain(s *core.Server) {
+	if s.Awkward {
+		renumberStockVMs(s)
+	}
 	core.HandleTask(s, "", func(c *core.Call, req *types.CreateVM_Task) any {
 		return Create(s, c.This, req.Pool, req.Host, &req.Config, c.XML.Find("config")).Self
 	})
@@ -151,11 +154,17 @@ func (e *edit) copyDevices(spec *types.VirtualMachineCloneSpec) {
 		refuseEncryptingCopy(locator)
 		datastore, wanted := destination(e.Server, &spec.Location, locator, backing)
 		var parent *diskfile.FlatBacking
-		if cmp.Or(locator.DiskMoveType, spec.Location.DiskMoveType) == "createNewChildDiskBacking" {
+		switch cmp.Or(locator.DiskMoveType, spec.Location.DiskMoveType) {
+		case "createNewChildDiskBacking":
 			if spec.Snapshot == nil {
 				core.RefuseArgument("spec.snapshot")
 			}
 			parent, wanted = core.DeepCopy(backing), diskfile.Thin
+		case "moveAllDiskBackingsAndAllowSharing":
+			// The child-most file is copied, and its parents are shared if the target has them (VirtualMachineRelocateDiskMoveOptions).
+			if backing.Parent != nil && diskfile.Locate(e.Server, backing.Parent.FileName).Datastore == datastore {
+				parent, wanted = backing.Parent, diskfile.Thin
+			}
 		}
 		l := e.newDiskLocation(datastore, e.config.Name)
 		e.placeDisk(backing, l, wanted)

@@ -38,6 +38,7 @@ func (e *edit) devices() object.VirtualDeviceList {
 // applyDevices follows VirtualDeviceConfigSpec. Slots are judged once all changes are in.
 func (e *edit) applyDevices(specs []types.BaseVirtualDeviceConfigSpec) {
 	var placed []deviceChange
+	var onNewSlots []types.BaseVirtualDevice
 	realKeys, edited := map[int32]int32{}, map[int32]bool{}
 	for i, spec := range specs {
 		change := deviceChange{spec.GetVirtualDeviceConfigSpec(), int32(i)}
@@ -50,7 +51,7 @@ func (e *edit) applyDevices(specs []types.BaseVirtualDeviceConfigSpec) {
 			}
 			if !e.adoptBuiltIn(change) {
 				e.addDevice(change)
-				placed = append(placed, change)
+				placed, onNewSlots = append(placed, change), append(onNewSlots, change.Device)
 			}
 			if key < 0 {
 				realKeys[key] = change.Device.GetVirtualDevice().Key
@@ -63,6 +64,9 @@ func (e *edit) applyDevices(specs []types.BaseVirtualDeviceConfigSpec) {
 			edited[key] = true
 			e.editDevice(change, old)
 			placed = append(placed, change)
+			if !slices.Equal(slotOf(old), slotOf(change.Device)) {
+				onNewSlots = append(onNewSlots, change.Device)
+			}
 		case types.VirtualDeviceConfigSpecOperationRemove:
 			if old == nil {
 				change.refuseOperation("no such device")
@@ -84,6 +88,9 @@ func (e *edit) applyDevices(specs []types.BaseVirtualDeviceConfigSpec) {
 		}
 	}
 	e.linkControllers()
+	if e.Awkward {
+		e.giveRealKeys(onNewSlots)
+	}
 }
 
 // adoptBuiltIn takes the addition of a device that every VM has as meaning that device.
@@ -106,7 +113,7 @@ func (e *edit) adoptBuiltIn(change deviceChange) bool {
 
 func (e *edit) addDevice(change deviceChange) {
 	device := change.Device.GetVirtualDevice()
-	// Keys are vcsim's, not a real server's 1000, 2000 and 4000, because the incumbent's recorded requests name them.
+	// Keys are vcsim's, because the incumbent's recorded requests name them. The awkward profile then changes them.
 	if device.Key <= 0 {
 		device.Key = 201
 	}

@@ -33,7 +33,9 @@ func Relocate(s *core.Server, vm *core.VM, spec *types.VirtualMachineRelocateSpe
 		s.CheckMove(vm, *spec.Folder)
 	}
 	if spec.Datastore != nil {
-		e.moveHome(core.Get[*simulator.Datastore](s, *spec.Datastore))
+		datastore := core.Get[*simulator.Datastore](s, *spec.Datastore)
+		e.dropPolicyIfMoved(machine.HomeKey, e.config.Files.VmPathName, datastore)
+		e.moveHome(datastore)
 	}
 	checkMounted(s, e.host, e.homeDirectory().Datastore)
 	e.setProfile(machine.HomeKey, spec.Profile)
@@ -41,9 +43,10 @@ func Relocate(s *core.Server, vm *core.VM, spec *types.VirtualMachineRelocateSpe
 	disks := machine.DevicesOf[*types.VirtualDisk](e.devices())
 	locators := locatorFor(spec, disks)
 	for _, disk := range disks {
-		e.setProfile(disk.Key, locators[disk.Key].Profile)
 		datastore, wanted := destination(s, spec, locators[disk.Key], diskfile.BackingOf(disk))
 		checkMounted(s, e.host, datastore)
+		e.dropPolicyIfMoved(disk.Key, diskfile.BackingOf(disk).FileName, datastore)
+		e.setProfile(disk.Key, locators[disk.Key].Profile)
 		e.moveDisk(disk, datastore, wanted)
 	}
 	e.applyDevices(spec.DeviceChange)
@@ -57,6 +60,14 @@ func Relocate(s *core.Server, vm *core.VM, spec *types.VirtualMachineRelocateSpe
 	e.commit()
 	_ = os.Remove(old.Local()) // only if it is empty
 	machine.Post(s, vm, &types.VmRelocatedEvent{})
+}
+
+// dropPolicyIfMoved takes the harsher reading of "the default behavior will apply" to what moves with no profile
+// (VirtualMachineRelocateSpecDiskLocator.profile).
+func (e *edit) dropPolicyIfMoved(key int32, file string, target *simulator.Datastore) {
+	if e.Awkward && diskfile.Locate(e.Server, file).Datastore != target {
+		delete(e.profiles, key)
+	}
 }
 
 func (e *edit) moveHome(datastore *simulator.Datastore) {

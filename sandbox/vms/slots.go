@@ -19,6 +19,11 @@ func busOf(device types.BaseVirtualDevice) int32 {
 	return 0
 }
 
+func slotOf(device types.BaseVirtualDevice) []int32 {
+	base := device.GetVirtualDevice()
+	return []int32{base.ControllerKey, core.Value(base.UnitNumber)}
+}
+
 // pciUnits gives the first unit, and the step to the next, of each family of devices on the PCI bus.
 func pciUnits(device types.BaseVirtualDevice) (first, step int32) {
 	switch device.(type) {
