@@ -3,9 +3,11 @@ import type { ObjectValue } from "../schema/value.ts";
 import { workingValues } from "../schema/working.ts";
 import { describe } from "./failure.ts";
 import { type Given, plannedConfig } from "./handover.ts";
+import { asIfApplied, futilePaths, noteOverrides } from "./overrides.ts";
 import { findingsOf, type Resource, read } from "./resource.ts";
 import { shortfalls } from "./shortfalls.ts";
 import { completed, type Findings, fulfilled, refreshed } from "./state.ts";
+import { withoutEmpties } from "./unset.ts";
 import { concealed, revealed, revealedPrior } from "./write-only.ts";
 
 export interface Change {
@@ -27,8 +29,11 @@ export interface Applied {
 /** Creates or updates the object, then reads it back. */
 export async function write<Env>(resource: Resource<Env>, change: Change, context: Env & Call): Promise<Applied> {
   const { fields, definition } = resource;
-  const wanted = workingValues(fields, revealed(fields, change.planned, change.config));
-  const prior = change.prior && workingValues(fields, revealedPrior(fields, change.prior, change));
+  const stated = withoutEmpties(fields, change.planned, change.given);
+  const wanted = workingValues(fields, revealed(fields, stated, change.config));
+  const baseline =
+    change.prior && asIfApplied(change.prior, change.planned, futilePaths(context.notes, change.planned, change.prior));
+  const prior = baseline && workingValues(fields, revealedPrior(fields, baseline, change));
   let recorded: Findings | undefined;
   const checkpoint = (values: unknown): void => {
     recorded = { ...recorded, ...findingsOf(values) };
@@ -39,7 +44,7 @@ export async function write<Env>(resource: Resource<Env>, change: Change, contex
   const lastly = (act: typeof lastAct): void => {
     lastAct = act;
   };
-  const config = plannedConfig(fields, change.planned, change.given, change.config);
+  const config = plannedConfig(fields, stated, change.given, change.config);
   const writeContext = {
     ...context,
     config: workingValues(fields, revealed(fields, config, change.config)),
@@ -64,7 +69,7 @@ export async function write<Env>(resource: Resource<Env>, change: Change, contex
     // The write may have got as far as a secret that the prior state does not know to be one.
     return finish({ state: state ? concealed(fields, state, change.planned) : change.prior, failure });
   }
-  return finish(await readBack(resource, { ...change, config }, withRecorded(wanted), context));
+  return finish(await readBack(resource, { ...change, config, prior: baseline }, withRecorded(wanted), context));
 }
 
 async function readBack<Env>(
@@ -76,7 +81,7 @@ async function readBack<Env>(
   const { fields } = resource;
   let actual: ObjectValue | null;
   try {
-    actual = await read(resource, written, context, { written: true });
+    actual = await read(resource, written, context);
   } catch (error) {
     // An error would taint an object that was made as asked.
     context.report.warn(`Could not read back ${subject}`, `${describe(error)}\n\nThe next plan reads it again.`);
@@ -88,9 +93,12 @@ async function readBack<Env>(
 
   const missed = shortfalls(fields, { config, prior: prior ?? undefined, planned, actual });
   const state = fulfilled(fields, planned, actual);
+  const costly = missed.flatMap(({ path, vital, restarts }) => (restarts && !vital ? [path] : []));
+  noteOverrides(context.notes, costly, { prior, planned, actual });
   if (missed.length === 0) return { state };
   const detail = `The server accepted the change, but ${missed.map((miss) => miss.description).join("; ")}.`;
-  if (prior) return { state: refreshed(fields, state, actual), failure: new Error(detail) };
+  if (prior && missed.some(({ vital }) => vital))
+    return { state: refreshed(fields, state, actual), failure: new Error(detail) };
   context.report.warn(`${subject} differs from its plan`, `${detail} The next plan shows this.`, missed[0]?.path);
   return { state };
 }

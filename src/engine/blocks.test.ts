@@ -13,7 +13,7 @@ async function create(fields, values, found) {
   const config = { id: null, ...values };
   const report = new Report();
   const change = { config, prior: null, planned: planFields(resource.fields, config), subject: "box" };
-  const { state } = await write(resource, change, { report, signal: new AbortController().signal });
+  const { state } = await write(resource, change, { notes: {}, report, signal: new AbortController().signal });
   expect(report.diagnostics).toEqual([]);
   return state;
 }

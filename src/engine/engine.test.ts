@@ -25,7 +25,8 @@ const fields = {
 
 const NO_NOTES = new Uint8Array();
 const unset = { id: null, name: "box", note: null, labels: null, size: null, zone: null, serial: null, part: [] };
-const stored = { ...unset, id: "1", size: 1, zone: "north", serial: "s1" };
+const blank = { ...unset, note: "", labels: [] };
+const stored = { ...blank, id: "1", size: 1, zone: "north", serial: "s1" };
 const part = (label, uuid = null) => ({ label, uuid });
 
 function fail(message) {
@@ -49,8 +50,8 @@ async function serve(definition = {}, settings = { url: "here" }) {
   const plan = (config, prior = null) =>
     engine.plan("box", { config: { ...unset, ...config }, prior, private: NO_NOTES });
   const apply = async (config, prior = null) => {
-    const { state: planned } = await plan(config, prior);
-    return engine.apply("box", { config: { ...unset, ...config }, prior, planned, private: NO_NOTES });
+    const { state: planned, private: bytes } = await plan(config, prior);
+    return engine.apply("box", { config: { ...unset, ...config }, prior, planned, private: bytes });
   };
   return {
     engine,
@@ -87,7 +88,7 @@ describe("plans", () => {
   test("a create fills in defaults, and leaves unknown what the server chooses", async () => {
     const { state } = await (await serve()).plan({ name: "BOX" });
     const chosen = { id: UNKNOWN, zone: UNKNOWN, serial: UNKNOWN, part: UNKNOWN };
-    expect(state).toEqual({ ...unset, name: "BOX", size: 1, ...chosen });
+    expect(state).toEqual({ ...blank, name: "BOX", size: 1, ...chosen });
   });
 
   test.each([
@@ -148,7 +149,7 @@ describe("writes", () => {
       fail("out of paint");
     };
     const reply = await (await serve({ create, read: async () => fail("unreachable") })).apply({});
-    expect(reply.state).toEqual({ ...unset, id: "1", size: 1 });
+    expect(reply.state).toEqual({ ...blank, id: "1", size: 1 });
     expect(said(reply)).toBe("error: out of paint");
   });
 
@@ -158,10 +159,28 @@ describe("writes", () => {
     expect(said(reply)).toMatch(/^warning: unreachable/);
   });
 
-  test("an update that the server ignored is an error, and state tells the truth", async () => {
+  test("a write is not given the empty values that only state has", async () => {
+    const seen = [];
+    const { apply } = await serve({ create: async (it) => String(seen.push(it.labels)) });
+    await apply({});
+    await apply({ labels: [] });
+    expect(seen).toEqual([null, []]);
+  });
+
+  test("a value that the server overrides is a warning", async () => {
     const reply = await (await serve({ update: async () => {} })).apply({ size: 3 }, stored);
-    expect(reply.state.size).toBe(1);
-    expect(said(reply)).toMatch(/^error: .*size is not as planned: planned 3, found 1/);
+    expect(reply.state.size).toBe(3);
+    expect(said(reply)).toMatch(/^warning: .*size is not as planned: planned 3, found 1/);
+  });
+
+  test.each([
+    [{ size: 3 }, { ...fields, size: { ...fields.size, vital: true } }],
+    [{ name: "crate" }, fields],
+    [{ part: [part("a")] }, fields],
+  ])("unless it is vital, as %j: that is an error, and state tells the truth", async (config, fields) => {
+    const reply = await (await serve({ fields, update: async () => {} })).apply(config, stored);
+    expect(reply.state).toEqual(stored);
+    expect(said(reply)).toMatch(/^error: The server accepted the change, but/);
   });
 
   test("a failed delete keeps the state", async () => {
@@ -199,8 +218,8 @@ describe("refresh and stored state", () => {
     expect(await refresh(stored)).toMatchObject({ state: stored, diagnostics: [] });
   });
 
-  test("an import leaves unset arguments null", async () => {
-    const read = async () => ({ ...stored, note: "", labels: [] });
+  test("an import gives unset arguments their empty values", async () => {
+    const read = async () => ({ ...stored, note: null, labels: undefined });
     const { engine } = await serve({ read, import: { find: async (id) => id } });
     expect((await engine.import("box", "1")).state).toEqual(stored);
   });
@@ -221,7 +240,7 @@ describe("refresh and stored state", () => {
   test("old state is upgraded and completed, and newer state is refused", async () => {
     const { engine } = await serve({ upgrade: (old) => Object.assign(old, { name: old.title }) });
     const { state } = await engine.upgrade("box", 0, '{"id":"1","title":"box"}');
-    expect(state).toEqual({ ...unset, id: "1", size: 1 });
+    expect(state).toEqual({ ...blank, id: "1", size: 1 });
     expect(said(await engine.upgrade("box", 2, "{}"))).toContain("Upgrade Holdfast");
   });
 });

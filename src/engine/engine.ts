@@ -30,6 +30,7 @@ import type {
   TypeSchema,
 } from "./server.ts";
 import { completed, type Findings } from "./state.ts";
+import { withEmpties } from "./unset.ts";
 import { validateFields } from "./validate.ts";
 import { hideSecrets, writeOnlyValues } from "./write-only.ts";
 
@@ -177,7 +178,7 @@ export class Engine<Env extends object> implements ProviderServer {
       hideSecrets(resource.fields, config, context.report);
       if (planned && config) {
         const applied = await write(resource, { config, given, prior, planned, subject }, context);
-        state = applied.state;
+        state = applied.state && withEmpties(resource.fields, applied.state);
         if ("failure" in applied) throw applied.failure;
       } else if (prior) {
         await resource.definition.delete(workingValues(resource.fields, prior) as never, context);

@@ -3,10 +3,13 @@ import { formatPath, type Path } from "../schema/diagnostics.ts";
 import type { Attribute, Fields } from "../schema/fields.ts";
 import { isWhollyKnown, type ObjectValue } from "../schema/value.ts";
 import { workingValues } from "../schema/working.ts";
+import { asIfApplied, futilePaths } from "./overrides.ts";
+import { valueAt } from "./paths.ts";
 import { planFields, presumedUnchanged, replacementPaths } from "./plan.ts";
 import { assertPlanValid, keepsOmittedBlocks } from "./plan-check.ts";
 import type { TypeSchema } from "./server.ts";
 import { completed, type Findings, refreshed } from "./state.ts";
+import { withEmpties } from "./unset.ts";
 import { validateFields } from "./validate.ts";
 import { concealed, hideSecrets, revealed, validateTwins } from "./write-only.ts";
 
@@ -46,7 +49,8 @@ export function upgrade<Env>(resource: Resource<Env>, version: number, json: str
   }
   const stored: ObjectValue = JSON.parse(json);
   if (version < resource.version) resource.definition.upgrade?.(stored, version);
-  return completed(resource.fields, { ...stored, ...(resource.definition.atRest?.(stored as never) as Findings) });
+  const atRest = resource.definition.atRest?.(stored as never) as Findings;
+  return withEmpties(resource.fields, completed(resource.fields, { ...stored, ...atRest }));
 }
 
 /** The stored values brought up to date, or null when the object is gone. */
@@ -54,11 +58,11 @@ export async function read<Env>(
   { fields, definition }: Resource<Env>,
   stored: ObjectValue,
   context: Env & Call,
-  { written = false }: { written?: boolean } = {},
 ): Promise<ObjectValue | null> {
   const findings = await definition.read(workingValues(fields, stored) as never, context);
   if (!findings) return null;
-  return concealed(fields, completed(fields, refreshed(fields, stored, findings as Findings, written)), stored);
+  const current = completed(fields, refreshed(fields, stored, findings as Findings));
+  return withEmpties(fields, concealed(fields, current, stored));
 }
 
 export function findingsOf(located: unknown): Findings {
@@ -89,10 +93,6 @@ interface Question {
   subject: string;
 }
 
-function valueAt(values: ObjectValue, path: Path): unknown {
-  return path.reduce<unknown>((part, step) => (part as ObjectValue | undefined)?.[step as string], values);
-}
-
 export async function plan<Env>(
   { fields, definition }: Resource<Env>,
   { config, prior, predecessor, presumed, isDoomed, offline, subject }: Question,
@@ -104,10 +104,16 @@ export async function plan<Env>(
     ? replacementPaths(fields, presumedUnchanged(planned, prior, isDoomed) as ObjectValue, prior)
     : [];
   const afresh = (): ObjectValue => planFields(fields, config);
+  const futile = prior ? futilePaths(context.notes, planned, prior) : [];
+  const baseline = prior && asIfApplied(prior, planned, futile);
   await definition.plan?.(
-    { config, prior, predecessor, presumed, isDoomed, planned, replace, afresh, offline } as never,
+    { config, prior: baseline, predecessor, presumed, isDoomed, planned, replace, afresh, offline } as never,
     context,
   );
+  if (futile.length > 0 && replace.length === 0) {
+    const detail = `It did so with ${futile.map(formatPath).join(", ")} when that was last sent, so it is not sent again, and restarts nothing. Remove it from the configuration, or give it the server's value.`;
+    context.report.warn(`The server overrides a setting of ${subject}`, detail, futile[0]);
+  }
   if (
     replace.length === 0 &&
     changed.some((path) => !isWhollyKnown(valueAt(planned, path))) &&
@@ -118,5 +124,5 @@ export async function plan<Env>(
   }
   const unchecked = keepsOmittedBlocks(fields, config, planned);
   if (unchecked && !context.report.failed) assertPlanValid(fields, config, planned, prior ?? undefined);
-  return { state: planned, requiresReplace: replace, keepsOmittedBlocks: unchecked };
+  return { state: withEmpties(fields, planned), requiresReplace: replace, keepsOmittedBlocks: unchecked };
 }

@@ -18,26 +18,21 @@ export function completed(fields: Fields, values: Findings): ObjectValue {
   });
 }
 
-/**
- * The state after a read. A stored value stays whenever it means the same as the server's.
- * After a write (`written`), what was left to the server takes the server's value even if that is 0 or false.
- */
-export function refreshed(fields: Fields, stored: ObjectValue, findings: Findings, written = false): ObjectValue {
+/** The state after a read. A stored value stays whenever it means the same as the server's. */
+export function refreshed(fields: Fields, stored: ObjectValue, findings: Findings): ObjectValue {
   return mapFields(fields, (field, name) => {
     const [before, found] = [stored[name] ?? null, findings[name]] as const;
     if (found === undefined) return before;
-    if (field.kind === "block")
-      return refreshedBlock(field, (before ?? []) as ObjectValue[], found as Findings[], written);
-    if (written && before === null && field.mode === "inherited") return found;
-    // A required argument cannot be configured as null, so an empty value must replace a stored null.
-    if (before === null && field.mode === "required") return found;
+    if (field.kind === "block") return refreshedBlock(field, (before ?? []) as ObjectValue[], found as Findings[]);
+    // These are never null by choice, so they take the server's value even if that is 0 or false.
+    if (before === null && (field.mode === "inherited" || field.mode === "required")) return found;
     return !isOutput(field) && sameField(field, before, found) ? before : found;
   });
 }
 
-function refreshedBlock(block: Block, stored: ObjectValue[], findings: Findings[], written: boolean): ObjectValue[] {
+function refreshedBlock(block: Block, stored: ObjectValue[], findings: Findings[]): ObjectValue[] {
   return findings.map((found, index) => {
-    const continued = (before: ObjectValue): ObjectValue => refreshed(block.fields, before, found, written);
+    const continued = (before: ObjectValue): ObjectValue => refreshed(block.fields, before, found);
     const agrees = (before: ObjectValue): boolean =>
       changedArguments(block.fields, before as never, continued(before) as never).length === 0;
     const before = block.nesting === "list" ? stored[index] : stored.find(agrees);

@@ -5,7 +5,7 @@ import type { ObjectValue, Type, Unknown } from "./value.ts";
  * What an attribute holds when the configuration leaves it out.
  * - `required`: it cannot be left out.
  * - `default`: its default.
- * - `optional`: null, which clears the setting.
+ * - `optional`: nothing, which clears the setting. State spells that as `""`, `0`, `false` or empty.
  * - `inherited`: whatever the server chose at creation, left alone afterwards. `""` also counts as left out.
  * - `setting`: null. It steers the provider, and its default is never stored.
  * - `computed`: it is an output and cannot be configured.
@@ -51,6 +51,11 @@ export interface Common {
   requires?: Requirement;
   /** The privileges that setting it takes, beyond those of the resource. */
   privileges?: readonly string[];
+  /**
+   * Data, identity or security rests on it, so an update fails if the server overrides it. Otherwise that is a warning.
+   * What is required or sensitive is vital anyway.
+   */
+  vital?: true;
   /** What to use instead. */
   deprecated?: string;
   /** Siblings that cannot be set together with this one. */
@@ -61,6 +66,8 @@ export interface Common {
 
 export interface Traits<T, Api = T> extends Common {
   sensitive?: boolean;
+  /** Left out, it is null in state and not empty: the incumbent leaves it so, or empty means something else. */
+  nullable?: true;
   default?: T;
   api?: Mapping<Api>;
   /** Says what is wrong with a value, as the end of a sentence that starts with the argument's name. */

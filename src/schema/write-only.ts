@@ -11,8 +11,9 @@ type Twins<F extends Fields, K extends keyof F & string> = {
 
 /** An argument that reaches the provider and is never stored. Outside a twin, read it from `config`. */
 export function writeOnly<T>(attribute: Attribute<T>): Attribute<T | null> {
-  const { type, doc } = attribute;
-  return { kind: "attribute", mode: "setting", writeOnly: true, sensitive: true, type, doc };
+  // Its value is never shown. A sensitive mark would only keep the whole resource out of a module's outputs.
+  const { type, doc, sensitive = false } = attribute;
+  return { kind: "attribute", mode: "setting", writeOnly: true, sensitive, type, doc };
 }
 
 /**

@@ -71,7 +71,8 @@ function typeOfBlock({ attributes = {}, block_types: blocks = {} }) {
 }
 
 function differences(type, theirs, ours, path) {
-  if (isEmpty(theirs) && isEmpty(ours)) return [];
+  // The incumbent fills in some empty values only at its first refresh.
+  if (isEmpty(theirs) && isEmpty(ours) && (theirs === null || ours !== null)) return [];
   const attribute = path.replace(/\[[^\]]*\]/g, "");
   if (EXEMPT.some(([pattern, mayDiffer]) => pattern.test(attribute) && mayDiffer(theirs, ours))) return [];
   const [kind, inner] = type;

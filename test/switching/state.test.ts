@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { isEmpty } from "../../src/schema/value.ts";
 import { writeOva } from "../support/appliance.ts";
 import { block, clone, disk, fillPod, inspect, nic, vmBlock } from "../support/machines.ts";
 import { startSandbox } from "../support/sandbox.ts";
@@ -126,6 +127,11 @@ function renumbered(recorded, made) {
   );
 }
 
+/** A null may have become the empty value that means the same. */
+function whatIsSet(attributes) {
+  return JSON.parse(JSON.stringify(attributes), (_, value) => value ?? expect.toSatisfy(isEmpty));
+}
+
 test.concurrent.for(readdirSync(STATES))(
   "a configuration and state of format %s keep working",
   async (format, context) => {
@@ -143,12 +149,21 @@ test.concurrent.for(readdirSync(STATES))(
     const stored = renumbered(recorded, tf.stateFile());
     tf.file("terraform.tfstate", JSON.stringify(stored));
 
+    // The CLI calls it an update when it drops the sensitive mark that `extra_config_wo` had before 2.102.
+    const { errors, changes } = await tf.plan();
+    expect(errors).toEqual([]);
+    for (const [address, { actions, before, after }] of Object.entries(changes)) {
+      expect(address).toMatch(/^vsphere_virtual_machine\./);
+      expect({ actions, values: after }).toEqual({ actions: ["update"], values: before });
+    }
+    await sandbox.resetRequests();
+    await tf.apply(undefined, "tfplan");
+    expect((await sandbox.requests()).filter(({ method }) => method.endsWith("_Task"))).toEqual([]);
     await tf.expectSettled();
-    await tf.apply(undefined, "-refresh-only");
     const opened = instancesOf(tf.stateFile());
     for (const [address, { attributes, private: notes }] of Object.entries(instancesOf(stored))) {
       const { change_version: _, ...lasting } = attributes;
-      expect(opened[address].attributes, address).toMatchObject(lasting);
+      expect(opened[address].attributes, address).toMatchObject(whatIsSet(lasting));
       expect(JSON.parse(atob(opened[address].private)), address).toMatchObject(JSON.parse(atob(notes)));
     }
   },

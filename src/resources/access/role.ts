@@ -18,6 +18,7 @@ const fields = {
   name: string({ doc: "The role's name.", required: true, check: notBlank }),
   role_privileges: stringList({
     doc: "The ids of its privileges in any order, such as `Datastore.Browse`. The `System` privileges are implied.",
+    vital: true,
     same: samePrivileges,
   }),
   label: string({ doc: "The name that the vSphere Client shows.", computed: true }),

@@ -18,6 +18,7 @@ export const hostFields = {
   }),
   host_managed: bool({
     doc: "Whether `vsphere_host` resources decide the membership, so that this resource never moves a host.",
+    nullable: true,
   }),
   host_cluster_exit_timeout: int({
     doc: "The most seconds that a host may take to enter or leave maintenance mode, or 0 for no limit.",
@@ -27,6 +28,7 @@ export const hostFields = {
   }),
   force_evacuate_on_destroy: bool({
     doc: "Whether destroying the cluster first moves the hosts of `host_system_ids` out. Otherwise a cluster with hosts is not destroyed.",
+    nullable: true,
   }),
 };
 

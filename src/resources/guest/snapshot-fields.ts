@@ -15,6 +15,9 @@ export const fields = {
   description: string({ doc: "What it is for.", required: true }),
   memory: bool({ doc: "Includes the memory of a running VM.", required: true, change: "replace" }),
   quiesce: bool({ doc: "Has VMware Tools flush the guest's file systems first.", required: true, change: "replace" }),
-  remove_children: bool({ doc: "Destroying it also deletes the snapshots that descend from it, whoever took them." }),
+  remove_children: bool({
+    doc: "Destroying it also deletes the snapshots that descend from it, whoever took them.",
+    nullable: true,
+  }),
   consolidate: bool({ doc: "Destroying it also merges disks that are no longer needed.", default: true }),
 };

@@ -12,11 +12,13 @@ const plainFields = {
   password: string({ doc: "That user's password. A change reconnects the host.", required: true, sensitive: true }),
   thumbprint: string({
     doc: "The thumbprint of the host's certificate, unless vCenter trusts that already. A change reconnects the host.",
+    nullable: true,
     same: (a, b) => a.toUpperCase() === b.toUpperCase(),
   }),
   force: bool({ doc: "Whether to take the host from another vCenter that manages it.", default: false }),
   datacenter: string({
     doc: "The id of the datacenter to add it to, outside any cluster. Another datacenter replaces it.",
+    nullable: true,
     change: "may replace",
     conflicts: ["cluster"],
   }),
@@ -27,6 +29,7 @@ const plainFields = {
   }),
   cluster_managed: bool({
     doc: "Whether a `vsphere_compute_cluster` decides its cluster, which leaves `cluster` empty.",
+    nullable: true,
     conflicts: ["cluster"],
   }),
   license: string({
@@ -38,6 +41,7 @@ const plainFields = {
   maintenance: bool({ doc: "Whether it is in maintenance mode.", default: false }),
   lockdown: oneOf(["disabled", "normal", "strict"], {
     doc: "Whether it refuses direct logins: `normal` leaves its console open, and `strict` does not.",
+    vital: true,
     default: "disabled",
   }),
   services: servicesBlock,

@@ -38,7 +38,11 @@ const fields = {
     required: true,
     change: "replace",
   }),
-  datacenter_id: string({ doc: "The folder's datacenter, unless it holds datacenters.", change: "replace" }),
+  datacenter_id: string({
+    doc: "The folder's datacenter, unless it holds datacenters.",
+    nullable: true,
+    change: "replace",
+  }),
   ...labelFields,
 };
 

@@ -37,7 +37,7 @@ export async function planDatastore(
   const { name, folder, datastore_cluster_id: pod } = planned;
   if (name !== prior?.name) willExist("datastore", isKnown(name) ? unescapeName(name) : name, context);
   if (prior && name !== prior.name) willRenameDatastore(vc, prior.id, name);
-  const joins = pod !== (prior?.datastore_cluster_id ?? null);
+  const joins = (pod || null) !== (prior?.datastore_cluster_id || null);
   if (joins && isKnown(pod) && pod) willJoinCluster(vc, pod);
   if (offline) return undefined;
 

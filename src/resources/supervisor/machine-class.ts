@@ -30,9 +30,15 @@ const fields = {
   name: string({ doc: "The class's name.", required: true, change: "replace", check: dnsLabel, api: field("id") }),
   cpus: int({ doc: "The number of virtual CPUs.", required: true, min: 1, api: field("cpu_count") }),
   memory: int({ doc: "Memory in MiB.", required: true, min: 1, api: field("memory_mb", "memory_MB") }),
-  cpu_reservation: int({ doc: "The percentage of CPU to reserve.", ...PERCENT, api: field("cpu_reservation") }),
+  cpu_reservation: int({
+    doc: "The percentage of CPU to reserve.",
+    nullable: true,
+    ...PERCENT,
+    api: field("cpu_reservation"),
+  }),
   memory_reservation: int({
     doc: "The percentage of memory to reserve. It must be 100 with `vgpu_devices`.",
+    nullable: true,
     ...PERCENT,
     api: field("memory_reservation"),
   }),

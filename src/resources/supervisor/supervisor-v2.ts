@@ -90,7 +90,12 @@ const specFields = {
 };
 
 const fields = {
-  cluster: string({ doc: "The id of the one cluster to run on.", change: "replace", conflicts: ["zones"] }),
+  cluster: string({
+    doc: "The id of the one cluster to run on.",
+    nullable: true,
+    change: "replace",
+    conflicts: ["zones"],
+  }),
   ...specFields,
   timeouts,
 };

@@ -24,6 +24,7 @@ export const steeringFields = {
   }),
   replace_trigger: string({
     doc: "Any change of this value replaces the VM. While it is unknown, `on_source_change` decides.",
+    nullable: true,
     change: "replace",
   }),
   shutdown_wait_timeout: int({ doc: "Minutes to wait for the guest to shut down.", default: 3, min: 1, max: 10 }),

@@ -31,6 +31,7 @@ const fields = {
   }),
   reference_host_id: string({
     doc: "The id of a host whose settings are copied, when this argument is set or changed.",
+    nullable: true,
     conflicts: ["configuration"],
   }),
   configuration: string({

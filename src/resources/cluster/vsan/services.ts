@@ -59,6 +59,7 @@ export const vsanServiceFields = {
   }),
   vsan_dit_encryption_enabled: bool({
     doc: "Whether traffic between hosts is encrypted.",
+    vital: true,
     default: false,
     conflicts: ["vsan_remote_datastore_ids"],
     api: field("dataInTransitEncryptionConfig.enabled"),

@@ -15,14 +15,19 @@ export const fields = {
   source_datacenter: sparable(
     string({
       doc: "The datacenter to copy from, if not the destination's. Another one replaces the file; a new name for it does not.",
+      nullable: true,
     }),
   ),
   source_datastore: sparable(
     string({
       doc: "The name of the datastore to copy from. Another one replaces the file; a new name for it does not.",
+      nullable: true,
     }),
   ),
-  datacenter: string({ doc: "The name of the destination's datacenter. Needed only if there are several." }),
+  datacenter: string({
+    doc: "The name of the destination's datacenter. Needed only if there are several.",
+    nullable: true,
+  }),
   datastore: string({ doc: "The name of the destination datastore. Another one moves the file.", required: true }),
   destination_file: string({
     doc: "The file's path in that datastore. A change moves the file.",
@@ -30,7 +35,10 @@ export const fields = {
     check: (path) => (/(^|\/)$/.test(plainPath(path)) ? "must end in a file name" : undefined),
     same: (a, b) => plainPath(a) === plainPath(b),
   }),
-  create_directories: bool({ doc: "Makes the directories in that path. Destroying the file leaves them." }),
+  create_directories: bool({
+    doc: "Makes the directories in that path. Destroying the file leaves them.",
+    nullable: true,
+  }),
   datastore_id: string({ doc: "The datastore's id, by which the file is found after a rename.", computed: true }),
   fingerprint: string({
     doc: "Tells the file from another at the same path: its size and time of change, or a disk's UUID.",

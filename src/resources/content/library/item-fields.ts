@@ -27,6 +27,7 @@ export const itemFields = {
   file_url: sparable(
     string({
       doc: "The local path or http(s) URL of its content. Another file replaces the item. Another path to the same content, a URL's new login or signature, setting it on an imported item, and removing it do not. New content at the same local path is a warning.",
+      nullable: true,
       same: isSamePath,
       conflicts: ["source_uuid"],
       check: isPathOrWebAddress,
@@ -35,6 +36,7 @@ export const itemFields = {
   source_uuid: sparable(
     string({
       doc: "The UUID of a VM or template to copy, as `ovf` or `vm-template`.",
+      nullable: true,
       same: (a, b) => a.toLowerCase() === b.toLowerCase(),
     }),
   ),

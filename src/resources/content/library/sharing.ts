@@ -18,6 +18,7 @@ const subscribed = fieldsOf<Subscription>();
 const loginFields = {
   authentication_method: oneOf(["NONE", "BASIC"], {
     doc: "Whether subscribers must log in.",
+    vital: true,
     default: "NONE",
     api: either("authentication_method"),
   }),
@@ -40,10 +41,18 @@ export const publication = block({
   inherited: true,
   conflicts: ["subscription"],
   fields: {
-    published: bool({ doc: "Whether the library is offered.", default: false, api: published("published") }),
+    published: bool({
+      doc: "Whether the library is offered.",
+      vital: true,
+      default: false,
+      api: published("published"),
+    }),
     ...withWriteOnly(loginFields, "password"),
     previous_password_wo: writeOnly(
-      string({ doc: "The password that `password_wo` had, which vCenter demands in order to change or drop it." }),
+      string({
+        doc: "The password that `password_wo` had, which vCenter demands in order to change or drop it.",
+        sensitive: true,
+      }),
     ),
     publish_url: string({ doc: "The address to subscribe to.", computed: true, api: published("publish_url") }),
   },

@@ -59,6 +59,7 @@ export const policyFields = {
   }),
   security_policy_override_allowed: bool({
     doc: "Whether a port may have its own security settings.",
+    vital: true,
     api: policy("securityPolicyOverrideAllowed"),
   }),
   shaping_override_allowed: bool({
@@ -73,7 +74,11 @@ export const policyFields = {
     doc: "Whether a port may have its own teaming settings.",
     api: policy("uplinkTeamingOverrideAllowed"),
   }),
-  vlan_override_allowed: bool({ doc: "Whether a port may have its own VLAN.", api: policy("vlanOverrideAllowed") }),
+  vlan_override_allowed: bool({
+    doc: "Whether a port may have its own VLAN.",
+    vital: true,
+    api: policy("vlanOverrideAllowed"),
+  }),
 };
 
 export const groupFields = {

@@ -19,6 +19,10 @@ function flag(doc: string, api: Mapping<boolean>): Attribute<boolean | null> {
   return bool({ doc, inherited: true, api });
 }
 
+function guard(doc: string, api: Mapping<boolean>): Attribute<boolean | null> {
+  return { ...flag(doc, api), vital: true };
+}
+
 function amount(doc: string, api: Mapping<number>): Attribute<number | null> {
   return int({ doc, inherited: true, min: 0, api });
 }
@@ -58,12 +62,12 @@ export const portFields = {
     "Whether a recovered uplink becomes active again.",
     converted(field("uplinkTeamingPolicy.rollingOrder.value"), not, not),
   ),
-  allow_promiscuous: flag("Whether a port may see all traffic.", field("securityPolicy.allowPromiscuous.value")),
-  allow_forged_transmits: flag(
+  allow_promiscuous: guard("Whether a port may see all traffic.", field("securityPolicy.allowPromiscuous.value")),
+  allow_forged_transmits: guard(
     "Whether a guest may send from another MAC address.",
     field("securityPolicy.forgedTransmits.value"),
   ),
-  allow_mac_changes: flag("Whether a guest may change its MAC address.", field("securityPolicy.macChanges.value")),
+  allow_mac_changes: guard("Whether a guest may change its MAC address.", field("securityPolicy.macChanges.value")),
   lacp_enabled: flag("Whether uplink ports use LACP, on a `singleLag` switch.", field("lacpPolicy.enable.value")),
   lacp_mode: oneOf(["active", "passive"], {
     doc: "Whether uplink ports start LACP negotiation or only answer it.",
@@ -96,7 +100,7 @@ export const portFields = {
     "The largest burst out of the switch, in bytes.",
     field("outShapingPolicy.burstSize.value"),
   ),
-  block_all_ports: flag("Whether the ports are shut down.", field("blocked.value")),
+  block_all_ports: guard("Whether the ports are shut down.", field("blocked.value")),
   netflow_enabled: flag("Whether traffic is reported to the switch's NetFlow collector.", field("ipfixEnabled.value")),
   tx_uplink: flag("Whether a copy of every packet is sent to an uplink.", field("txUplink.value")),
   directpath_gen2_allowed: flag(

@@ -9,6 +9,7 @@ import { isA } from "../../../vsphere/index.ts";
 export const vlanFields = {
   vlan_id: int({
     doc: "The VLAN of the ports, or 0 for none.",
+    vital: true,
     inherited: true,
     min: 0,
     max: 4094,
@@ -26,6 +27,7 @@ export const vlanFields = {
   }),
   port_private_secondary_vlan_id: int({
     doc: "The secondary private VLAN of the ports, which the switch must map.",
+    vital: true,
     inherited: true,
     min: 1,
     max: 4094,

@@ -29,23 +29,39 @@ export const policyFields = {
   }),
   check_beacon: bool({
     doc: "Whether beacon probes detect failed adapters.",
+    nullable: true,
     api: field("nicTeaming.failureCriteria.checkBeacon"),
   }),
   notify_switches: bool({
     doc: "Whether physical switches are told of a failover.",
+    nullable: true,
     api: field("nicTeaming.notifySwitches"),
   }),
   failback: bool({
     doc: "Whether a recovered adapter becomes active again.",
+    nullable: true,
     api: converted(field("nicTeaming.rollingOrder"), not, not),
   }),
-  allow_promiscuous: bool({ doc: "Whether a port may see all traffic.", api: field("security.allowPromiscuous") }),
+  allow_promiscuous: bool({
+    doc: "Whether a port may see all traffic.",
+    vital: true,
+    api: field("security.allowPromiscuous"),
+  }),
   allow_forged_transmits: bool({
     doc: "Whether a guest may send from another MAC address.",
+    vital: true,
     api: field("security.forgedTransmits"),
   }),
-  allow_mac_changes: bool({ doc: "Whether a guest may change its MAC address.", api: field("security.macChanges") }),
-  shaping_enabled: bool({ doc: "Whether outgoing traffic is shaped.", api: field("shapingPolicy.enabled") }),
+  allow_mac_changes: bool({
+    doc: "Whether a guest may change its MAC address.",
+    vital: true,
+    api: field("security.macChanges"),
+  }),
+  shaping_enabled: bool({
+    doc: "Whether outgoing traffic is shaped.",
+    nullable: true,
+    api: field("shapingPolicy.enabled"),
+  }),
   shaping_average_bandwidth: int({
     doc: "The average rate, in bit/s.",
     min: 0,

@@ -10,10 +10,11 @@ export function flagsOf(format: Format): { thin_provisioned: boolean; eagerly_sc
 export const diskAttributes = {
   disk_mode: oneOf(
     ["persistent", "nonpersistent", "undoable", "independent_persistent", "independent_nonpersistent", "append"],
-    { doc: "How writes and snapshots treat the disk.", default: "persistent", change: "restart" },
+    { doc: "How writes and snapshots treat the disk.", vital: true, default: "persistent", change: "restart" },
   ),
   disk_sharing: oneOf(["sharingNone", "sharingMultiWriter"], {
     doc: "Whether several VMs may write to the disk.",
+    vital: true,
     requires: "VirtualDiskFlatVer2BackingInfo.sharing",
     default: "sharingNone",
     change: "restart",

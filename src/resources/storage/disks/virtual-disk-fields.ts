@@ -20,6 +20,7 @@ export const fields = {
   ),
   datastore_cluster_id: string({
     doc: "Puts a new disk on the member of this datastore cluster that has the most free space. It never moves a disk, so a cluster that does not hold the disk is refused.",
+    nullable: true,
     change: "may refuse",
     conflicts: ["datastore"],
   }),
@@ -50,6 +51,7 @@ export const fields = {
   }),
   create_directories: bool({
     doc: "Makes the missing directories of `vmdk_path`. They outlive the disk.",
+    nullable: true,
     change: "recorded",
   }),
 };

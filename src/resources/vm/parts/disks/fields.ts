@@ -25,6 +25,7 @@ export const diskFields = {
   }),
   size: int({
     doc: "Size in GiB, for every disk that is neither attached nor a mapped LUN. It can only grow, which restarts the VM for an IDE, non-persistent or multi-writer disk.",
+    vital: true,
     change: "may refuse",
     min: 0,
   }),
@@ -57,6 +58,7 @@ export const diskFields = {
   }),
   datastore_id: string({
     doc: "Datastore of the disk. Left out, the disk goes and moves with the VM.",
+    vital: true,
     requiresFor: whenMoved,
     inherited: true,
   }),
@@ -98,6 +100,7 @@ export const diskFields = {
   io_share_count: int({ doc: "I/O shares, when the level is `custom`.", inherited: true, min: 0 }),
   storage_policy_id: string({
     doc: "Storage policy of the disk.",
+    vital: true,
     requires: "vCenter",
     privileges: ["StorageProfile.View"],
     inherited: true,

@@ -23,6 +23,7 @@ export const nicFields = {
   use_static_mac: bool({ doc: "Uses `mac_address` instead of an address that vSphere picks.", default: false }),
   mac_address: string({
     doc: "MAC address.",
+    vital: true,
     inherited: true,
     check: (mac) => (/^[0-9a-f]{2}(:[0-9a-f]{2}){5}$/i.test(mac) ? undefined : "must look like 00:50:56:01:02:03"),
     same: sameMac,

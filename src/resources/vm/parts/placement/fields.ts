@@ -16,7 +16,7 @@ export const placementFields = {
     requiresFor: (path) => path !== "" && path !== "/" && "vCenter",
     same: (a, b) => normaliseFolderPath(a) === normaliseFolderPath(b),
   }),
-  datacenter_id: string({ doc: "Datacenter. It is checked against the resource pool's." }),
+  datacenter_id: string({ doc: "Datacenter. It is checked against the resource pool's.", nullable: true }),
   datastore_id: string({
     doc: "Datastore of the VM's files, and of its disks unless they name their own.",
     requiresFor: whenMoved,
@@ -25,6 +25,7 @@ export const placementFields = {
   }),
   datastore_cluster_id: string({
     doc: "Datastore cluster in which Storage DRS places the VM's files and disks.",
+    nullable: true,
     requires: "vCenter",
     privileges: ["Resource.ApplyRecommendation"],
   }),
@@ -36,6 +37,7 @@ export const placementFields = {
   }),
   storage_policy_id: string({
     doc: "Storage policy of the VM's files.",
+    vital: true,
     requires: "vCenter",
     privileges: ["StorageProfile.View"],
     inherited: true,

@@ -11,6 +11,7 @@ export const bootFields = {
   }),
   efi_secure_boot_enabled: bool({
     doc: "Turns on EFI secure boot; off on a blank VM.",
+    vital: true,
     inherited: true,
     change: "restart",
     api: vm("bootOptions.efiSecureBootEnabled"),

@@ -20,6 +20,7 @@ async function findEvcMasks(vc: Client, mode: string | null): Promise<vim.HostFe
 const evcFields = {
   evc_mode: string({
     doc: "Per-VM Enhanced vMotion Compatibility mode, such as `intel-broadwell`.",
+    nullable: true,
     requires: "ApplyEvcModeVM_Task",
     requiresFor: (mode) => mode !== "" && "vCenter",
     change: "restart",
