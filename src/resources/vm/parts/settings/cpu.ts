@@ -9,6 +9,7 @@ import type { View } from "../../part.ts";
 import { only } from "../../part.ts";
 import { generalFields } from "./general.ts";
 import { settings, vm } from "./setting.ts";
+import { inVmxAs } from "./vmx-keys.ts";
 
 /** The first hardware version with a settable NUMA topology. */
 const NUMA_HARDWARE_VERSION = 20;
@@ -51,30 +52,39 @@ export const cpuFields = {
     change: "may restart",
     api: coresPerNumaNode,
   }),
-  cpu_hot_add_enabled: bool({
-    doc: "Allows CPUs to be added while the VM runs.",
-    default: false,
-    change: "restart",
-    api: vm("cpuHotAddEnabled"),
-  }),
+  cpu_hot_add_enabled: inVmxAs(
+    "vcpu.hotadd",
+    bool({
+      doc: "Allows CPUs to be added while the VM runs.",
+      default: false,
+      change: "restart",
+      api: vm("cpuHotAddEnabled"),
+    }),
+  ),
   cpu_hot_remove_enabled: bool({
     doc: "Allows CPUs to be removed while the VM runs.",
     default: false,
     change: "restart",
     api: vm("cpuHotRemoveEnabled"),
   }),
-  cpu_performance_counters_enabled: bool({
-    doc: "Shows the guest the CPU's performance counters.",
-    default: false,
-    change: "restart",
-    api: vm("vPMCEnabled"),
-  }),
-  nested_hv_enabled: bool({
-    doc: "Lets the guest run a hypervisor.",
-    default: false,
-    change: "restart",
-    api: vm("nestedHVEnabled"),
-  }),
+  cpu_performance_counters_enabled: inVmxAs(
+    "vpmc.enable",
+    bool({
+      doc: "Shows the guest the CPU's performance counters.",
+      default: false,
+      change: "restart",
+      api: vm("vPMCEnabled"),
+    }),
+  ),
+  nested_hv_enabled: inVmxAs(
+    "vhv.enable",
+    bool({
+      doc: "Lets the guest run a hypervisor.",
+      default: false,
+      change: "restart",
+      api: vm("nestedHVEnabled"),
+    }),
+  ),
   vbs_enabled: bool({
     doc: "Turns on Windows' virtualization-based security.",
     default: false,

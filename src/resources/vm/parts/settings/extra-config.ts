@@ -7,7 +7,11 @@ import type * as vim from "../../../../vsphere/generated/vim.ts";
 import { extraConfigValue } from "../../../../vsphere/vm/configuration.ts";
 import type { SecretMarks } from "../../edit/secret-maps.ts";
 import { causeOf, secretsDiffer } from "../../edit/secret-maps.ts";
+import { cpuFields } from "./cpu.ts";
+import { generalFields } from "./general.ts";
+import { memoryFields } from "./memory.ts";
 import { settings } from "./setting.ts";
+import { isInEffect } from "./vmx-keys.ts";
 
 type Entries = Record<string, string>;
 
@@ -32,6 +36,8 @@ export function observeExtraConfig(config: vim.VirtualMachineConfigInfo, stored:
     const live = extraConfigValue(config, key);
     // The host forgets the OVF environment at power-off, and vCenter hides it.
     if (sameSetting(value, live) || key.toLowerCase() === "guestinfo.ovfenv") return [[key, value]];
+    if ([generalFields, cpuFields, memoryFields].some((it) => isInEffect(it, config, key, value)))
+      return [[key, value]];
     return live === undefined ? [] : [[key, live]];
   });
   return Object.fromEntries(observed);

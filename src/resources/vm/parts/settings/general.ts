@@ -11,6 +11,7 @@ import { only } from "../../part.ts";
 import { cloneBlock } from "../../sources/clone-fields.ts";
 import { guestIdProblem } from "./guest-id.ts";
 import { settings, vm } from "./setting.ts";
+import { inVmxAs } from "./vmx-keys.ts";
 
 const HARDWARE_VERSIONS = [4, 7, 8, 9, 10, 11, 13, 14, 15, 17, 18, 19, 20, 21, 22];
 
@@ -68,23 +69,32 @@ export const generalFields = {
         : `must be one of ${HARDWARE_VERSIONS.join(", ")}, not ${version}`,
     api: hardwareVersion,
   }),
-  enable_disk_uuid: bool({
-    doc: "Shows the guest each disk's UUID, which Kubernetes needs.",
-    default: false,
-    change: "restart",
-    api: vm("flags.diskUuidEnabled"),
-  }),
-  enable_logging: bool({
-    doc: "Writes `vmware.log` in the VM's directory. Left out, it is off, except on an appliance or an instant clone, which keeps its own setting.",
-    inherited: true,
-    change: "restart",
-    api: vm("flags.enableLogging"),
-  }),
-  latency_sensitivity: oneOf(["low", "normal", "medium", "high"], {
-    doc: "How much the scheduler favours this VM's latency.",
-    default: "normal",
-    api: vm("latencySensitivity.level"),
-  }),
+  enable_disk_uuid: inVmxAs(
+    "disk.EnableUUID",
+    bool({
+      doc: "Shows the guest each disk's UUID, which Kubernetes needs.",
+      default: false,
+      change: "restart",
+      api: vm("flags.diskUuidEnabled"),
+    }),
+  ),
+  enable_logging: inVmxAs(
+    "logging",
+    bool({
+      doc: "Writes `vmware.log` in the VM's directory. Left out, it is off, except on an appliance or an instant clone, which keeps its own setting.",
+      inherited: true,
+      change: "restart",
+      api: vm("flags.enableLogging"),
+    }),
+  ),
+  latency_sensitivity: inVmxAs(
+    "sched.cpu.latencySensitivity",
+    oneOf(["low", "normal", "medium", "high"], {
+      doc: "How much the scheduler favours this VM's latency.",
+      default: "normal",
+      api: vm("latencySensitivity.level"),
+    }),
+  ),
 };
 
 export const general = settings({

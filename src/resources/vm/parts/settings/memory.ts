@@ -1,6 +1,7 @@
 import { bool, int, oneOf } from "../../../../schema/attributes.ts";
 import { isKnown } from "../../../../schema/value.ts";
 import { settings, vm } from "./setting.ts";
+import { inVmxAs } from "./vmx-keys.ts";
 
 export const memoryFields = {
   memory: int({
@@ -11,12 +12,15 @@ export const memoryFields = {
     check: (size) => (size % 4 === 0 ? undefined : `must be a multiple of 4, not ${size}`),
     api: vm("hardware.memoryMB", "memoryMB"),
   }),
-  memory_hot_add_enabled: bool({
-    doc: "Allows memory to be added while the VM runs.",
-    default: false,
-    change: "restart",
-    api: vm("memoryHotAddEnabled"),
-  }),
+  memory_hot_add_enabled: inVmxAs(
+    "mem.hotadd",
+    bool({
+      doc: "Allows memory to be added while the VM runs.",
+      default: false,
+      change: "restart",
+      api: vm("memoryHotAddEnabled"),
+    }),
+  ),
   memory_reservation_locked_to_max: bool({
     doc: "Keeps all of the VM's memory reserved, whatever its size.",
     default: false,

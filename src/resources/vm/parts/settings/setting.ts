@@ -10,6 +10,7 @@ import type { About } from "../../../../vsphere/index.ts";
 import { keepUnset } from "../../edit/planning.ts";
 import type { Defined, Definition, Part, View } from "../../part.ts";
 import { canRestart } from "../../part.ts";
+import { planFromVmxKeys } from "./vmx-keys.ts";
 
 export const vm: FieldMapper<vim.VirtualMachineConfigInfo, vim.VirtualMachineConfigSpec> = fieldsOf();
 
@@ -68,6 +69,7 @@ export function settings<Own extends Fields, Reads extends Fields = Record<never
     plan(planning, context) {
       const { config, planned, prior, origin } = planning;
       if (prior && origin === "import") keepUnset(mapped, config, planned, prior);
+      planFromVmxKeys(mapped, planning);
       return own.plan?.(planning, context);
     },
   };
