@@ -8,6 +8,7 @@ import (
 	"holdfast/sandbox/fixtures"
 	"holdfast/sandbox/inventory"
 	"holdfast/sandbox/network"
+	"holdfast/sandbox/privileges"
 	"holdfast/sandbox/protocol"
 	"holdfast/sandbox/storage"
 	"holdfast/sandbox/supervisor"
@@ -58,7 +59,7 @@ var domains = []func(*core.Server){
 	content.LibrarySharingDomain,
 	guest.VAppDomain,
 	access.AuthorizationDomain,
-	access.PrivilegeDomain,
+	access.AccountDomain,
 	access.SSODomain,
 	inventory.AlarmDomain,
 	supervisor.Domain,
@@ -67,5 +68,6 @@ var domains = []func(*core.Server){
 	network.AdapterDomain,
 	network.SwitchDomain,
 	network.PortGroupDomain,
+	privileges.Domain,
 	protocol.RESTErrorDomain,
 }

@@ -34,6 +34,7 @@ type ssoSecurity struct {
 	User      string `xml:"Header>Security>UsernameToken>Username"`
 	Password  string `xml:"Header>Security>UsernameToken>Password"`
 	Signature string `xml:"Header>Security>Assertion>Signature>SignatureValue"`
+	Subject   string `xml:"Header>Security>Assertion>Subject>NameID"`
 }
 
 // SSODomain serves Single Sign-On's users and groups, to govmomi's ssoadmin client as well as to ours.
@@ -42,19 +43,20 @@ func SSODomain(s *core.Server) {
 	if s.ESX {
 		return
 	}
-	directory, logins := newDirectory(), map[string]bool{}
+	directory, logins := directoryOf(s), map[string]string{}
 	core.Control(s, "ssoPrincipal", func(name string) any { return directory[localID(name)] })
 	core.Control(s, "expireSsoLogins", func(any) any {
 		defer clear(logins)
 		return len(logins)
 	})
 	s.HandleHTTP(sts.Path, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if _, security := readSecurity(r); security.User != core.User || security.Password != core.Password {
+		_, security := readSecurity(r)
+		if !directory.admits(security.User, security.Password) {
 			writeSSOFault(w, core.Attempt(func() { core.Refuse(&types.InvalidLogin{}, "Invalid credentials") }))
 			return
 		}
 		r.URL.Path = sts.Path + "/" + systemDomain
-		next.ServeHTTP(w, r)
+		issueToken(w, r, next, security.User)
 	})
 	s.HandleHTTP(ssoadmin.Path, func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 		body, security := readSecurity(r)
@@ -67,7 +69,7 @@ func SSODomain(s *core.Server) {
 				core.Refuse(&types.InvalidRequest{}, "%v", err)
 			}
 			cookies := r.CookiesNamed(soap.SessionCookieName)
-			login := slices.IndexFunc(cookies, func(cookie *http.Cookie) bool { return logins[cookie.Value] })
+			login := slices.IndexFunc(cookies, func(cookie *http.Cookie) bool { return logins[cookie.Value] != "" })
 			var result any
 			switch {
 			case method.Name == "SsoAdminServiceInstance":
@@ -76,13 +78,17 @@ func SSODomain(s *core.Server) {
 				result = sso.GroupcheckServiceContent{SessionManager: ssoContent.SessionManager}
 			case method.Name == "Login" && security.Signature != "":
 				key := uuid.NewString()
-				logins[key] = true
+				logins[key] = security.Subject
 				http.SetCookie(w, &http.Cookie{Name: soap.SessionCookieName, Value: key})
 			case login < 0:
 				core.Refuse(&types.NotAuthenticated{}, "The session is not authenticated.")
 			case method.Name == "Logout":
 				delete(logins, cookies[login].Value)
+			case !strings.HasPrefix(method.Name, "Find") && !directory.mayEdit(logins[cookies[login].Value]):
+				core.Refuse(&types.NoPermission{}, "Permission to perform this operation was denied.")
 			default:
+				editing.Lock()
+				defer editing.Unlock()
 				result = directory.serve(method.Body)
 			}
 			answer = struct {

@@ -15,6 +15,19 @@ type Ban struct {
 	Method, Property, Object, PrivilegeID string
 }
 
+// An Authority holds a user to their roles. Bans apply on top of it, to the administrator too.
+type Authority interface {
+	// Check refuses a SOAP call that the user may not make.
+	Check(c *Call)
+	// Withhold is Call.Withhold for what the user may not read.
+	Withhold(c *Call, objects []types.ObjectContent, named map[Ref]bool) []types.ObjectContent
+}
+
+// isRestricted is false for the administrator, and for a call that is not SOAP.
+func (c *Call) isRestricted() bool {
+	return c.Authority != nil && c.Ctx != nil && !c.Exempt && c.Ctx.Session.UserName != User
+}
+
 func (s *Server) addBanControls() {
 	Control(s, "forbid", func(b Ban) any {
 		s.Bans = append(s.Bans, b)
@@ -43,6 +56,9 @@ func (b Ban) Covers(object Ref) bool {
 }
 
 func (c *Call) checkAllowed() {
+	if c.isRestricted() {
+		c.Authority.Check(c)
+	}
 	for _, b := range c.Bans {
 		if !c.Exempt && b.Property == "" && b.Covers(c.This) && c.is(b.Method) {
 			Refuse(b.fault(c.This), "Permission to perform this operation was denied.")
@@ -56,7 +72,7 @@ func (c *Call) hides(object Ref) bool {
 
 // Withhold moves forbidden properties to missingSet (MissingProperty), and drops hidden objects that were not named.
 func (c *Call) Withhold(objects []types.ObjectContent, specs []types.PropertyFilterSpec) []types.ObjectContent {
-	if c.Exempt || len(c.Bans) == 0 {
+	if c.Exempt || len(c.Bans) == 0 && !c.isRestricted() {
 		return objects
 	}
 	named := map[Ref]bool{}
@@ -64,6 +80,9 @@ func (c *Call) Withhold(objects []types.ObjectContent, specs []types.PropertyFil
 		for _, object := range spec.ObjectSet {
 			named[object.Obj] = true
 		}
+	}
+	if c.isRestricted() {
+		objects = c.Authority.Withhold(c, objects, named)
 	}
 	objects = slices.DeleteFunc(objects, func(object types.ObjectContent) bool { return !named[object.Obj] && c.hides(object.Obj) })
 	for i := range objects {

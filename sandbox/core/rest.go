@@ -70,13 +70,19 @@ func WithREST[T any](s *Server, field string, use func(T)) {
 	use(reflect.ValueOf(state).Elem().FieldByName(field).Interface().(T))
 }
 
-// HasRESTLogin answers 401 itself when the request has no valid login.
-func (s *Server) HasRESTLogin(w http.ResponseWriter, r *http.Request) (ok bool) {
+// RESTUser is empty for a request without a valid login.
+func (s *Server) RESTUser(r *http.Request) (name string) {
 	id := r.Header.Get("vmware-api-session-id")
 	if cookie, err := r.Cookie("vmware-api-session-id"); id == "" && err == nil {
 		id = cookie.Value
 	}
-	WithREST(s, "Session", func(sessions map[string]*rest.Session) { ok = sessions[id] != nil })
+	WithREST(s, "Session", func(sessions map[string]*rest.Session) { name = Value(sessions[id]).User })
+	return name
+}
+
+// HasRESTLogin answers 401 itself when the request has no valid login.
+func (s *Server) HasRESTLogin(w http.ResponseWriter, r *http.Request) bool {
+	ok := s.RESTUser(r) != ""
 	if !ok {
 		RESTError(w, r, http.StatusUnauthorized, "unauthenticated", "Authentication required.")
 	}

@@ -57,6 +57,7 @@ type Server struct {
 	URL             *url.URL
 	CertificatePath string
 	Release         Version
+	Authority       Authority
 
 	handlers     map[string][]handler
 	restHandlers []restHandler

@@ -51,6 +51,21 @@ export interface Ban {
   privilegeId?: string;
 }
 
+/** A permission for a user, who is made if need be. It replaces the one that they have on the object. */
+export interface Grant {
+  /** A new role of these, or with `role` one that exists, such as "ReadOnly". */
+  privileges?: readonly string[];
+  role?: string;
+  /** A moid. The root folder if left out. */
+  on?: string;
+  /** It does not propagate. */
+  alone?: boolean;
+  ssoAdministrator?: boolean;
+}
+
+/** By privilege, the calls and properties that took it, and those that were refused for the lack of it. */
+export type PrivilegeRecord = Record<"Used" | "Refused", Record<string, string[]>>;
+
 export interface GuestBehaviour {
   tools?: boolean;
   address?: boolean;
@@ -117,6 +132,14 @@ export async function startSandbox(options: SandboxOptions = {}) {
     sessions: () => control<{ soap: number; rest: number }>("sessions"),
     expireSessions: () => control<void>("expireSessions"),
     setLatency: (ms: number) => control<void>("setLatency", ms),
+    /** The same sandbox for another user, who is held to the roles that `grant` gives them. */
+    asUser(name: string) {
+      const user = `${name}@vsphere.local`;
+      const grant = (permission: Grant) => control<void>("grant", { user, ...permission });
+      return { ...this, user, env: { ...running.env, VSPHERE_USER: user }, grant };
+    },
+    /** What users other than the administrator have needed since it was last taken. */
+    takePrivilegeRecord: () => control<PrivilegeRecord>("takePrivilegeRecord"),
     forbid: (ban: Ban) => control<void>("forbid", ban),
     allowAll: () => control<void>("allowAll"),
     /** For the VM of that name, even before it exists, or "*" for all. A running guest follows at once. */

@@ -13,6 +13,8 @@ export interface Member {
   array: boolean;
   optional: boolean;
   secret: boolean;
+  /** What it takes to read this property, or to name an object in this parameter. */
+  privilege?: string | undefined;
 }
 
 export interface Method {
@@ -21,6 +23,8 @@ export interface Method {
   parameters: Member[];
   result: Member;
   taskResult: Member | undefined;
+  /** Undefined where the server decides by the arguments. */
+  privilege: string | undefined;
 }
 
 export interface Declaration {
@@ -47,8 +51,9 @@ export interface Api {
   versions: Map<string, Version>;
 }
 
-type RawMember = [name: string, type: string, version: string, flags: string | 0];
-type RawMethod = [string, name: string, version: string, RawMember[], [flags: string | 0, string, string]];
+type RawMember = [name: string, type: string, version: string, flags: string | 0, privilege?: string | null];
+type RawResult = [flags: string | 0, string, string];
+type RawMethod = [string, name: string, version: string, RawMember[], RawResult, privilege: string | null];
 type RawType = [dotted: string, name: string, base: string, version: string, RawMember[] | null, (RawMethod[] | null)?];
 
 export function readWheel(): Api {
@@ -96,7 +101,7 @@ function declare(api: Api, service: Service, call: string, values: unknown): voi
   }
 }
 
-function member([name, type, version, flags]: RawMember): Member {
+function member([name, type, version, flags, privilege]: RawMember): Member {
   const has = (flag: string): boolean => String(flags).split(" | ").includes(flag);
   return {
     name,
@@ -106,10 +111,11 @@ function member([name, type, version, flags]: RawMember): Member {
     array: type.endsWith("[]"),
     optional: has("F_OPTIONAL"),
     secret: has("F_SECRET"),
+    privilege: privilege ?? undefined,
   };
 }
 
-function method([, name, version, parameters, [flags, result, taskResult]]: RawMethod): Method {
+function method([, name, version, parameters, [flags, result, taskResult], privilege]: RawMethod): Method {
   const isTask = result === "vim.Task";
   return {
     name,
@@ -117,5 +123,6 @@ function method([, name, version, parameters, [flags, result, taskResult]]: RawM
     parameters: parameters.map(member),
     result: member(["returnval", result, version, isTask ? 0 : flags]),
     taskResult: isTask ? member(["result", taskResult, version, flags]) : undefined,
+    privilege: privilege ?? undefined,
   };
 }
