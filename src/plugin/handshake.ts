@@ -1,7 +1,7 @@
 import { randomBytes, X509Certificate } from "node:crypto";
-import { rmSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { type Server, ServerCredentials } from "@grpc/grpc-js";
 import { createIdentity } from "./certificate.ts";
@@ -10,6 +10,15 @@ export const MAGIC_COOKIE = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4
 const PROTOCOL = "6";
 /** The longest socket path that macOS takes. Node cuts a longer one short without a word. */
 const MAX_SOCKET_PATH = 103;
+const PRIVATE_SOCKET = "s";
+
+function fitsSocket(path: string): boolean {
+  return Buffer.byteLength(path) <= MAX_SOCKET_PATH;
+}
+
+function uniquePath(env: NodeJS.ProcessEnv): string {
+  return resolve(env.PLUGIN_UNIX_SOCKET_DIR || tmpdir(), `holdfast-${randomBytes(6).toString("hex")}`);
+}
 
 /** Says why this process cannot serve whoever started it, if it cannot. */
 export function refusal(env: NodeJS.ProcessEnv): string | undefined {
@@ -19,12 +28,29 @@ export function refusal(env: NodeJS.ProcessEnv): string | undefined {
   if (!env.PLUGIN_PROTOCOL_VERSIONS?.split(",").includes(PROTOCOL)) {
     return "Holdfast needs plugin protocol 6: use Terraform 1.0 or later, or OpenTofu.";
   }
-  if (!env.PLUGIN_CLIENT_CERT) return "Holdfast serves only over mutual TLS: unset TF_DISABLE_PLUGIN_TLS.";
+  if (!env.PLUGIN_CLIENT_CERT && !fitsSocket(join(uniquePath(env), PRIVATE_SOCKET))) {
+    return "Without TLS Holdfast serves only on a private socket, and TMPDIR is too long for one. Shorten it, or unset TF_DISABLE_PLUGIN_TLS.";
+  }
   return undefined;
 }
 
-/** Listens for the holder of the client certificate alone, and returns the line that tells the CLI where. */
-export async function listen(server: Server, env: NodeJS.ProcessEnv): Promise<string> {
+/** Returns the line that tells the CLI where to connect. With TF_DISABLE_PLUGIN_TLS, the CLI gives no certificate. */
+export function listen(server: Server, env: NodeJS.ProcessEnv): Promise<string> {
+  return env.PLUGIN_CLIENT_CERT ? listenWithTls(server, env) : listenPrivately(server, env);
+}
+
+/** Listens for this user alone: in a directory that nobody else may enter, and never on a TCP port. */
+async function listenPrivately(server: Server, env: NodeJS.ProcessEnv): Promise<string> {
+  const directory = uniquePath(env);
+  mkdirSync(directory, { mode: 0o700 });
+  process.on("exit", () => rmSync(directory, { force: true, recursive: true }));
+  const socket = join(directory, PRIVATE_SOCKET);
+  await promisify(server.bindAsync).call(server, `unix:${socket}`, ServerCredentials.createInsecure());
+  return `1|${PROTOCOL}|unix|${socket}|grpc|`;
+}
+
+/** Listens for the holder of the client certificate alone. */
+async function listenWithTls(server: Server, env: NodeJS.ProcessEnv): Promise<string> {
   const { privateKey, certificate } = createIdentity();
   const credentials = ServerCredentials.createSsl(
     Buffer.from(env.PLUGIN_CLIENT_CERT ?? ""),
@@ -33,9 +59,9 @@ export async function listen(server: Server, env: NodeJS.ProcessEnv): Promise<st
   );
   const bind = (target: string): Promise<number> => promisify(server.bindAsync).call(server, target, credentials);
 
-  const socket = resolve(env.PLUGIN_UNIX_SOCKET_DIR || tmpdir(), `holdfast-${randomBytes(6).toString("hex")}`);
+  const socket = uniquePath(env);
   let address: string;
-  if (Buffer.byteLength(socket) <= MAX_SOCKET_PATH) {
+  if (fitsSocket(socket)) {
     await bind(`unix:${socket}`);
     process.on("exit", () => rmSync(socket, { force: true }));
     address = `unix|${socket}`;

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
@@ -24,8 +24,8 @@ async function probe({ cli, env } = {}) {
   return { tf, noted };
 }
 
-async function startWaitingApply(cli) {
-  const { tf, noted } = await probe({ cli });
+async function startWaitingApply(cli, env) {
+  const { tf, noted } = await probe({ cli, env });
   tf.write(`resource "vsphere_probe" "it" { act = "wait" }`);
   const child = tf.start("apply", "-auto-approve");
   await vi.waitUntil(() => noted("waiting").length > 0, { timeout: 120_000 });
@@ -63,6 +63,29 @@ describe.concurrent.each(clis)("under %s", (cli) => {
     await tf.expectSettled();
     expect(noted("closed")).toEqual(noted("configured"));
     expect(readdirSync(temporary)).toEqual([]);
+  });
+
+  test("a plan that refreshes nothing may replace", async () => {
+    const { tf } = await probe({ cli });
+    await tf.apply(`resource "vsphere_probe" "it" { text = "a" }`);
+    await tf.apply(`resource "vsphere_probe" "it" { text = "b" }`, "-refresh=false");
+    expect(tf.state("vsphere_probe.it").text).toBe("b");
+  });
+
+  test("with TF_DISABLE_PLUGIN_TLS it serves on a socket that only its user can reach, and on no port", async () => {
+    const temporary = scratchDirectory();
+    const env = { TF_DISABLE_PLUGIN_TLS: "1", TMPDIR: temporary };
+    const { tf, child } = await startWaitingApply(cli, env);
+    const ours = readdirSync(temporary).filter((name) => name.startsWith("holdfast-"));
+    expect(ours.map((name) => statSync(join(temporary, name)).mode.toString(8))).toEqual(["40700"]);
+    child.signalGroup("SIGINT");
+    await child.done;
+    expect(tf.state("vsphere_probe.it")).toMatchObject({ act: "wait" });
+    expect(readdirSync(temporary)).toEqual([]);
+
+    tf.env.TMPDIR = join(temporary, "d".repeat(120));
+    mkdirSync(tf.env.TMPDIR);
+    expect((await tf.plan()).output).toContain("Shorten it, or unset TF_DISABLE_PLUGIN_TLS");
   });
 
   test("Ctrl-C interrupts the provider without killing it, so that the new object is recorded", async () => {
