@@ -1,9 +1,7 @@
-import { once } from "node:events";
-import { isIP } from "node:net";
-import { connect } from "node:tls";
+import { isIPv6 } from "node:net";
 import { bool, string } from "../../schema/attributes.ts";
 import { ArgumentError, blaming } from "../../schema/diagnostics.ts";
-import { secureContextFor } from "../../vsphere/net/trust.ts";
+import { inspectCertificate } from "../../vsphere/net/thumbprint.ts";
 import { dataSource } from "../define.ts";
 import { notBlank } from "../shared/checks.ts";
 
@@ -11,7 +9,7 @@ const TIMEOUT_MS = 30_000;
 
 export const thumbprintLookup = dataSource({
   type: "vsphere_host_thumbprint",
-  doc: "Fetches a host's certificate, directly and without logging in. Its id is the certificate's SHA-1 thumbprint.",
+  doc: "Fetches a host's certificate without logging in: directly, or through a SOCKS5 proxy. Its id is the certificate's SHA-1 thumbprint.",
   fields: {
     address: string({ doc: "The host's name or IP address.", required: true, check: notBlank }),
     port: string({
@@ -26,27 +24,15 @@ export const thumbprintLookup = dataSource({
     }),
   },
   async read({ address, port, insecure }, { signal }) {
-    const host = address.replace(/^\[(.*)]$/, "$1");
-    const socket = connect({
-      host,
-      port: Number(port),
-      ...(!isIP(host) && { servername: host }),
-      secureContext: secureContextFor({}),
-      // The verdict is given below, with the thumbprint. Nothing is sent over the connection.
-      rejectUnauthorized: false,
-    });
-    socket.setTimeout(TIMEOUT_MS, () => socket.destroy(new Error(`${address} did not answer on port ${port}.`)));
-    try {
-      await blaming("address", once(socket, "secureConnect", { signal }));
+    const url = URL.parse(`https://${isIPv6(address) ? `[${address}]` : address}:${port}`);
+    if (url?.pathname !== "/" || url.username)
+      throw new ArgumentError("address", "must be a host name or an IP address.");
+    const inspection = inspectCertificate(url, { trust: {}, timeoutMs: TIMEOUT_MS, signal }, (socket) => {
       const { fingerprint } = socket.getPeerCertificate();
       if (insecure || socket.authorized) return { id: fingerprint };
       const remedy = "Set SSL_CERT_FILE to its authority's certificate, or set insecure = true";
-      throw new ArgumentError(
-        "address",
-        `its certificate ${fingerprint} is not trusted (${socket.authorizationError}). ${remedy}.`,
-      );
-    } finally {
-      socket.destroy();
-    }
+      throw new Error(`its certificate ${fingerprint} is not trusted (${socket.authorizationError}). ${remedy}.`);
+    });
+    return blaming("address", inspection);
   },
 });

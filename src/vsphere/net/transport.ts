@@ -5,7 +5,8 @@ import { setFlagsFromString } from "node:v8";
 import { gunzipSync } from "node:zlib";
 import type { buildConnector, Dispatcher, Pool } from "undici";
 import { CertificateError, messageOf, NoAnswerError, UnreachableError } from "../errors.ts";
-import { proxyFor } from "./proxy.ts";
+import { proxyFor, unreachable } from "./proxy.ts";
+import { isSocks, socksTunnel } from "./socks.ts";
 import { distrust, secureContextFor, type Trust } from "./trust.ts";
 
 const CONNECT_TIMEOUT_MS = 10_000;
@@ -96,14 +97,6 @@ export class Transport {
   }
 }
 
-function unreachable(url: URL, proxy: URL | undefined, cause: Error): UnreachableError {
-  const reason = cause.message.trim() || (cause as NodeJS.ErrnoException).code;
-  const message = proxy
-    ? `Cannot reach ${url.host} through the proxy ${proxy.host} (${reason}). Check the proxy, or list the host in NO_PROXY.`
-    : `Cannot reach ${url.host} (${reason}). Check the address and the network; behind a proxy, set HTTPS_PROXY.`;
-  return new UnreachableError(message, { cause });
-}
-
 async function openDispatcher(url: URL, trust: Trust): Promise<Dispatcher> {
   // Loading undici takes longer than the rest of start-up, and many runs never connect.
   const undici = await import("undici");
@@ -128,6 +121,16 @@ async function openDispatcher(url: URL, trust: Trust): Promise<Dispatcher> {
   }
 
   if (!proxy) return pool(url.origin, undici.buildConnector(tls));
+  if (isSocks(proxy)) {
+    const secure = undici.buildConnector(tls);
+    return pool(url.origin, (options, done) => {
+      socksTunnel(proxy, url, CONNECT_TIMEOUT_MS)
+        .then((httpSocket) =>
+          url.protocol === "https:" ? secure({ ...options, httpSocket }, done) : done(null, httpSocket),
+        )
+        .catch((error) => done(error, null));
+    });
+  }
   return new undici.ProxyAgent({
     uri: proxy.href,
     proxyTls: common,
