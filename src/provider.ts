@@ -40,6 +40,7 @@ export function createServer(log: Log): ProviderServer {
       doc: "Manages VMware vSphere: a vCenter Server, or a standalone ESXi host.",
       fields: providerFields,
       configure,
+      noticeSecret: ({ vc }, secret) => vc.secrets.add(secret),
       close: ({ vc }) => vc.close(),
       resources: domains
         .flatMap((domain) => domain.resources)

@@ -43,7 +43,9 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	entry.Method = c.Method
 
-	latency, injected := s.admit(c, entry)
+	leave, throttled := s.enter(c, entry)
+	defer leave()
+	latency, injected := s.admit(c, entry, throttled)
 	time.Sleep(latency)
 	if injected.holds("request") {
 		injected.wait(nil)
@@ -53,6 +55,8 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 		out.Header().Set("Content-Type", "text/xml; charset=utf-8")
 	}
 	switch action := Value(injected).Action; {
+	case throttled:
+		http.Error(out, http.StatusText(http.StatusTooManyRequests), http.StatusTooManyRequests)
 	case action.Drop == "request":
 		panic(http.ErrAbortHandler)
 	case action.Status != 0:
@@ -81,6 +85,7 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	s.Lock()
 	entry.Status, entry.ResponseBytes = out.Code, out.Body.Len()
 	s.Unlock()
+	leave() // before the reply, upon which the client sends its next request
 	maps.Copy(w.Header(), out.Header())
 	w.WriteHeader(out.Code)
 	_, _ = out.Body.WriteTo(w)

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	pbm "github.com/vmware/govmomi/pbm/types"
 	"github.com/vmware/govmomi/vim25/types"
 )
 
@@ -26,6 +27,7 @@ type injection struct {
 	Nth, Times           int
 	Action               struct {
 		Fault, TaskFault, Message string
+		Policy                    string // what a pbm:PbmFaultNoPermission names
 		Status                    int
 		Drop                      string // "request" or "reply"
 		Hold                      string // "request", "reply", "task" or "result"
@@ -37,6 +39,7 @@ type injection struct {
 }
 
 func (s *Server) addInjectionControls() {
+	s.addLoadControls()
 	Control(s, "requests", func(any) any { return append([]*request{}, s.requests...) })
 	Control(s, "resetRequests", func(any) any {
 		s.requests = nil
@@ -72,7 +75,7 @@ func (s *Server) addInjectionControls() {
 }
 
 // admit logs a request, and says how long to delay it and what to do to it.
-func (s *Server) admit(c *Call, entry *request) (latency time.Duration, chosen *injection) {
+func (s *Server) admit(c *Call, entry *request, throttled bool) (latency time.Duration, chosen *injection) {
 	if c.Exempt {
 		return 0, nil
 	}
@@ -80,6 +83,9 @@ func (s *Server) admit(c *Call, entry *request) (latency time.Duration, chosen *
 	defer s.Unlock()
 	if s.Record {
 		s.requests = append(s.requests, entry)
+	}
+	if throttled {
+		return 0, nil
 	}
 	for _, i := range s.injections {
 		if !c.is(i.Method) || !strings.Contains(entry.Body, i.BodyIncludes) {
@@ -118,6 +124,12 @@ func (i *injection) fault(c *Call) *types.LocalizedMethodFault {
 	switch fault := fault.(type) {
 	case *types.ManagedObjectNotFound:
 		fault.Obj = c.This
+	case *pbm.PbmFaultNoPermission:
+		missing := pbm.PbmFaultNoPermissionEntityPrivileges{PrivilegeIds: []string{"StorageProfile.View"}}
+		if i.Action.Policy != "" {
+			missing.ProfileId = &pbm.PbmProfileId{UniqueId: i.Action.Policy}
+		}
+		fault.MissingPrivileges = append(fault.MissingPrivileges, missing)
 	case types.BaseNoPermission:
 		fault.GetNoPermission().Object, fault.GetNoPermission().PrivilegeId = &c.This, defaultPrivilege
 	}

@@ -19,6 +19,7 @@ import { Fates } from "./fates.ts";
 import { givenIn, type Handover, takeHandover } from "./handover.ts";
 import { decodeNotes, encodeNotes } from "./notes.ts";
 import { ID, identityOf, importById, plan, type Resource, read, resourceOf, upgrade, validate } from "./resource.ts";
+import { secretsIn } from "./secrets.ts";
 import type {
   ChangeRequest,
   Instance,
@@ -114,6 +115,7 @@ export class Engine<Env extends object> implements ProviderServer {
     const context = this.#context(bytes);
     takeHandover(context.notes);
     this.#refreshed = true;
+    this.#notice(this.resources.get(type), state);
     if (!state || this.#offline) return this.#reply(type, state, context);
     const current = await attempt(context.report, `Cannot read ${subjectOf(type, state)}`, () =>
       read(lookUp(this.resources, type), state, { ...context, refreshing: true }),
@@ -125,6 +127,7 @@ export class Engine<Env extends object> implements ProviderServer {
 
   async plan(type: string, { config, prior, private: bytes, repeated }: ChangeRequest): Promise<PlanReply> {
     const context = this.#context(bytes);
+    this.#notice(this.resources.get(type), config, prior);
     const { from } = takeHandover(context.notes);
     const handover: Handover = prior
       ? { from: prior.id }
@@ -168,6 +171,7 @@ export class Engine<Env extends object> implements ProviderServer {
   async apply(type: string, request: ChangeRequest & { planned: ObjectValue | null }): Promise<Reply & Instance> {
     const { config, prior, planned } = request;
     const context = this.#context(request.private);
+    this.#notice(this.resources.get(type), config, prior, planned);
     const { replaced, given, successor } = takeHandover(context.notes);
     if (!planned) context.notes = { ...(replaced ?? context.notes), successor };
     const subject = subjectOf(type, planned ?? prior);
@@ -201,6 +205,7 @@ export class Engine<Env extends object> implements ProviderServer {
 
   async readDataSource(type: string, config: ObjectValue): Promise<StateReply> {
     const context = this.#context();
+    this.#notice(this.dataSources.get(type), config);
     const state = await attempt(context.report, `Cannot read ${subjectOf(`data source ${type}`, config)}`, async () => {
       const { fields, definition } = lookUp(this.dataSources, type);
       const findings = (await definition.read(
@@ -210,6 +215,7 @@ export class Engine<Env extends object> implements ProviderServer {
       const found = Object.entries(findings).filter(([, value]) => value !== undefined);
       return completed(fields, { ...config, ...Object.fromEntries(found) });
     });
+    this.#notice(this.dataSources.get(type), state);
     return { state: state ?? null, diagnostics: context.report.diagnostics };
   }
 
@@ -224,6 +230,7 @@ export class Engine<Env extends object> implements ProviderServer {
       const config = workingValues(definition.fields, completed(definition.fields, request.config));
       return list(definition, lookUp(this.resources, type), { ...request, config }, context);
     });
+    for (const { state } of results ?? []) this.#notice(this.resources.get(type), state);
     return { results: results ?? [], diagnostics: context.report.diagnostics };
   }
 
@@ -237,6 +244,7 @@ export class Engine<Env extends object> implements ProviderServer {
 
   async invoke(type: string, config: ObjectValue, progress: (message: string) => void): Promise<Reply> {
     const context = { ...this.#context(), progress };
+    this.#notice(this.actions.get(type), config);
     await attempt(context.report, `${type} failed`, async () => {
       const { fields, invoke } = lookUp(this.actions, type);
       // A value may have been unknown until now.
@@ -261,6 +269,12 @@ export class Engine<Env extends object> implements ProviderServer {
     return { ...(this.#env as Env), signal: this.#interrupt.signal, report, notes, log };
   }
 
+  #notice(schema: TypeSchema | undefined, ...objects: (ObjectValue | null | undefined)[]): void {
+    if (!schema || !this.#env) return;
+    const secrets = objects.flatMap((values) => (values ? secretsIn(schema.fields, values) : []));
+    for (const secret of secrets) this.#definition.noticeSecret?.(this.#env, secret);
+  }
+
   async #check(subject: string, work: (context: Call) => void): Promise<Reply> {
     const context = this.#context();
     await attempt(context.report, `Invalid configuration of ${subject}`, () => work(context));
@@ -268,6 +282,7 @@ export class Engine<Env extends object> implements ProviderServer {
   }
 
   #reply(type: string, state: ObjectValue | null, { notes, report }: Call): Reply & Instance {
+    this.#notice(this.resources.get(type), state);
     const bytes = encodeNotes(notes, this.resources.get(type)?.version ?? 0);
     return { state, private: bytes, diagnostics: report.diagnostics };
   }

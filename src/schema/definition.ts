@@ -135,6 +135,8 @@ export interface ProviderDefinition<F extends Fields, Env> {
   fields: F;
   /** Must not connect. With `offline`, some of the configuration is unknown and reads as null. */
   configure(config: Values<F>, context: { offline: boolean; log: Log }): Env;
+  /** Hears of each sensitive or write-only text in a call's configuration, state or result. */
+  noticeSecret?(env: Env, secret: string): void;
   close(env: Env): Promise<void>;
   resources: readonly ResourceDefinition<Fields, Env>[];
   dataSources: readonly DataSourceDefinition<Fields, Env>[];

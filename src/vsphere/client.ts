@@ -14,6 +14,7 @@ import { isRestRead, type Rest, type RestRequest, restVerbs, sendRest } from "./
 import type { About } from "./session/about.ts";
 import { Connection, type RawRequest } from "./session/connection.ts";
 import { Link } from "./session/link.ts";
+import { Secrets } from "./session/secrets.ts";
 import { apiTimeoutMs, type Settings } from "./session/settings.ts";
 import { type CallOptions, changesServer } from "./soap.ts";
 import type { SsoAdmin } from "./sso/admin.ts";
@@ -56,6 +57,9 @@ export class Client {
   #closed: Promise<void> | undefined;
   readonly #shared = new Tables();
   readonly #layout = new Tables();
+
+  /** What the files of `client_debug` must not hold. */
+  readonly secrets = new Secrets();
 
   /** Every call, the harmful ones too. Only the gate may use it. */
   readonly unguarded = {
@@ -186,11 +190,11 @@ export class Client {
     });
     await Promise.race([this.#connection?.then((connection) => connection.close()).catch(() => undefined), limit]);
     clearTimeout(timer);
-    await this.#link?.transport.destroy();
+    await this.#link?.close();
   }
 
   #ownLink(): Link {
-    this.#link ??= new Link(typeof this.#settings === "function" ? this.#settings() : this.#settings);
+    this.#link ??= new Link(typeof this.#settings === "function" ? this.#settings() : this.#settings, this.secrets);
     return this.#link;
   }
 

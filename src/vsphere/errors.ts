@@ -70,12 +70,21 @@ export class HttpError extends Error {
   }
 }
 
+/** The server turned a request away, unperformed, because it gets too many. */
+export class ThrottledError extends HttpError {
+  override readonly name = "ThrottledError";
+
+  constructor(message: string) {
+    super(message, 429);
+  }
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
 /** Whether an error comes from the connection or the login, and so says nothing about what was asked. */
 export function isConnectionTrouble(error: unknown): boolean {
-  const kinds = [UnreachableError, CertificateError, NoAnswerError, LoginError, SettingsError];
+  const kinds = [UnreachableError, CertificateError, NoAnswerError, ThrottledError, LoginError, SettingsError];
   return kinds.some((kind) => error instanceof kind);
 }

@@ -1,4 +1,5 @@
 /** The faults that SOAP services answer with. They are matched by type, because their text is localized. */
+import type * as pbm from "./generated/pbm.ts";
 import type * as vim from "./generated/vim.ts";
 import { type DataTypeName, type DataTypes, isA } from "./types.ts";
 import type { MoRef } from "./values.ts";
@@ -35,6 +36,13 @@ function missingPrivileges(fault: vim.NoPermission): string[] {
     .map(([object, privileges]) => `The user lacks the privilege ${privileges} on ${nameOf(object)}.`);
 }
 
+function missingPolicyPrivileges({ missingPrivileges = [] }: pbm.PbmFaultNoPermission): string[] {
+  return missingPrivileges.map(({ profileId, privilegeIds = [] }) => {
+    const where = profileId ? ` on the storage policy ${profileId.uniqueId}` : "";
+    return `The user lacks the privilege ${privilegeIds.join(", ")}${where}.`;
+  });
+}
+
 /** The fault's plain fields, which hold what a terse or absent message leaves out. */
 function particulars(fault: vim.MethodFault | undefined, said: string): string[] {
   const facts = Object.entries(fault ?? {}).flatMap(([key, value]) => {
@@ -49,7 +57,10 @@ export function explain({ fault, localizedMessage }: vim.LocalizedMethodFault): 
   const lines = messages.map((message) => message?.trim() ?? "").filter((message) => message !== "");
   const isDenied = isA(fault, "NoPermission") && !isA(fault as object, "NotAuthenticated");
   const details = isDenied ? missingPrivileges(fault) : particulars(fault, lines.join("\n"));
-  return [...lines, ...details, ...nestedIn(fault).flatMap(explain)];
+  const ofPolicies = isA(fault as object, "PbmFaultNoPermission")
+    ? missingPolicyPrivileges(fault as pbm.PbmFaultNoPermission)
+    : [];
+  return [...lines, ...details, ...ofPolicies, ...nestedIn(fault).flatMap(explain)];
 }
 
 /** The fault of that type, or of a subtype, in an error or anywhere among its causes. */
@@ -64,4 +75,9 @@ export function faultOf<Name extends DataTypeName>(error: unknown, name: Name): 
 
 export function isFault(error: unknown, name: DataTypeName): boolean {
   return faultOf(error, name) !== undefined;
+}
+
+/** From 8.0 Update 2 the storage policy service has a fault of its own for this, which is no NoPermission. */
+export function lacksPrivilege(error: unknown): boolean {
+  return isFault(error, "NoPermission") || isFault(error, "PbmFaultNoPermission");
 }

@@ -1,6 +1,7 @@
-/** Storage policies. Reading them needs the privilege StorageProfile.View; without it these throw NoPermission. */
+/** Storage policies. Reading them needs the privilege StorageProfile.View; without it these throw a SecurityError. */
 import type { Client } from "./client.ts";
-import { Fault, isFault } from "./fault.ts";
+import { HttpError, NoAnswerError } from "./errors.ts";
+import { Fault, faultOf, lacksPrivilege } from "./fault.ts";
 import type * as pbm from "./generated/pbm.ts";
 import { gatherer, onePer } from "./reads/gather.ts";
 import { isA } from "./types.ts";
@@ -43,10 +44,20 @@ function entitiesOf({ vmId, diskKeys }: Wanted): pbm.PbmServerObjectRef[] {
   return [{ objectType: "virtualMachine", key: vmId }, ...disks];
 }
 
-/** The privilege to view policies is held on the whole vCenter or not at all. */
-function lacksPrivilege(error: unknown): boolean {
-  return isFault(error, "NoPermission");
+/** Whether the service, which runs apart from the rest of vCenter, is stopped, absent or behind a proxy that bars it. */
+export function isPolicyOutage(error: unknown): boolean {
+  return error instanceof HttpError || error instanceof NoAnswerError;
 }
+
+/** The privilege to view policies is held on the whole vCenter or not at all, unless the refusal names a policy. */
+function concernsAllVms(error: unknown): boolean {
+  const namesPolicy = faultOf(error, "PbmFaultNoPermission")?.missingPrivileges?.some(({ profileId }) => profileId);
+  return isPolicyOutage(error) || (lacksPrivilege(error) && !namesPolicy);
+}
+
+/** How long an outage is given to later callers too, so that each VM does not wait for retries of its own. */
+const OUTAGE_MEMORY_MS = 5 * 60_000;
+const outageOf = onePer((_: Client): { error?: unknown; until: number } => ({ until: 0 }));
 
 const gatheredPolicies = onePer((vc: Client) =>
   gatherer(async (batch: Wanted[]) => {
@@ -67,14 +78,20 @@ const gatheredPolicies = onePer((vc: Client) =>
       }
       return { home: policyOf(vmId), disks };
     };
-  }, lacksPrivilege),
+  }, concernsAllVms),
 );
 
 /** The policies of a VM's home and disks; none on ESXi. Concurrent calls share one request. */
 export async function policiesOf(vc: Client, vmId: string, diskKeys: readonly number[]): Promise<VmPolicies> {
   const about = await vc.about();
   const hasPolicies = about.isVCenter && about.supports("VirtualMachineProfileSpec");
-  return hasPolicies ? gatheredPolicies(vc)({ vmId, diskKeys }) : { disks: new Map() };
+  if (!hasPolicies) return { disks: new Map() };
+  const outage = outageOf(vc);
+  if (Date.now() < outage.until) throw outage.error;
+  return gatheredPolicies(vc)({ vmId, diskKeys }).catch((error: unknown) => {
+    if (isPolicyOutage(error)) Object.assign(outage, { error, until: Date.now() + OUTAGE_MEMORY_MS });
+    throw error;
+  });
 }
 
 /** The policies that a VM or disk can be given. */

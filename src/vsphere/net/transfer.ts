@@ -1,5 +1,6 @@
 /** Streams to and from any URL, such as a web server or a host's NFC endpoint. No vSphere login is ever sent. */
 import { HttpError, SettingsError } from "../errors.ts";
+import { untilAdmitted } from "./throttle.ts";
 import { type HttpRequest, type HttpResponse, Transport } from "./transport.ts";
 import type { Trust } from "./trust.ts";
 
@@ -16,6 +17,11 @@ export function expectSuccess(reply: HttpResponse, method: string, url: URL): Ht
   throw new HttpError(`${method} ${url.origin}${url.pathname} failed with HTTP ${reply.status}.`, reply.status);
 }
 
+/** Whether a request's body is a stream, which cannot be sent twice. */
+export function isOneShot(body: unknown): boolean {
+  return typeof body === "object" && !(body instanceof Uint8Array);
+}
+
 function httpUrl(text: string, base?: URL): URL {
   const url = URL.parse(text, base?.href);
   if (!url || !/^https?:$/.test(url.protocol)) throw new SettingsError("The address is not an http or https URL.");
@@ -30,7 +36,10 @@ async function requestOnce(url: URL, options: TransferOptions): Promise<HttpResp
   }
   const transport = new Transport(url.origin, options, SILENCE_LIMIT_MS);
   try {
-    return await transport.stream(url.pathname + url.search, { ...options, headers });
+    const send = (): Promise<HttpResponse> => transport.stream(url.pathname + url.search, { ...options, headers });
+    if (isOneShot(options.body)) return await send();
+    const withinMs = options.timeoutMs || SILENCE_LIMIT_MS;
+    return await untilAdmitted(send, { host: url.host, withinMs, signal: options.signal });
   } finally {
     void transport.close();
   }

@@ -3,7 +3,7 @@ import type { Readable } from "node:stream";
 import { messageOf, UnsupportedError } from "../errors.ts";
 import { Fault } from "../fault.ts";
 import { deliver } from "../net/retry.ts";
-import { expectSuccess } from "../net/transfer.ts";
+import { expectSuccess, isOneShot } from "../net/transfer.ts";
 import type { HttpRequest, HttpResponse } from "../net/transport.ts";
 import { Watcher } from "../reads/watcher.ts";
 import { restLogin, SESSION_HEADER } from "../rest.ts";
@@ -72,21 +72,20 @@ export class Connection {
     // Logins go to the configured server alone, whatever name it gives itself in the URLs that it hands out.
     const { pathname, search } = new URL(address, link.transport.url);
     const url = Object.assign(new URL(link.transport.url), { pathname, search });
-    const isOneShot = typeof request.body === "object" && !(request.body instanceof Uint8Array);
     let isSpent = false;
 
     const send = async (token: string): Promise<HttpResponse> => {
       if (isSpent)
         throw new Error(`${method} ${pathname} was interrupted, and its content cannot be read twice. Try again.`);
-      isSpent = isOneShot;
+      isSpent = isOneShot(request.body);
       const credential: Record<string, string> =
         login === "rest" ? { [SESSION_HEADER]: token } : { cookie: `vmware_soap_session="${token}"` };
-      const body = typeof request.body === "function" ? await request.body() : request.body;
-      const reply = await link.transport.stream(pathname + search, {
-        ...request,
-        body,
-        headers: { ...request.headers, ...credential },
-      });
+      const stream = async (): Promise<HttpResponse> => {
+        const body = typeof request.body === "function" ? await request.body() : request.body;
+        const headers = { ...request.headers, ...credential };
+        return link.transport.stream(pathname + search, { ...request, body, headers });
+      };
+      const reply = await (isSpent ? stream() : link.untilAdmitted(stream, signal));
       if (reply.status !== 401 || login === "rest") return expectSuccess(reply, method, url);
       reply.body.destroy();
       throw new Fault({ fault: { _type: "NotAuthenticated" } }, `${method} ${pathname}`);

@@ -1,61 +1,41 @@
 /** Writes each request and reply to a file, for `client_debug`. Headers, which carry the logins, are never written. */
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, SettingsError } from "../errors.ts";
+import type { HttpResponse } from "../net/transport.ts";
+import { SESSION_HEADER } from "../rest.ts";
+import { type Format, redactJson, redactSecrets, redactXml } from "./redaction.ts";
+import type { Secrets } from "./secrets.ts";
 import { expandHome, type Settings } from "./settings.ts";
 
-/** Names that hold a secret, and those that hold free-form values in which users put secrets. */
-const SECRET_NAME = new RegExp(
-  [
-    "passw|secret|token|ticket|cookie|session_?id|credential|private_?key|client_?key|key_?data|derivation_?key|licenseKey",
-    "^(value|default_?value|userdata|metadata|scriptText|productId|commandList|ovf_?descriptor|specItemXml)$",
-  ].join("|"),
-  "i",
-);
-const HIDDEN = "(redacted)";
+/** Long enough for the secrets of a whole configuration to arrive in few rounds. */
+const REVISION_DELAY_MS = 500;
 
-/** The path of a lease's or a transfer's address is a ticket. Any other address may hold a login or a signature. */
-function redactUrls(text: string): string {
-  return text.replace(/(https?:\/\/)(?:[^\s/<"]*@)?([^\s/<"?]*)([^\s<"]*)/gi, (_, scheme, host, rest: string) => {
-    const secret = /(?<=^\/(?:(?:ha-)?nfc|cls\/data|rest\/com\/vmware\/cis\/data)\/|\?).*/;
-    return scheme + host + rest.replace(secret, HIDDEN);
-  });
+interface Message {
+  headers?: HttpResponse["headers"] | undefined;
+  body?: string | undefined;
 }
 
-export function redactXml(xml: string): string {
-  // A login's key and a ticket's id are credentials, though other keys and ids are not.
-  const holdsCredential = /<(\w+:)?(loginTime>|\w+TicketResponse)/.test(xml);
-  const hides = (name: string, attributes: string): boolean =>
-    SECRET_NAME.test(name) ||
-    (holdsCredential && /^(key|id)$/.test(name)) ||
-    (name === "returnval" && !/\stype=/.test(attributes));
-  return redactUrls(xml)
-    .replace(/<((?:\w+:)?Assertion)[\s>].*<\/\1>/s, HIDDEN)
-    .replace(/<!\[CDATA\[.*?]]>/gs, HIDDEN)
-    .replace(/(<(?:\w+:)?(\w+)(\s[^>]*)?>)[^<]+(?=<\/(?:\w+:)?\2>)/g, (whole, tag, name, attributes = "") =>
-      hides(name, attributes) ? tag + HIDDEN : whole,
-    )
-    .replace(/session\[[^\]]*]/g, `session[${HIDDEN}]`);
-}
-
-export function redactJson(json: string): string {
-  const hide = (key: string, value: unknown): unknown => {
-    if (typeof value === "string") return key === "" || SECRET_NAME.test(key) ? HIDDEN : redactUrls(value);
-    // On /api, OVF properties and the like are maps with the user's own keys.
-    return /^(properties|credentials?|secrets?)$/.test(key) ? HIDDEN : value;
-  };
-  try {
-    return json && JSON.stringify(JSON.parse(json, hide), undefined, 2);
-  } catch {
-    return `(${json.length} characters that are not JSON)`;
-  }
+/** A reply or a fault may quote the token that a header carries. */
+function tokensIn({ headers = {} }: Message): string[] {
+  const cookies = [headers["set-cookie"] ?? [], headers.cookie ?? []].flat();
+  const values = cookies.map((cookie) => /="?([^";]*)/.exec(cookie)?.[1] ?? "");
+  return [values, headers[SESSION_HEADER] ?? []].flat();
 }
 
 export class DebugLog {
   readonly #directory: string;
+  readonly #secrets: Secrets;
+  readonly #files = new Map<string, Format>();
   #count = 0;
+  #revision: NodeJS.Timeout | undefined;
 
-  constructor({ debugPath, debugPathRun }: Settings) {
+  constructor({ debugPath, debugPathRun, password }: Settings, secrets: Secrets) {
+    this.#secrets = secrets;
+    secrets.add(password);
+    secrets.onNew = (): void => {
+      this.#revision ??= setTimeout(() => this.revise(), REVISION_DELAY_MS).unref();
+    };
     const run = debugPathRun || new Date().toISOString().replaceAll(":", "-");
     this.#directory = join(expandHome(debugPath || "~/.govmomi"), "debug", run);
     try {
@@ -66,18 +46,40 @@ export class DebugLog {
   }
 
   /** Records a request, and returns the function that records its reply. */
-  record(operation: string, format: "xml" | "json", request: string): (reply: string) => void {
+  record(operation: string, format: Format, request: Message): (reply: Message) => void {
+    const title = this.#secrets.areIn(operation) ? "redacted" : operation.replace(/\W+/g, "_").slice(0, 100);
     // One run of Terraform starts the provider several times.
-    const name = `${process.pid}-${String(++this.#count).padStart(4, "0")}-${operation.replace(/\W+/g, "_").slice(0, 100)}`;
-    const write = (kind: string, text: string): void => {
-      const redacted = format === "xml" ? redactXml(text) : redactJson(text);
-      try {
-        writeFileSync(join(this.#directory, `${name}.${kind}.${format}`), redacted, { mode: 0o600 });
-      } catch {
-        // A full disk must not turn a change that succeeded into a failure.
-      }
+    const name = `${process.pid}-${String(++this.#count).padStart(4, "0")}-${title}`;
+    const write = (kind: string, message: Message): void => {
+      for (const token of tokensIn(message)) this.#secrets.add(token);
+      const file = join(this.#directory, `${name}.${kind}.${format}`);
+      const text = (format === "xml" ? redactXml : redactJson)(message.body ?? "");
+      this.#files.set(file, format);
+      quietly(() => writeFileSync(file, redactSecrets(format, text, this.#secrets), { mode: 0o600 }));
     };
     write("request", request);
     return (reply) => write("reply", reply);
+  }
+
+  /** Goes over the files again, since a value may prove secret only once the reply that brought it has been read. */
+  revise(): void {
+    if (!this.#revision) return;
+    clearTimeout(this.#revision);
+    this.#revision = undefined;
+    for (const [file, format] of this.#files) {
+      quietly(() => {
+        const text = readFileSync(file, "utf8");
+        const revised = redactSecrets(format, text, this.#secrets);
+        if (revised !== text) writeFileSync(file, revised);
+      });
+    }
+  }
+}
+
+function quietly(write: () => void): void {
+  try {
+    write();
+  } catch {
+    // A full disk must not turn a change that succeeded into a failure.
   }
 }

@@ -1,6 +1,6 @@
 /** A server whose version is known, and the SOAP login to it. */
 import { NoAnswerError, SettingsError } from "../errors.ts";
-import { isFault } from "../fault.ts";
+import { isFault, lacksPrivilege } from "../fault.ts";
 import type * as vim from "../generated/vim.ts";
 import { rejectGatewayError, retry } from "../net/retry.ts";
 import { type CallOptions, type Endpoint, exchange, type SoapCall } from "../soap.ts";
@@ -80,7 +80,7 @@ export class Session {
         return await this.send({ ...call, token }, endpoint);
       } catch (error) {
         // The side services may report an expired login as a bare SecurityError; the main one tells for sure.
-        if (endpoint !== this.endpoint && isFault(error, "SecurityError") && !isFault(error, "NoPermission")) {
+        if (endpoint !== this.endpoint && isFault(error, "SecurityError") && !lacksPrivilege(error)) {
           await this.send({ method: "CurrentTime", target: SERVICE_INSTANCE, token });
         }
         throw error;
@@ -107,7 +107,8 @@ export class Session {
 
   async #logIn(target: MoRef): Promise<string> {
     const { settings, host } = this.link;
-    const args = { userName: settings.user, password: settings.password };
+    // Otherwise the server uses its own language, also for labels that configurations look up, such as a role's.
+    const args = { userName: settings.user, password: settings.password, locale: "en_US" };
     const { headers } = await exchange(this.link, this.endpoint, { method: "Login", target, args }).catch((error) => {
       throw isFault(error, "InvalidLogin") ? refusedLogin(settings, host) : error;
     });

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { UnsupportedError } from "../errors.ts";
 import { Fault, faultOf, isFault } from "../fault.ts";
 import { DATA, METHODS } from "../generated/table.ts";
-import { redactJson, redactXml } from "../session/debug-log.ts";
+import { redactJson, redactXml } from "../session/redaction.ts";
 import { changesServer } from "../soap.ts";
 import { isA } from "../types.ts";
 import { moRef, typed } from "../values.ts";

@@ -24,6 +24,8 @@ export interface VmNotes {
   awaitedAfterEvent?: number | undefined;
   /** The disks' format flags are what was asked for, not what the server had. */
   formatsRecorded?: true | undefined;
+  /** The storage policy service did not answer, so an empty `storage_policy_id` may not be the truth. */
+  policiesUnread?: true | undefined;
   declaresDisks?: true | undefined;
   declaresNics?: true | undefined;
   declaresAnnotation?: true | undefined;

@@ -13,7 +13,7 @@ import { observeProtection } from "../plan/protection.ts";
 import { takeOver } from "./import.ts";
 import { locate } from "./locate.ts";
 import type { Reading } from "./reading.ts";
-import { policiesOfVm, readingOf, usesPolicies } from "./reading.ts";
+import { observePolicies, readingOf } from "./reading.ts";
 
 export async function readVm(stored: VmState, context: Context): Promise<(ObservedVm & { id?: string }) | undefined> {
   const reading = await readingOf(stored, context);
@@ -46,11 +46,12 @@ async function observe(
   vm: LiveVm,
   stored: VmValues,
   reading: Reading | undefined,
-  { vc }: Context,
+  context: Context,
 ): Promise<ObservedVm> {
+  const { vc } = context;
   const { config, ref, guest } = vm;
   const server = await vc.about();
-  const policies = usesPolicies(stored) ? (reading?.policies ?? policiesOfVm(vc, vm)) : undefined;
+  const policies = observePolicies(vm, stored, reading, context);
   const observer = { vc, server, policies };
   const observed = await Promise.all([
     readLabels(vc, ref, stored, vm.customValue, reading?.tags),

@@ -1,10 +1,12 @@
+import { messageOf } from "../../../vsphere/errors.ts";
 import { type Client, moRef } from "../../../vsphere/index.ts";
-import type { VmPolicies } from "../../../vsphere/policies.ts";
+import { isPolicyOutage, type VmPolicies } from "../../../vsphere/policies.ts";
 import { liveDisks } from "../../../vsphere/vm/disks.ts";
 import type { LiveVm } from "../../../vsphere/vm/live-vm.ts";
 import { readLiveVm } from "../../../vsphere/vm/live-vm.ts";
 import type { Context } from "../../define.ts";
 import { usesTags, visibleTags } from "../../inventory/tags-and-attributes.ts";
+import { notesOf } from "../edit/notes.ts";
 import { readPolicies } from "../edit/storage-policy.ts";
 import type { VmValues } from "../fields.ts";
 import { ReadAhead } from "./read-ahead.ts";
@@ -17,12 +19,40 @@ export interface Reading {
   policies: Promise<VmPolicies | undefined> | undefined;
 }
 
-/** A VM with no policy is not asked about one again, except when it or one of its disks is read for the first time. */
-export function usesPolicies({ storage_policy_id: home, disk, vmx_path: path }: VmValues): boolean {
-  return !path || Boolean(home) || disk.some((it) => it.storage_policy_id || !it.key);
+function hasPolicy({ storage_policy_id: home, disk }: VmValues): boolean {
+  return Boolean(home) || disk.some((it) => it.storage_policy_id);
 }
 
-export function policiesOfVm(vc: Client, { ref, config }: LiveVm): Promise<VmPolicies | undefined> {
+/** A VM with no policy is not asked about one again, except when it or one of its disks is read for the first time. */
+function usesPolicies(stored: VmValues): boolean {
+  return !stored.vmx_path || hasPolicy(stored) || stored.disk.some((it) => !it.key);
+}
+
+/** Undefined keeps the stored policies. After an outage the VM is asked about until there is an answer. */
+export async function observePolicies(
+  vm: LiveVm,
+  stored: VmValues,
+  reading: Reading | undefined,
+  context: Context,
+): Promise<VmPolicies | undefined> {
+  const notes = notesOf(context);
+  if (!usesPolicies(stored) && !notes.policiesUnread) return undefined;
+  try {
+    const policies = await (reading?.policies ?? policiesOfVm(context.vc, vm));
+    notes.policiesUnread = undefined;
+    return policies;
+  } catch (error) {
+    if (!isPolicyOutage(error)) throw error;
+    notes.policiesUnread = true;
+    const summary = `The storage policies of ${JSON.stringify(vm.config.name)} cannot be read`;
+    const detail = `${messageOf(error)}\n\nState keeps what it had, and the next refresh asks again. Check vCenter's storage policy service (vmware-sps).`;
+    if (hasPolicy(stored) || (stored.imported && !stored.vmx_path)) context.report.warn(summary, detail);
+    else context.log("warn", `${summary}. ${detail}`);
+    return undefined;
+  }
+}
+
+function policiesOfVm(vc: Client, { ref, config }: LiveVm): Promise<VmPolicies | undefined> {
   return readPolicies(
     vc,
     ref.value,
