@@ -103,7 +103,7 @@ func (s *Server) addControls() {
 	Control(s, "files", func(datastore string) any {
 		names := []string{}
 		Check(fs.WalkDir(os.DirFS(s.DatastoreNamed(datastore).Summary.Url), ".", func(name string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() {
+			if err == nil && entry.Type().IsRegular() {
 				names = append(names, name)
 			}
 			return err

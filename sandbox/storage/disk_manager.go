@@ -11,6 +11,7 @@ import (
 
 // DiskManagerDomain follows the API reference of VirtualDiskManager.
 func DiskManagerDomain(s *core.Server) {
+	vsanDomain(s)
 	locate := func(name string, datacenter *core.Ref) diskfile.Location {
 		if datacenter == nil && !s.ESX {
 			core.RefuseArgument("datacenter")
@@ -23,6 +24,7 @@ func DiskManagerDomain(s *core.Server) {
 		return l, diskfile.ReadDisk(s, l)
 	}
 	create := func(l diskfile.Location, disk diskfile.Disk, force bool) any {
+		l.MustHoldFile()
 		l.Dir().MustExist()
 		if !force {
 			l.MustBeFree()

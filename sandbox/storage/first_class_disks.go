@@ -6,6 +6,7 @@ import (
 
 	"holdfast/sandbox/core"
 	"holdfast/sandbox/vms"
+	"holdfast/sandbox/vms/diskfile"
 	"holdfast/sandbox/vms/machine"
 )
 
@@ -19,7 +20,8 @@ func FirstClassDiskDomain(s *core.Server) {
 	}
 	core.HandleTask(s, "", func(c *core.Call, req *types.AttachDisk_Task) any {
 		query := &types.RetrieveVStorageObject{Id: req.DiskId, Datastore: req.Datastore}
-		config := core.Unwrap(s.Map.VStorageObjectManager().RetrieveVStorageObject(c.Ctx, query)).(*types.RetrieveVStorageObjectResponse).Returnval.Config
+		retrieve := func() any { return core.Unwrap(s.Map.VStorageObjectManager().RetrieveVStorageObject(c.Ctx, query)) }
+		config := diskfile.AsPlainDirectories(s, retrieve).(*types.RetrieveVStorageObjectResponse).Returnval.Config
 		devices := object.VirtualDeviceList(core.DeepCopy(c.VM().Config.Hardware.Device))
 		controller, ok := devices.FindByKey(req.ControllerKey).(types.BaseVirtualController)
 		if !ok {

@@ -68,7 +68,7 @@ func birth(s *core.Server, folder core.Ref, name string, home diskfile.Location,
 	e := newEdit(s, vm)
 	if fault := core.Attempt(func() { shape(e) }); fault != nil {
 		Unregister(s, vm)
-		_ = os.Remove(home.Dir().Local())
+		home.Dir().RemoveIfEmpty()
 		panic(fault)
 	}
 	core.Check(os.WriteFile(home.Local(), nil, 0o600))
@@ -85,11 +85,21 @@ func Create(s *core.Server, folder, pool core.Ref, host *core.Ref, spec *types.V
 		core.Refuse(&types.InvalidVmConfig{Property: "configSpec.files.vmPathName"}, "Invalid virtual machine configuration: it needs a datastore.")
 	}
 	pool = s.Exact(pool)
-	return birth(s, folder, spec.Name, diskfile.Locate(s, spec.Files.VmPathName), &pool, chooseHost(s, pool, host, nil), func(e *edit) {
+	return birth(s, folder, spec.Name, requestedHome(s, spec.Files.VmPathName), &pool, chooseHost(s, pool, host, nil), func(e *edit) {
 		e.setHardware(spec.Version, core.HardwareNumber(s.DefaultHardware()))
 		e.config.GuestId, e.config.SwapPlacement = "otherGuest", "inherit"
 		e.apply(spec, sent)
 	})
+}
+
+// requestedHome passes over a vSAN directory that is given by its name, and makes another (vmware-tanzu/vm-operator#1080).
+func requestedHome(s *core.Server, name string) diskfile.Location {
+	home := diskfile.Locate(s, name)
+	top, rest, _ := strings.Cut(home.Path, "/")
+	if diskfile.HasNamespaces(home.Datastore) && top != "" && !strings.Contains(name, strings.Split(home.Reported(), "/")[0]) {
+		return diskfile.Location{Datastore: home.Datastore}.Free(top, "", nil).Join(rest)
+	}
+	return home
 }
 
 // Clone follows VirtualMachineCloneSpec: the copy keeps everything but the source's identity.

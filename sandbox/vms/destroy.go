@@ -28,9 +28,7 @@ func DestroyDomain(s *core.Server) {
 		for _, name := range homeFiles(home) {
 			core.Check(os.Remove(home.Join(name).Local()))
 		}
-		if home.Path != "" {
-			_ = os.Remove(home.Local()) // a detached disk keeps the directory
-		}
+		home.RemoveIfEmpty() // a detached disk keeps the directory
 		return nil
 	})
 }
@@ -45,7 +43,7 @@ func deleteUnlessNeeded(s *core.Server, l diskfile.Location) {
 		l.RemoveDisk()
 		delete(deltas.In(s), l.String())
 		if l.Dir().Path != "" && homeFiles(l.Dir()) == nil && stemOf(l) == path.Base(l.Dir().Path) {
-			_ = os.Remove(l.Dir().Local()) // the VM's directory on another datastore, if now empty
+			l.Dir().RemoveIfEmpty() // the VM's directory on another datastore
 		}
 	}
 }

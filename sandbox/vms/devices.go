@@ -165,10 +165,10 @@ func (e *edit) prepare(change deviceChange, old types.BaseVirtualDevice) {
 		e.prepareCard(change, device.GetVirtualEthernetCard())
 		e.connect(change.Device)
 	case *types.VirtualCdrom:
-		if iso, ok := device.Backing.(*types.VirtualCdromIsoBackingInfo); ok {
-			iso.Datastore = &diskfile.Locate(e.Server, iso.FileName).Datastore.Self
-		}
+		e.locateFile(device.Backing)
 		e.connect(device)
+	case *types.VirtualSerialPort:
+		e.locateFile(device.Backing)
 	case types.BaseVirtualSCSIController:
 		device.GetVirtualSCSIController().ScsiCtlrUnitNumber = 7
 	case *types.VirtualWDT, *types.VirtualPrecisionClock:

@@ -59,6 +59,7 @@ func (e *edit) createDisk(change deviceChange, disk *types.VirtualDisk) {
 	if l.Path == "" {
 		l = e.newDiskLocation(l.Datastore, e.config.Name)
 	}
+	l.MustHoldFile()
 	l.MustBeFree()
 	e.placeDisk(backing, l, diskfile.FormatOf(backing))
 	backing.Uuid = diskfile.NewDiskUUID(e.Server, l)

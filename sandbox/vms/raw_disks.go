@@ -39,7 +39,7 @@ func (e *edit) addRawDisk(change deviceChange, disk *types.VirtualDisk, raw *dis
 	if creates == (raw.CompatibilityMode == "") {
 		change.refuse("a new mapping needs a compatibility mode, and an existing one takes none")
 	}
-	if strings.HasPrefix(l.Datastore.Summary.Type, "NFS") {
+	if !diskfile.IsBlockStorage(l.Datastore) {
 		change.refuse("a mapping file needs VMFS")
 	}
 	if creates {

@@ -58,7 +58,7 @@ func Relocate(s *core.Server, vm *core.VM, spec *types.VirtualMachineRelocateSpe
 		s.Move(vm, *spec.Folder)
 	}
 	e.commit()
-	_ = os.Remove(old.Local()) // only if it is empty
+	old.RemoveIfEmpty()
 	machine.Post(s, vm, &types.VmRelocatedEvent{})
 }
 

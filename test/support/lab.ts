@@ -1,5 +1,6 @@
 // A sandbox with the ids that a VM's configuration needs, a second login for outside changes, and the server's view.
 import { Client, moRef } from "../../src/vsphere/index.ts";
+import { withNamedPaths } from "./machines.ts";
 import { startSandbox } from "./sandbox.ts";
 
 export const MARK = "holdfast.unfinished";
@@ -34,7 +35,7 @@ export async function startLab({ leaseSeconds, ...options } = {}) {
     /** The VM as the server has it, read without Holdfast's client. */
     async inspect(nameOrMoid) {
       const vm = await (/^vm-\d+$/.test(nameOrMoid) ? sandbox.object(nameOrMoid) : sandbox.vm(nameOrMoid));
-      return vm && summarize(vm);
+      return vm && summarize(await withNamedPaths(sandbox, vm));
     },
 
     async moids() {
@@ -48,15 +49,18 @@ export async function startLab({ leaseSeconds, ...options } = {}) {
       return [...(await on("LocalDS_0")), ...(await on("LocalDS_1"))].filter((file) => /(?<!-flat)\.vmdk$/.test(file));
     },
 
-    /** Makes a disk of 1 GiB that belongs to no VM. */
-    async makeDisk(path) {
+    /** Makes a disk of 1 GiB that belongs to no VM. vSAN has no files at its root, so there it goes into `volumes`. */
+    async makeDisk(path, datastore = "LocalDS_0") {
       const spec = {
         _type: "FileBackedVirtualDiskSpec",
         diskType: "thin",
         adapterType: "lsiLogic",
         capacityKb: 2 ** 20,
       };
-      const name = `[LocalDS_0] ${path}`;
+      const isVsan = (await sandbox.object((await find(`/DC0/datastore/${datastore}`)).value)).summary.type === "vsan";
+      const name = `[${datastore}] ${isVsan && !path.includes("/") ? "volumes/" : ""}${path}`;
+      const directory = { name: name.replace(/\/[^/]*$/, ""), datacenter, createParentDirectories: true };
+      if (name.includes("/")) await other.call("MakeDirectory", content.fileManager, directory);
       await other.task("CreateVirtualDisk_Task", content.virtualDiskManager, { name, datacenter, spec });
       return name;
     },
@@ -135,8 +139,8 @@ function summarize({ self, config, runtime, guest }) {
     datastore: /^\[(.*?)]/.exec(config.files.vmPathName)[1],
     disks: devices
       .filter(({ _typeName }) => _typeName === "VirtualDisk")
-      .map(({ key, controllerKey, unitNumber: unit, capacityInKB, backing: { uuid, fileName: file } }) => {
-        return { key, controllerKey, unit, size: capacityInKB / 2 ** 20, uuid, file };
+      .map(({ key, controllerKey, unitNumber: unit, capacityInKB, backing: { uuid, fileName: file, reported } }) => {
+        return { key, controllerKey, unit, size: capacityInKB / 2 ** 20, uuid, file, reported: reported ?? file };
       }),
     nics: devices
       .filter(({ macAddress }) => macAddress)

@@ -49,13 +49,25 @@ export async function moidOf(sandbox, path) {
   return (await sandbox.govc("object.collect", "-o", "-json", path, "name").then(JSON.parse)).self.value;
 }
 
+/** Gives vSAN directories by name, as listings of files do. A backing keeps the server's spelling in `reported`. */
+export async function withNamedPaths(sandbox, vm) {
+  const named = (path) => (/] [0-9a-f-]{36}\//.test(path) ? sandbox.control("namedPath", path) : path);
+  for (const device of vm.config?.hardware.device ?? []) {
+    for (let { backing } = device; backing?.fileName; backing = backing.parent) {
+      const fileName = await named(backing.fileName);
+      if (fileName !== backing.fileName) Object.assign(backing, { fileName, reported: backing.fileName });
+    }
+  }
+  return vm;
+}
+
 const BUSES = { scsi: /SCSI|Logic/, sata: /AHCI/, nvme: /NVME/, ide: /IDE/ };
 
 /** A VM as the sandbox has it, with its devices in a form that is short to compare. Undefined if there is none. */
 export async function inspect(sandbox, name) {
   const vm = await sandbox.vm(escapeName(name));
   if (!vm) return undefined;
-  const all = vm.config.hardware.device;
+  const all = (await withNamedPaths(sandbox, vm)).config.hardware.device;
   const devices = (type) => all.filter(({ _typeName }) => type.test(_typeName));
   const slotOf = ({ controllerKey, unitNumber }) => {
     const { _typeName, busNumber } = all.find(({ key }) => key === controllerKey);

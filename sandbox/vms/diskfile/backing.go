@@ -39,12 +39,17 @@ func SetFormat(backing *FlatBacking, f Format) {
 	}
 }
 
-// FormatOn corrects a request silently: NFS without hardware acceleration has only thin disks.
+// FormatOn corrects a request silently: NFS without hardware acceleration has only thin disks, and so has vSAN under
+// its default storage policy, which reserves no space (the 8.0 recording in pyvmomi's tests).
 func FormatOn(datastore *simulator.Datastore, wanted Format) Format {
-	if strings.HasPrefix(datastore.Summary.Type, "NFS") {
+	if !IsBlockStorage(datastore) {
 		return Thin
 	}
 	return wanted
+}
+
+func IsBlockStorage(datastore *simulator.Datastore) bool {
+	return !strings.HasPrefix(datastore.Summary.Type, "NFS") && datastore.Summary.Type != "vsan"
 }
 
 // BaseOf is the backing at the root of a chain of deltas. It alone has the disk's format.

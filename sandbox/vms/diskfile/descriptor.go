@@ -94,5 +94,5 @@ func CheckUnlocked(s *core.Server, l Location, self *core.VM) {
 }
 
 func NewDiskUUID(s *core.Server, l Location) string {
-	return s.NewUUID(s.DatacenterOf(l.Datastore.Self).Self.String() + l.String())
+	return s.NewUUID(s.DatacenterOf(l.Datastore.Self).Self.String() + l.Named())
 }

@@ -15,7 +15,7 @@ import (
 	"holdfast/sandbox/core"
 )
 
-// Location is a parsed "[datastore] path".
+// Location is a parsed "[datastore] path". On vSAN, Path has the directory's name and not its UUID.
 type Location struct {
 	Datastore *simulator.Datastore
 	Path      string
@@ -26,10 +26,13 @@ func Locate(s *core.Server, name string) Location {
 	if !parsed.FromString(name) {
 		core.Refuse(&types.InvalidDatastorePath{DatastorePath: name}, "Invalid datastore path '%s'.", name)
 	}
-	return Location{s.DatastoreNamed(parsed.Datastore), path.Clean("/" + parsed.Path)[1:]}
+	return Location{s.DatastoreNamed(parsed.Datastore), path.Clean("/" + parsed.Path)[1:]}.byName()
 }
 
-func (l Location) String() string { return "[" + l.Datastore.Name + "] " + l.Path }
+func (l Location) String() string { return "[" + l.Datastore.Name + "] " + l.Reported() }
+
+// Named is String, with a vSAN directory's name in place of its UUID.
+func (l Location) Named() string { return "[" + l.Datastore.Name + "] " + l.Path }
 
 func (l Location) Local() string { return filepath.Join(l.Datastore.Summary.Url, l.Path) }
 
@@ -55,13 +58,13 @@ func (l Location) Free(stem, extension string, planned map[string]bool) Location
 
 func (l Location) MustExist() {
 	if !l.Exists() {
-		core.Refuse(&types.FileNotFound{FileFault: types.FileFault{File: l.String()}}, "File %s was not found", l)
+		core.Refuse(&types.FileNotFound{FileFault: types.FileFault{File: l.Named()}}, "File %s was not found", l.Named())
 	}
 }
 
 func (l Location) MustBeFree() {
 	if l.Exists() {
-		core.Refuse(&types.FileAlreadyExists{FileFault: types.FileFault{File: l.String()}}, "Cannot complete the operation because the file or folder %s already exists", l)
+		core.Refuse(&types.FileAlreadyExists{FileFault: types.FileFault{File: l.Named()}}, "Cannot complete the operation because the file or folder %s already exists", l.Named())
 	}
 }
 
