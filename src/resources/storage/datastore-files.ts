@@ -5,6 +5,7 @@ import { blaming } from "../../schema/diagnostics.ts";
 import type { SomeFileInfo, SomeFileQuery } from "../../vsphere/generated/vim.ts";
 import { type Client, isFault, type MoRef, moRef, onePer, type Properties } from "../../vsphere/index.ts";
 import { datacenterOf } from "../../vsphere/inventory.ts";
+import { compareFiles, hasNamespaces } from "../../vsphere/vm/datastore-paths.ts";
 import { findDatacenter } from "../inventory/datacenter.ts";
 import { lookUp, propertiesOf } from "../shared/lookup.ts";
 import { DATASTORE } from "./datastore-lookup.ts";
@@ -97,13 +98,29 @@ export async function hasDirectory(vc: Client, { path, browser, directory }: Dat
   }
 }
 
+/** Whether an edit of a stored file's path leaves it the same file. It throws if that cannot be told. */
+export async function isRespelling(vc: Client, datastoreId: string, stored: string, edited: string): Promise<boolean> {
+  const likeness = await compareFiles(vc, datastoreId, plainPath(stored), plainPath(edited));
+  if (likeness !== "in doubt") return likeness === "same";
+  const file = await fileOn(vc, datastoreId, edited);
+  if (!file || !(await hasDirectory(vc, file))) return false;
+  throw new Error(`The server does not say whether ${edited} is ${stored} by another name. Keep the path as it was.`);
+}
+
 /** Requests that make the same directory at once fail, so they take turns. */
 const turns = onePer((_: Client) => ({ last: Promise.resolve() }));
 
-export async function makeDirectoryOf(vc: Client, { path, directory, datacenter }: DatastoreFile): Promise<void> {
-  if (!path.includes("/")) return;
+export async function makeDirectoryOf(vc: Client, file: DatastoreFile): Promise<void> {
+  const [top, ...rest] = file.path.split("/");
+  // A namespace is no ordinary parent directory, so it is made by itself.
+  if (rest.length > 1 && (await hasNamespaces(vc, file.datastore.value)))
+    await makeDirectory(vc, `${file.root} ${top}`, file.datacenter);
+  if (rest.length > 0) await makeDirectory(vc, file.directory, file.datacenter);
+}
+
+async function makeDirectory(vc: Client, name: string, datacenter: MoRef): Promise<void> {
   const { fileManager = moRef("FileManager", "FileManager") } = (await vc.about()).content;
-  const args = { name: directory, datacenter, createParentDirectories: true };
+  const args = { name, datacenter, createParentDirectories: true };
   const making = turns(vc).last.then(() => vc.call("MakeDirectory", fileManager, args, { repeatable: true }));
   turns(vc).last = making.catch(() => undefined);
   await making.catch((error: unknown) => {

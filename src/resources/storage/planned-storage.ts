@@ -1,6 +1,7 @@
 /** What this run's plans have decided about datastores and disk files, for the plans that depend on them. */
 import { isKnown, type Unknown } from "../../schema/value.ts";
 import { type Client, onePer } from "../../vsphere/index.ts";
+import { compareFiles, mayBeAliases } from "../../vsphere/vm/datastore-paths.ts";
 import { sameName } from "../shared/placement.ts";
 import { plainPath } from "./datastore-files.ts";
 
@@ -34,8 +35,14 @@ export function joinsCluster(vc: Client, podId: string): boolean {
   return joinedClusters(vc).has(podId);
 }
 
-export function fateOfDisk(vc: Client, datastoreId: string, path: string): DiskFate | undefined {
-  return diskFates(vc).get(`${datastoreId} ${plainPath(path)}`);
+export async function fateOfDisk(vc: Client, datastoreId: string, path: string): Promise<DiskFate | undefined> {
+  const [fates, prefix, wanted] = [diskFates(vc), `${datastoreId} `, plainPath(path)];
+  if (fates.has(prefix + wanted)) return fates.get(prefix + wanted);
+  for (const [key, fate] of fates) {
+    const noted = key.startsWith(prefix) ? key.slice(prefix.length) : "";
+    if (mayBeAliases(noted, wanted) && (await compareFiles(vc, datastoreId, noted, wanted)) === "same") return fate;
+  }
+  return undefined;
 }
 
 export function noteDiskFate(vc: Client, datastoreId: string, path: string, fate: DiskFate): void {

@@ -33,8 +33,8 @@ export function splitDatastorePath(fileName: string): { datastore: string; path:
   return { datastore, path };
 }
 
-/** In slot order. */
-export function liveDisks({ hardware, files }: vim.VirtualMachineConfigInfo): LiveDisk[] {
+/** In slot order. `namesakes` are those of a `LiveVm`. */
+export function liveDisks({ hardware, files }: vim.VirtualMachineConfigInfo, namesakes: string[] = []): LiveDisk[] {
   const devices = hardware.device ?? [];
   const directory = posix.dirname(splitDatastorePath(files.vmPathName ?? "").path);
   const disks = devices.flatMap((device): LiveDisk[] => {
@@ -61,7 +61,7 @@ export function liveDisks({ hardware, files }: vim.VirtualMachineConfigInfo): Li
         path,
         basePath: splitDatastorePath(baseBacking(backing).fileName ?? "").path,
         firstClass: Boolean(disk.vDiskId?.id),
-        inVmDirectory: posix.dirname(path) === directory,
+        inVmDirectory: [directory, ...namesakes].includes(posix.dirname(path)),
       },
     ];
   });
@@ -80,6 +80,7 @@ export function isStray(path: string, vmxPath: string, vmName: string): boolean 
   return directory !== home && directory !== vmName && directory.replace(/_\d+$/, "") !== vmName;
 }
 
+/** Whether two paths are spelled alike. Only `compareFiles` can tell that they are not one file. */
 export function sameDatastorePath(a: string, b: string): boolean {
   return a.replace(/^\/+/, "") === b.replace(/^\/+/, "");
 }

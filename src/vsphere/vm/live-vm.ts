@@ -1,7 +1,9 @@
+import { posix } from "node:path";
 import type * as vim from "../generated/vim.ts";
 import { type Client, type MoRef, moRef } from "../index.ts";
 import { GUEST_PATHS, type Guest } from "./addresses.ts";
-import { liveDisks, splitDatastorePath } from "./disks.ts";
+import { liesUnderId, reportedPath } from "./datastore-paths.ts";
+import { type LiveDisk, liveDisks, splitDatastorePath } from "./disks.ts";
 import { type Datastore, datastoreById } from "./placement.ts";
 
 export type PowerState = "on" | "off" | "suspended";
@@ -18,6 +20,8 @@ export interface LiveVm {
   pool: MoRef | undefined;
   host: MoRef | undefined;
   home: Datastore;
+  /** Its directories on other datastores than its home's, where their paths do not show that they have its name. */
+  namesakes: string[];
   networks: MoRef[];
   snapshot: MoRef | undefined;
   customValue: vim.SomeCustomFieldValue[] | undefined;
@@ -57,6 +61,7 @@ export async function readLiveVm(vc: Client, moid: string): Promise<LiveVm | und
   if (!found) return undefined;
   const { config } = found;
   if (!config) throw new NoConfigurationError(moid, found["runtime.connectionState"]);
+  const home = await homeOf(vc, config, found.datastore ?? []);
   return {
     ref: moRef("VirtualMachine", moid),
     config,
@@ -65,7 +70,8 @@ export async function readLiveVm(vc: Client, moid: string): Promise<LiveVm | und
     folder: found.parent?.type === "Folder" ? found.parent : undefined,
     pool: found.resourcePool,
     host: found["runtime.host"],
-    home: await homeOf(vc, config, found.datastore ?? []),
+    home,
+    namesakes: await namesakesOf(vc, config, home),
     networks: found.network ?? [],
     snapshot: found["snapshot.currentSnapshot"],
     customValue: found.customValue,
@@ -77,6 +83,26 @@ export async function rereadLiveVm(vc: Client, ref: MoRef): Promise<LiveVm> {
   const machine = await readLiveVm(vc, ref.value);
   if (!machine) throw new Error(`The VM ${ref.value} was deleted meanwhile.`);
   return machine;
+}
+
+export function disksOf({ config, namesakes }: LiveVm): LiveDisk[] {
+  return liveDisks(config, namesakes);
+}
+
+/** The server names such a directory after the VM as it was called then, and adds a number if that is taken. */
+async function namesakesOf(vc: Client, config: vim.VirtualMachineConfigInfo, home: Datastore): Promise<string[]> {
+  const vmx = splitDatastorePath(config.files.vmPathName ?? "").path;
+  const names = new Set([config.name, `${config.name}_1`, posix.parse(vmx).name]);
+  const asking = liveDisks(config).map(async ({ path, firstClass, backing: { datastore } }): Promise<string[]> => {
+    if (firstClass || !datastore || datastore.value === home.ref.value) return [];
+    const directory = posix.dirname(path);
+    // Beside a home that has an id, the configuration file is all that recalls a former name.
+    if (!liesUnderId(path)) return liesUnderId(vmx) && directory === posix.parse(vmx).name ? [directory] : [];
+    for (const name of names)
+      if ((await reportedPath(vc, datastore.value, `${name}/`)) === `${directory}/`) return [directory];
+    return [];
+  });
+  return (await Promise.all(asking)).flat();
 }
 
 /** The configuration file names its datastore but gives no id. A disk beside it usually does. */

@@ -1,3 +1,4 @@
+import type { DatastoreCapability } from "../generated/vim.ts";
 import { type Client, type MoRef, moRef } from "../index.ts";
 import { datacenterOf, unescapeName } from "../inventory.ts";
 
@@ -23,9 +24,27 @@ export function datastoreById(vc: Client, id: string): Promise<Datastore | undef
   });
 }
 
-export async function isThinOnly(vc: Client, id: string): Promise<boolean> {
-  const found = await vc.shared(`formats:${id}`, () => vc.read("Datastore", id, ["summary.type", "capability"]));
-  return Boolean(found?.["summary.type"]?.startsWith("NFS") && !found.capability?.perFileThinProvisioningSupported);
+interface DatastoreTraits {
+  /** Such as "VMFS", "NFS41" or "vsan". */
+  type: string;
+  url: string | undefined;
+  capability: DatastoreCapability | undefined;
+}
+
+export function traitsOf(vc: Client, id: string): Promise<DatastoreTraits | undefined> {
+  return vc.layout(`traits:${id}`, async () => {
+    const paths = ["summary.type", "summary.url", "capability"] as const;
+    const found = await vc.read("Datastore", id, paths, { tolerateForbidden: true });
+    return found && { type: found["summary.type"] ?? "", url: found["summary.url"], capability: found.capability };
+  });
+}
+
+/** Why the datastore takes no notice of the format that a disk asks for, if it takes none. */
+export async function whyFormatIsFixed(vc: Client, id: string): Promise<string | undefined> {
+  const { type = "", capability } = (await traitsOf(vc, id)) ?? {};
+  if (type.startsWith("vsan")) return "On vSAN, the space that the storage policy reserves decides the format.";
+  const isThinOnly = type.startsWith("NFS") && capability?.perFileThinProvisioningSupported === false;
+  return isThinOnly ? "Its NFS datastore holds only thin disks." : undefined;
 }
 
 export function poolById(vc: Client, id: string): Promise<Pool | undefined> {

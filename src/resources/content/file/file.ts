@@ -1,5 +1,5 @@
 import { openBytes } from "../../../ovf/index.ts";
-import { ArgumentError, blaming, quoteAll } from "../../../schema/diagnostics.ts";
+import { ArgumentError, blaming } from "../../../schema/diagnostics.ts";
 import { type Client, OutcomeUnknownError, sameRef } from "../../../vsphere/index.ts";
 import { pathOf } from "../../../vsphere/inventory.ts";
 import { type Context, resource } from "../../define.ts";
@@ -8,7 +8,7 @@ import { alreadyExists, createOnce } from "../../shared/creation.ts";
 import { jsonImport } from "../../shared/import-id.ts";
 import { privileges } from "../../shared/privileges.ts";
 import { type DatastoreFile, makeDirectoryOf } from "../../storage/datastore-files.ts";
-import { attachmentsOf } from "../../storage/disks/files.ts";
+import { refuseIfAttached } from "../../storage/disks/files.ts";
 import { httpDownload } from "../download.ts";
 import { noteContent } from "../source-identity.ts";
 import { dropSuccessor, requireSuccessor } from "../successor.ts";
@@ -27,11 +27,6 @@ function locateStored(vc: Client, it: File): Promise<DatastoreFile | undefined> 
     if (isUnknownName(error) && it.datastore_id) return undefined;
     throw error;
   });
-}
-
-async function refuseIfAttached(vc: Client, file: DatastoreFile): Promise<void> {
-  const users = isDisk(file.path) ? (await attachmentsOf(vc, file)).map(({ vmName }) => vmName) : [];
-  if (users.length > 0) throw new Error(`${file.name} is attached to ${quoteAll(users)}. Detach it first.`);
 }
 
 async function place(it: File, to: DatastoreFile, context: Context): Promise<void> {
@@ -103,7 +98,7 @@ export const file = resource({
     const to = await locate(vc, destinationOf(it, prior));
     if (!sameRef(from.datastore, to.datastore) || from.path !== to.path) {
       if (await exists(vc, to)) throw new ArgumentError("destination_file", `${to.name} exists. Choose another path.`);
-      await refuseIfAttached(vc, from);
+      if (isDisk(from.path)) await refuseIfAttached(vc, from);
       if (it.create_directories) await makeDirectoryOf(vc, to);
       await moveFile(from, to, context);
     }
@@ -112,7 +107,7 @@ export const file = resource({
   async delete(it, context) {
     const found = await locateStored(context.vc, it);
     if (!found) return;
-    await refuseIfAttached(context.vc, found);
+    if (isDisk(found.path)) await refuseIfAttached(context.vc, found);
     await requireSuccessor(context, (source: FileSource) => checkSource(source, context));
     await deleteFile(context, found);
   },

@@ -1,11 +1,13 @@
 /** Decides whether an edit replaces a file, and checks what the new one needs. */
 import type { Plan } from "../../../schema/definition.ts";
+import { ArgumentError, blaming } from "../../../schema/diagnostics.ts";
 import { isKnown, isWhollyKnown, UNKNOWN } from "../../../schema/value.ts";
-import { sameRef } from "../../../vsphere/index.ts";
+import { type Client, sameRef } from "../../../vsphere/index.ts";
+import { compareFiles, mayBeAliases, rootProblem } from "../../../vsphere/vm/datastore-paths.ts";
 import type { Context } from "../../define.ts";
 import { checkNeeds, free } from "../../shared/needs.ts";
 import { isPlanned, willExist } from "../../shared/planned.ts";
-import { type DatastoreFile, hasDirectory, plainPath } from "../../storage/datastore-files.ts";
+import { type DatastoreFile, hasDirectory, isRespelling, plainPath } from "../../storage/datastore-files.ts";
 import { compareSources, hasNewContent, type Origin } from "../source-identity.ts";
 import { checkReadable, noteSuccessor } from "../successor.ts";
 import type { File, fields } from "./fields.ts";
@@ -53,15 +55,18 @@ async function compareCopies(
   after: CopySource,
   context: Context,
 ): ReturnType<typeof compareSources> {
-  if (plainPath(before.path) !== plainPath(after.path)) return "different";
-  if (before.datastore === after.datastore && before.datacenter === after.datacenter) return "same";
+  const [from, to] = [plainPath(before.path), plainPath(after.path)];
+  if (from !== to && !mayBeAliases(from, to)) return "different";
+  if (from === to && before.datastore === after.datastore && before.datacenter === after.datacenter) return "same";
   if (context.offline) return "in doubt";
   const [was, is] = await Promise.allSettled([before, after].map((source) => locateSource(context.vc, source)));
   for (const it of [was, is]) if (it?.status === "rejected" && !isUnknownName(it.reason)) throw it.reason;
   if (is?.status !== "fulfilled") return isAwaited(is?.reason, after, context) ? "in doubt" : "different";
   // The old name is gone, as after a rename.
   if (was?.status !== "fulfilled") return "in doubt";
-  return sameRef(was.value.datastore, is.value.datastore) ? "same" : "different";
+  return sameRef(was.value.datastore, is.value.datastore)
+    ? compareFiles(context.vc, is.value.datastore.value, from, to)
+    : "different";
 }
 
 async function compare(
@@ -95,6 +100,13 @@ async function spareFile({ planned, replace }: FilePlan, prior: File, context: C
   }
 }
 
+async function keepSpelling({ planned, offline }: FilePlan, prior: File, { vc }: Context): Promise<void> {
+  const { destination_file: path, datastore } = planned;
+  if (offline || !isKnown(path) || !prior.datastore_id || datastore !== prior.datastore) return;
+  if (await blaming("destination_file", isRespelling(vc, prior.datastore_id, prior.destination_file, path)))
+    planned.destination_file = prior.destination_file;
+}
+
 /** Names that have not changed still stand for the stored datastore, whatever it is called by now. */
 export function destinationOf(it: Place, prior: Place | null): Place {
   const stays = prior && it.datastore === prior.datastore && (it.datacenter || "") === (prior.datacenter || "");
@@ -109,9 +121,10 @@ function plannedPlace(it: Place, context: Context): Promise<DatastoreFile | unde
   });
 }
 
-function isAt(file: DatastoreFile, it: Partial<File> | null): boolean {
+async function isAt(vc: Client, file: DatastoreFile, it: Partial<File> | null): Promise<boolean> {
   const isOn = it?.datastore_id ? it.datastore_id === file.datastore.value : `[${it?.datastore}]` === file.root;
-  return isOn && plainPath(it?.destination_file ?? "") === file.path;
+  const path = plainPath(it?.destination_file ?? "");
+  return isOn && (await compareFiles(vc, file.datastore.value, path, file.path)) === "same";
 }
 
 async function checkCopy(from: CopySource, predecessor: Partial<File> | null, context: Context): Promise<void> {
@@ -119,7 +132,8 @@ async function checkCopy(from: CopySource, predecessor: Partial<File> | null, co
   const found = await requireSource(context.vc, from).catch((error: unknown) => {
     if (!isAwaited(error, from, context)) throw error;
   });
-  if (found && isAt(found, predecessor)) throw new Error(`${found.name} is the file that is being replaced.`);
+  if (found && (await isAt(context.vc, found, predecessor)))
+    throw new Error(`${found.name} is the file that is being replaced.`);
 }
 
 async function checkFileNeeds(plan: FilePlan, context: Context): Promise<void> {
@@ -134,7 +148,7 @@ async function checkFileNeeds(plan: FilePlan, context: Context): Promise<void> {
       to = await plannedPlace(destinationOf({ datastore, datacenter, destination_file }, prior), context);
     },
     destination_file: free(async (_, vc) => {
-      const occupant = to && !isAt(to, prior ?? plan.predecessor) ? await fingerprintOf(vc, to) : undefined;
+      const occupant = to && !(await isAt(vc, to, prior ?? plan.predecessor)) ? await fingerprintOf(vc, to) : undefined;
       if (!occupant || !isDoomed(occupant)) return occupant === undefined ? undefined : to?.name;
       // A tainted file has no name by which the engine could know it for the predecessor.
       if (!prior) afresh.predecessor ??= {};
@@ -148,6 +162,8 @@ async function checkFileNeeds(plan: FilePlan, context: Context): Promise<void> {
       throw new Error(`It has nowhere to go: ${to.directory} does not exist. Set create_directories = true.`);
     },
   });
+  const problem = to && (await rootProblem(context.vc, to.datastore.value, to.path));
+  if (problem) throw new ArgumentError("destination_file", problem);
 }
 
 /** Whether this run may make or rename the source, which it can do after the predecessor has gone. */
@@ -166,6 +182,7 @@ export async function planFile(plan: FilePlan, context: Context): Promise<void> 
     context.report.error("Missing required argument", "A new file needs content. Set source_file.", ["source_file"]);
   }
   if (prior) await spareFile(plan, prior, context);
+  if (prior) await keepSpelling(plan, prior, context);
   const source = knownSource(planned);
   noteSuccessor(context, source && "path" in source && comesLater(source, context) ? undefined : source);
 

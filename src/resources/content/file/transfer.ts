@@ -7,6 +7,7 @@ import { messageOf } from "../../../vsphere/errors.ts";
 import { type Client, type MoRef, moRef, OutcomeUnknownError } from "../../../vsphere/index.ts";
 import { pathOf } from "../../../vsphere/inventory.ts";
 import { repeatWrite } from "../../../vsphere/repeat.ts";
+import { hasNamespaces } from "../../../vsphere/vm/datastore-paths.ts";
 import type { Context } from "../../define.ts";
 import { unlessGone } from "../../shared/removal.ts";
 import { type DatastoreFile, makeDirectoryOf } from "../../storage/datastore-files.ts";
@@ -98,8 +99,12 @@ export async function uploadFile(bytes: Bytes, to: DatastoreFile, asDisk: boolea
 /** What other uploads to this destination have left, if they can no longer finish. */
 export async function leftoversFor(vc: Client, to: DatastoreFile): Promise<DatastoreFile[]> {
   const prefix = scratchPrefix(to.path);
-  const entries = (await entriesBeside(vc, scratchFor(to, ""), `${prefix}*`)) ?? [];
-  const suffixes = entries.filter(({ path }) => path.startsWith(prefix)).map(({ path }) => path.slice(prefix.length));
+  const scratch = scratchFor(to, "");
+  // A pattern may be tried on a namespace's id in place of its name.
+  const listsIds = !scratch.path.includes("/") && (await hasNamespaces(vc, to.datastore.value));
+  const entries = (await entriesBeside(vc, scratch, listsIds ? "*" : `${prefix}*`)) ?? [];
+  const names = new Set(entries.map(({ path, friendlyName }) => (listsIds && friendlyName) || path));
+  const suffixes = [...names].filter((name) => name.startsWith(prefix)).map((name) => name.slice(prefix.length));
   return suffixes.length > 0 && (await exists(vc, to)) ? suffixes.map((suffix) => scratchFor(to, suffix)) : [];
 }
 

@@ -1,6 +1,7 @@
 import { oneOf, string } from "../../../schema/attributes.ts";
 import type { Values } from "../../../schema/fields.ts";
 import { checkSlotSyntax } from "../../../vsphere/vm/slots.ts";
+import { sparable } from "../../shared/sparable.ts";
 import { diskAttributes } from "../../shared/vm/disk-attributes.ts";
 import { sameUuid } from "../../shared/vm/ids.ts";
 import { plainPath } from "../datastore-files.ts";
@@ -13,13 +14,14 @@ export const fields = {
     same: sameUuid,
   }),
   datastore_id: string({ doc: "The datastore of the disk.", required: true, change: "replace" }),
-  path: string({
-    doc: "The disk's file on that datastore, outside the VM's own directory.",
-    required: true,
-    change: "replace",
-    same: (a, b) => plainPath(a) === plainPath(b),
-    check: (path) => (path.endsWith(".vmdk") ? undefined : `must end in ".vmdk"`),
-  }),
+  path: sparable(
+    string({
+      doc: "The disk's file on that datastore, outside the VM's own directory. On vSAN, the top directory's name and its UUID mean the same.",
+      required: true,
+      same: (a, b) => plainPath(a) === plainPath(b),
+      check: (path) => (path.endsWith(".vmdk") ? undefined : `must end in ".vmdk"`),
+    }),
+  ),
   controller_type: oneOf(["scsi", "sata", "nvme"], {
     doc: "Kind of controller. The VM must have one.",
     default: "scsi",

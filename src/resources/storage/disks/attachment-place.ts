@@ -1,8 +1,11 @@
+import { posix } from "node:path";
 import { ArgumentError } from "../../../schema/diagnostics.ts";
-import { isA } from "../../../vsphere/index.ts";
+import { type Client, isA } from "../../../vsphere/index.ts";
+import { compareFiles } from "../../../vsphere/vm/datastore-paths.ts";
 import type { LiveDisk } from "../../../vsphere/vm/disks.ts";
 import type { LiveVm } from "../../../vsphere/vm/live-vm.ts";
 import {
+  addressOf,
   type BusKind,
   controllerAt,
   controllersOf,
@@ -16,18 +19,30 @@ import { plainPath } from "../datastore-files.ts";
 
 import type { Attachment } from "./attachment-fields.ts";
 
-export function isFile(it: Pick<Attachment, "datastore_id" | "path">, { basePath, backing }: LiveDisk): boolean {
-  return plainPath(basePath) === plainPath(it.path) && backing.datastore?.value === it.datastore_id;
+/** The VM's disk that has this file. Where the server does not say, the disk's UUID does, or at first its slot. */
+export async function diskWithFile(
+  vc: Client,
+  it: Pick<Attachment, "datastore_id" | "path"> & Partial<Pick<Attachment, "uuid" | "device_address">>,
+  disks: LiveDisk[],
+): Promise<LiveDisk | undefined> {
+  for (const disk of disks.filter(({ backing }) => backing.datastore?.value === it.datastore_id)) {
+    const likeness = await compareFiles(vc, it.datastore_id, plainPath(disk.basePath), plainPath(it.path));
+    const isKnown = it.uuid ? it.uuid === disk.backing.uuid : it.device_address === addressOf(disk.slot);
+    if (likeness === "same" || (likeness === "in doubt" && isKnown)) return disk;
+  }
+  return undefined;
 }
 
 /** Where state cannot tell, the VM's resource takes a file in the VM's directory for its own, and may delete it. */
-export function refuseOwnDirectory(path: string, { config }: LiveVm): void {
-  const directoryOf = (file: string): string => plainPath(file).replace(/[^/]*$/, "");
-  if (
-    directoryOf(path) !== directoryOf(config.files.vmPathName ?? "") &&
-    !plainPath(path).startsWith(`${config.name}/`)
-  )
-    return;
+export async function refuseOwnDirectory(
+  vc: Client,
+  { datastore_id: id, path }: Pick<Attachment, "datastore_id" | "path">,
+  { config, namesakes }: LiveVm,
+): Promise<void> {
+  const directoryOf = (file: string): string => posix.dirname(plainPath(file));
+  const own = [directoryOf(config.files.vmPathName ?? ""), config.name, ...namesakes];
+  const likenesses = await Promise.all(own.map((it) => compareFiles(vc, id, `${it}/`, `${directoryOf(path)}/`)));
+  if (!likenesses.includes("same") && !plainPath(path).startsWith(`${config.name}/`)) return;
   const remedy = "Keep it in another directory, or use a disk block with attach = true.";
   throw new ArgumentError(
     "path",

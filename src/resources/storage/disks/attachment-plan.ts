@@ -1,15 +1,16 @@
 /** When an attachment is replaced, and whether a new one can be made. */
 import type { Plan } from "../../../schema/definition.ts";
+import { blaming } from "../../../schema/diagnostics.ts";
 import { isKnown, UNKNOWN } from "../../../schema/value.ts";
 import { liveDisks } from "../../../vsphere/vm/disks.ts";
 import { rereadLiveVm } from "../../../vsphere/vm/live-vm.ts";
 import type { Context } from "../../define.ts";
 import { isPlanned } from "../../shared/planned.ts";
-import { fileOn, plainPath } from "../datastore-files.ts";
+import { fileOn, isRespelling, plainPath } from "../datastore-files.ts";
 import { Needs, named } from "../needs.ts";
 import { fateOfDisk } from "../planned-storage.ts";
 import type { fields } from "./attachment-fields.ts";
-import { chooseSlot, isFile, refuseOwnDirectory } from "./attachment-place.ts";
+import { chooseSlot, diskWithFile, refuseOwnDirectory } from "./attachment-place.ts";
 import { statDisk } from "./files.ts";
 
 type AttachmentPlan = Plan<typeof fields>;
@@ -18,8 +19,19 @@ export async function planAttachment(plan: AttachmentPlan, context: Context): Pr
   const { prior, planned, replace, offline } = plan;
   const { vc, notes, report } = context;
   if (!prior) return offline ? undefined : checkNeeds(plan, context);
+  const edited = replace.findIndex(([name]) => name === "path");
+  const { path } = planned;
+  if (
+    edited >= 0 &&
+    !offline &&
+    isKnown(path) &&
+    (await blaming("path", isRespelling(vc, prior.datastore_id, prior.path, path)))
+  ) {
+    planned.path = prior.path;
+    replace.splice(edited, 1);
+  }
   // A disk cannot be deleted while it is attached, and its successor need not change any argument here.
-  const fate = fateOfDisk(vc, prior.datastore_id, prior.path);
+  const fate = await fateOfDisk(vc, prior.datastore_id, prior.path);
   if (replace.length === 0 && (fate === "remade" || (fate === "goes" && !isKnown(planned.datastore_id)))) {
     planned.uuid = UNKNOWN;
     replace.push(["uuid"]);
@@ -38,7 +50,7 @@ async function checkNeeds({ planned, config, predecessor }: AttachmentPlan, cont
   const vm = await needs.vm("virtual_machine_uuid", planned.virtual_machine_uuid);
   const hasDatastore = await needs.object("datastore_id", "Datastore", datastore_id);
   if (!isKnown(path)) return;
-  if (isKnown(datastore_id) && fateOfDisk(vc, datastore_id, path) === "goes") {
+  if (isKnown(datastore_id) && (await fateOfDisk(vc, datastore_id, path)) === "goes") {
     needs.lack("path", `This run deletes the disk ${path} on ${datastore_id}.`);
   } else if (hasDatastore && isKnown(datastore_id) && !isPlanned("file", plainPath(path), context)) {
     await needs.find("path", async () => {
@@ -51,10 +63,17 @@ async function checkNeeds({ planned, config, predecessor }: AttachmentPlan, cont
   if (!vm || !predecessor) return;
   const machine = await rereadLiveVm(vc, vm);
   const disks = liveDisks(machine.config);
-  const leaving = disks.find((disk) => isFile({ datastore_id: "", path: "", ...predecessor }, disk));
-  if (isKnown(datastore_id) && disks.some((disk) => disk !== leaving && isFile({ datastore_id, path }, disk)))
+  const leaving = await diskWithFile(vc, { datastore_id: "", path: "", ...predecessor }, disks);
+  const file = { datastore_id: isKnown(datastore_id) ? datastore_id : "", path };
+  if (
+    await diskWithFile(
+      vc,
+      file,
+      disks.filter((disk) => disk !== leaving),
+    )
+  )
     needs.lack("path", `The VM has ${path} attached already.`);
-  await needs.find("path", () => refuseOwnDirectory(path, machine));
+  await needs.find("path", () => refuseOwnDirectory(vc, file, machine));
   const { slot } = config;
   if (!isKnown(controller_type) || !isKnown(slot)) return;
   const devices = machine.devices.filter((device) => device !== leaving?.device);

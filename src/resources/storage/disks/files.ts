@@ -1,9 +1,11 @@
 /** Work on a virtual disk's file, which a VM may be using. */
 
+import { quoteAll } from "../../../schema/diagnostics.ts";
 import type { VirtualDisk, VmDiskFileInfo } from "../../../vsphere/generated/vim.ts";
 import { type Client, isA, type MoRef, moRef, sameRef } from "../../../vsphere/index.ts";
 import { unescapeName } from "../../../vsphere/inventory.ts";
 import { repeatOnVm } from "../../../vsphere/vm/busy.ts";
+import { compareFiles, type Likeness } from "../../../vsphere/vm/datastore-paths.ts";
 import type { Context } from "../../define.ts";
 import { propertiesOf } from "../../shared/lookup.ts";
 import { inTurn } from "../../shared/turns.ts";
@@ -27,6 +29,8 @@ export interface Attachment {
   device: VirtualDisk;
   /** The VM writes to a child of the file: it has a snapshot, or is a linked clone. */
   isParent: boolean;
+  /** The VM has a file of that name, in a directory that the server does not tell from the file's. */
+  isInDoubt: boolean;
 }
 
 interface Backing {
@@ -39,27 +43,52 @@ function chainOf(backing: Backing | undefined): Backing[] {
   return backing?.fileName ? [backing, ...chainOf(backing.parent)] : [];
 }
 
-/** The VMs that use the disk. */
+/** The VMs that use the disk, or may. */
 export async function attachmentsOf(
   vc: Client,
   file: Pick<DatastoreFile, "datastore" | "root" | "path">,
 ): Promise<Attachment[]> {
-  // A VM may still give the name that the datastore had before a rename.
-  const isFile = ({ fileName = "", datastore }: Backing): boolean =>
-    (fileName.startsWith(file.root) || sameRef(datastore, file.datastore)) && plainPath(fileName) === file.path;
-  const { vm: vms = [] } = await propertiesOf(vc, "Datastore", file.datastore.value, ["vm"]);
+  const id = file.datastore.value;
+  const compare = async ({ fileName = "", datastore }: Backing): Promise<Likeness> =>
+    // A VM may still give the name that the datastore had before a rename.
+    fileName.startsWith(file.root) || sameRef(datastore, file.datastore)
+      ? compareFiles(vc, id, plainPath(fileName), file.path)
+      : "different";
+  const { vm: vms = [] } = await propertiesOf(vc, "Datastore", id, ["vm"]);
   const attachments = vms.map(async (vm) => {
     const paths = ["name", "runtime.powerState", "config.hardware.device"] as const;
     const found = await vc.read("VirtualMachine", vm.value, paths, { tolerateForbidden: true });
-    return (found?.["config.hardware.device"] ?? []).flatMap((device): Attachment[] => {
-      if (!isA(device, "VirtualDisk")) return [];
-      const depth = chainOf(device.backing as Backing).findIndex(isFile);
-      if (depth < 0) return [];
-      const isRunning = found?.["runtime.powerState"] === "poweredOn";
-      return [{ vm, vmName: unescapeName(found?.name ?? vm.value), isRunning, device, isParent: depth > 0 }];
-    });
+    const user = {
+      vm,
+      vmName: unescapeName(found?.name ?? vm.value),
+      isRunning: found?.["runtime.powerState"] === "poweredOn",
+    };
+    const uses: Attachment[] = [];
+    for (const device of found?.["config.hardware.device"] ?? []) {
+      if (!isA(device, "VirtualDisk")) continue;
+      const chain = await Promise.all(chainOf(device.backing as Backing).map(compare));
+      const depth = chain.findIndex((likeness) => likeness !== "different");
+      if (depth >= 0) uses.push({ ...user, device, isParent: depth > 0, isInDoubt: chain[depth] === "in doubt" });
+    }
+    return uses;
   });
   return (await Promise.all(attachments)).flat();
+}
+
+function refuseDoubt({ name }: DatastoreFile, attachments: Attachment[]): void {
+  const doubtful = attachments.find(({ isInDoubt }) => isInDoubt);
+  if (!doubtful) return;
+  const { fileName } = doubtful.device.backing as Backing;
+  throw new Error(
+    `The server does not say whether ${name} is ${fileName}, which the VM "${doubtful.vmName}" has attached, so it is left as it is. Check that a host reaches the datastore, and apply again.`,
+  );
+}
+
+export async function refuseIfAttached(vc: Client, file: DatastoreFile): Promise<void> {
+  const attachments = await attachmentsOf(vc, file);
+  refuseDoubt(file, attachments);
+  const users = attachments.map(({ vmName }) => vmName);
+  if (users.length > 0) throw new Error(`${file.name} is attached to ${quoteAll(users)}. Detach it first.`);
 }
 
 /** Gives false if `eagerZero` could not be honoured, as on a running VM. */
@@ -72,6 +101,7 @@ export async function growDisk(
   const { vc } = context;
   const capacityInKB = gib * KIB_PER_GIB;
   const attachments = await attachmentsOf(vc, file);
+  refuseDoubt(file, attachments);
   const child = attachments.find(({ isParent }) => isParent);
   if (child) {
     throw new Error(`Growing the disk would corrupt the snapshots of the VM "${child.vmName}". Delete them first.`);

@@ -5,13 +5,14 @@ import { plainPath } from "../datastore-files.ts";
 export const EAGER = "eagerZeroedThick";
 
 export const fields = {
-  vmdk_path: string({
-    doc: "The disk's path within the datastore.",
-    required: true,
-    change: "replace",
-    same: (a, b) => plainPath(a) === plainPath(b),
-    check: (path) => (path.endsWith(".vmdk") ? undefined : `must end in ".vmdk"`),
-  }),
+  vmdk_path: sparable(
+    string({
+      doc: "The disk's path within the datastore. On vSAN it needs a directory, whose name and UUID mean the same.",
+      required: true,
+      same: (a, b) => plainPath(a) === plainPath(b),
+      check: (path) => (path.endsWith(".vmdk") ? undefined : `must end in ".vmdk"`),
+    }),
+  ),
   datastore: sparable(
     string({
       doc: "The name of the datastore. Set this or `datastore_cluster_id`. Another datastore replaces the disk; a new name for the same one does not.",
@@ -39,7 +40,7 @@ export const fields = {
   }),
   type: sparable(
     oneOf(["thin", "lazy", EAGER], {
-      doc: "How space is allocated. A change between the two thick types, `lazy` and `eagerZeroedThick`, keeps the disk.",
+      doc: "How space is allocated. A change between the two thick types, `lazy` and `eagerZeroedThick`, keeps the disk. So does any change on an imported disk, and on vSAN or thin-only NFS, where the storage decides.",
       default: EAGER,
     }),
   ),

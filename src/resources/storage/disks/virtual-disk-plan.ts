@@ -1,15 +1,17 @@
 /** What an edit of a virtual disk costs, and whether a new one can be made. */
 import { posix } from "node:path";
 import type { Plan, State } from "../../../schema/definition.ts";
-import { formatPath, quoteAll } from "../../../schema/diagnostics.ts";
+import { ArgumentError, blaming, formatPath, quoteAll } from "../../../schema/diagnostics.ts";
 import { isKnown, type Unknown } from "../../../schema/value.ts";
 import { type Client, type MoRef, sameRef } from "../../../vsphere/index.ts";
 import { NotFoundError, unescapeName } from "../../../vsphere/inventory.ts";
+import { compareFiles, rootProblem } from "../../../vsphere/vm/datastore-paths.ts";
+import { whyFormatIsFixed } from "../../../vsphere/vm/placement.ts";
 import type { Context } from "../../define.ts";
 import { findDatacenter } from "../../inventory/datacenter.ts";
 import { lookUp } from "../../shared/lookup.ts";
 import { isPlanned, type NamedKind, willExist } from "../../shared/planned.ts";
-import { type DatastoreFile, fileOn, hasDirectory, plainPath } from "../datastore-files.ts";
+import { type DatastoreFile, fileOn, hasDirectory, isRespelling, plainPath } from "../datastore-files.ts";
 import { DATASTORE } from "../datastore-lookup.ts";
 import { Needs, named } from "../needs.ts";
 import { datastoreRenamedTo, fateOfDisk, joinsCluster, losesName, noteDiskFate } from "../planned-storage.ts";
@@ -27,13 +29,36 @@ export async function planDisk(plan: DiskPlan, context: Context): Promise<void> 
   const spare = (...names: string[]): void => {
     replace.splice(0, replace.length, ...replace.filter(([name]) => !names.includes(String(name))));
   };
-  if (prior.type !== "thin" && planned.type !== "thin") spare("type");
+  const whyTypeStays = await whyTypeIsOnlyRecorded(plan, prior, context);
+  if (whyTypeStays || (prior.type !== "thin" && planned.type !== "thin")) spare("type");
+  if (await respells(plan, prior, context)) {
+    planned.vmdk_path = prior.vmdk_path;
+    spare("vmdk_path");
+  }
   spare("datacenter", "datastore");
   const elsewhere = await argumentThatMoves(plan, prior, context);
   if (elsewhere) replace.push([elsewhere]);
   if (replace.length > 0) return announceReplacement(plan, prior, context);
   noteDiskFate(context.vc, prior.datastore_id ?? "", prior.vmdk_path, "stays");
-  await planEdit(plan, prior, context);
+  await planEdit(plan, prior, whyTypeStays, context);
+}
+
+async function respells({ planned, offline }: DiskPlan, prior: Disk, { vc }: Context): Promise<boolean> {
+  const { vmdk_path: path } = planned;
+  if (offline || !isKnown(path) || !prior.datastore_id || path === prior.vmdk_path) return false;
+  return blaming("vmdk_path", isRespelling(vc, prior.datastore_id, prior.vmdk_path, path));
+}
+
+/** An import stores the format that it finds, which need not be the one that was asked for. */
+async function whyTypeIsOnlyRecorded(
+  { planned, offline }: DiskPlan,
+  prior: Disk,
+  { vc, notes }: Context,
+): Promise<string | undefined> {
+  if (planned.type === prior.type) return undefined;
+  const fixed = offline || !prior.datastore_id ? undefined : await whyFormatIsFixed(vc, prior.datastore_id);
+  if (fixed || !notes.imported || (prior.type !== "thin" && planned.type !== "thin")) return fixed;
+  return "It was imported, so its type is only recorded. Use -replace for an empty disk of that type.";
 }
 
 /** Gives the disk's file, if the server can be asked. */
@@ -57,7 +82,12 @@ async function announceReplacement({ replace }: DiskPlan, prior: Disk, context: 
   context.report.warn(`The disk ${file?.name} is in use`, detail, replace[0]);
 }
 
-async function planEdit({ planned, offline }: DiskPlan, prior: Disk, { vc, report }: Context): Promise<void> {
+async function planEdit(
+  { planned, offline }: DiskPlan,
+  prior: Disk,
+  whyTypeStays: string | undefined,
+  { vc, report }: Context,
+): Promise<void> {
   const cluster = planned.datastore_cluster_id;
   if (isKnown(cluster) && cluster && cluster !== prior.datastore_cluster_id && !offline)
     await refuseOutsider(vc, cluster, await fileOf(vc, prior));
@@ -69,7 +99,8 @@ async function planEdit({ planned, offline }: DiskPlan, prior: Disk, { vc, repor
     report.warn(`${name} does not change the disk ${prior.vmdk_path}`, why, [name]);
   if (isKnown(planned.adapter_type) && planned.adapter_type !== prior.adapter_type)
     unchanged("adapter_type", "It applies only to a new disk.");
-  if (prior.type === EAGER && planned.type === "lazy") unchanged("type", "Space that was zeroed stays zeroed.");
+  if (whyTypeStays) unchanged("type", whyTypeStays);
+  else if (prior.type === EAGER && planned.type === "lazy") unchanged("type", "Space that was zeroed stays zeroed.");
 }
 
 /** The argument that names another place than the disk's. In doubt the disk stays, and the apply looks again. */
@@ -131,10 +162,12 @@ async function planCreation(plan: DiskPlan, context: Context): Promise<void> {
   if (planned.create_directories) for (const directory of directories) willExist("file", directory, context);
   const file = datastoreId && (await fileOn(vc, datastoreId, path));
   if (!file) return;
+  const problem = await rootProblem(vc, datastoreId, path);
+  if (problem) throw new ArgumentError("vmdk_path", problem);
 
   await needs.find("vmdk_path", async () => {
     if (await statDisk(vc, file)) return claimExisting(file, plan, needs, context);
-    if (fateOfDisk(vc, datastoreId, path) === "made")
+    if ((await fateOfDisk(vc, datastoreId, path)) === "made")
       needs.lack("vmdk_path", `Another disk is planned at ${file.name}.`);
     noteDiskFate(vc, datastoreId, path, "made");
     if (isPlanned("file", directories.at(-1) ?? "", context) || (await hasDirectory(vc, file))) return;
@@ -165,15 +198,17 @@ async function findDestination(
 }
 
 /** A path that is taken is free only for the successor of the disk that lies there. */
-function claimExisting(
+async function claimExisting(
   file: DatastoreFile,
   { predecessor, presumed }: DiskPlan,
   needs: Needs,
   { vc, report }: Context,
-): void {
+): Promise<void> {
   const [id, { path }] = [file.datastore.value, file];
-  const isOwn = (predecessor?.datastore_id ?? id) === id && plainPath(predecessor?.vmdk_path ?? "") === path;
-  const isTainted = predecessor ? presumed && isOwn : fateOfDisk(vc, id, path) === "stored";
+  const isOwn =
+    (predecessor?.datastore_id ?? id) === id &&
+    (await compareFiles(vc, id, plainPath(predecessor?.vmdk_path ?? ""), path)) === "same";
+  const isTainted = predecessor ? presumed && isOwn : (await fateOfDisk(vc, id, path)) === "stored";
   if (isOwn || isTainted) noteDiskFate(vc, id, path, "remade");
   else needs.lack("vmdk_path", `${file.name} exists already, and is never overwritten.`);
   if (!isTainted) return;

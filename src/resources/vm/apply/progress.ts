@@ -22,11 +22,11 @@ export function noteBirth({ ref }: LiveVm, brought: vim.VirtualDevice[], notes: 
 
 /** Nobody saw an adopted VM as it was made. Its disks are the source's only if it has just as many of its own. */
 export function provenDevices(
-  { config, devices, power }: LiveVm,
+  { config, namesakes, devices, power }: LiveVm,
   wanted: VmValues,
   diskCount: number,
 ): vim.VirtualDevice[] {
-  const native = liveDisks(config).filter(looksNative);
+  const native = liveDisks(config, namesakes).filter(looksNative);
   return [
     ...(native.length === diskCount ? native.map(({ device }) => device) : []),
     // A VM is started only once it has its network interfaces.

@@ -1,7 +1,9 @@
 import type { Path } from "../../../schema/diagnostics.ts";
 import type { Fields, Values } from "../../../schema/fields.ts";
+import { isKnown, type Unknown } from "../../../schema/value.ts";
 import { Fault } from "../../../vsphere/index.ts";
 import { pathOf } from "../../../vsphere/inventory.ts";
+import { type StoredFile, spelledLike } from "../../../vsphere/vm/datastore-paths.ts";
 import type { Pool } from "../../../vsphere/vm/placement.ts";
 import type { Context } from "../../define.ts";
 import { isPlanned } from "../../shared/planned.ts";
@@ -30,7 +32,6 @@ export function ifAllowed<T>(check: Promise<T>): Promise<T | undefined> {
   });
 }
 
-type Stored = Record<"datastore_id" | "path", string | null>;
 type Asking = Pick<Inquiry<Fields>, "found" | "pool" | "context" | "lacks">;
 
 /** Undefined while the file's place is not known. */
@@ -50,12 +51,23 @@ export async function lookAtFile(
 export async function requireFile(
   block: string,
   index: number,
-  { datastore_id: datastoreId, path }: Stored,
-  stored: Stored[] | undefined,
+  { datastore_id: datastoreId, path }: StoredFile,
+  stored: StoredFile[] | undefined,
   asking: Asking,
 ): Promise<void> {
   if (!path || stored?.some((it) => it.path === path && it.datastore_id === datastoreId)) return;
   if (isPlanned("file", plainPath(path), asking.context)) return;
   const seen = await lookAtFile(datastoreId, path, asking);
   if (seen && !seen.exists) asking.lacks([block, index, "path"], `There is no file at ${seen.file.name}.`);
+}
+
+/** Plans no change for a block that only spells its file in another way than state does. */
+export async function keepSpellings(
+  planned: { datastore_id: unknown; path: unknown }[] | Unknown,
+  stored: StoredFile[],
+  { vc, offline }: Context,
+): Promise<void> {
+  if (!isKnown(planned) || offline) return;
+  for (const [index, block] of planned.entries())
+    block.path = (await spelledLike(vc, block, stored[index], "different")).path;
 }

@@ -1,7 +1,9 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Path } from "../../../schema/diagnostics.ts";
 import { ArgumentError, quoteAll } from "../../../schema/diagnostics.ts";
 import type { MoRef } from "../../../vsphere/index.ts";
 import { type Client, moRef } from "../../../vsphere/index.ts";
+import { rootProblem, Spellings, type StoredFile } from "../../../vsphere/vm/datastore-paths.ts";
 import type { Datastore, Pool } from "../../../vsphere/vm/placement.ts";
 import { computeResourceOf, datastoreById, membersOfPod, poolById } from "../../../vsphere/vm/placement.ts";
 
@@ -16,6 +18,8 @@ export interface Place {
   podMembers: ReadonlySet<string>;
   /** Those of every `datastore_id`, in any block. */
   datastores: ReadonlyMap<string, Datastore>;
+  /** Of the files that blocks newly name. */
+  spellings: Spellings;
 }
 
 type Placed = Record<
@@ -61,16 +65,37 @@ export async function findAll<T>(
   return found;
 }
 
+function filesOf(vm: Placed | null): [Path, StoredFile][] {
+  return referencesTo("path", vm).flatMap(([at, path]): [Path, StoredFile][] => {
+    const block = (vm as unknown as Record<string, StoredFile[]>)[String(at[0])]?.[Number(at[1])];
+    return block ? [[at, { path, datastore_id: block.datastore_id }]] : [];
+  });
+}
+
+async function spellNewFiles(vc: Client, wanted: Placed, prior: Placed | null): Promise<Spellings> {
+  const stored = filesOf(prior).map(([, file]) => file);
+  const added = filesOf(wanted).filter(([, file]) => !stored.some((it) => isDeepStrictEqual(it, file)));
+  for (const [at, { datastore_id: id, path }] of added) {
+    const problem = id && path && (await rootProblem(vc, id, path));
+    if (problem) throw new ArgumentError(at, problem);
+  }
+  return Spellings.of(
+    vc,
+    added.map(([, file]) => file),
+  );
+}
+
 export async function findPlace(vc: Client, wanted: Placed, prior: Placed | null): Promise<Place> {
   const podId = wanted.datastore_cluster_id;
-  const [compute, datastores, members] = await Promise.all([
+  const [compute, datastores, members, spellings] = await Promise.all([
     findCompute(vc, wanted, prior),
     findAll("datastore", wanted, prior, (id) => datastoreById(vc, id)),
     podId ? membersOfPod(vc, podId) : [],
+    spellNewFiles(vc, wanted, prior),
   ]);
   if (!members) throw missing(["datastore_cluster_id"], "datastore cluster", podId ?? "");
   const home = wanted.datastore_id === prior?.datastore_id ? undefined : datastores.get(wanted.datastore_id ?? "");
-  return { ...compute, home, podMembers: new Set(members.map(({ value }) => value)), datastores };
+  return { ...compute, home, podMembers: new Set(members.map(({ value }) => value)), datastores, spellings };
 }
 
 async function findCompute(vc: Client, wanted: Placed, prior: Placed | null): Promise<Pick<Place, "pool" | "host">> {

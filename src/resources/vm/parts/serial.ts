@@ -4,7 +4,9 @@ import type { Values } from "../../../schema/fields.ts";
 import { isKnown } from "../../../schema/value.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
 import { isA } from "../../../vsphere/index.ts";
+import { spelledLike } from "../../../vsphere/vm/datastore-paths.ts";
 import { sameDatastorePath, splitDatastorePath } from "../../../vsphere/vm/disks.ts";
+import { keepSpellings } from "../edit/inquiry.ts";
 import type { Place } from "../edit/place.ts";
 import { part } from "../part.ts";
 
@@ -54,7 +56,7 @@ function backingOf(port: Port, found: Place): vim.VirtualSerialPort["backing"] {
   if (serviceURI)
     return { _type: "VirtualSerialPortURIBackingInfo", serviceURI, direction, proxyURI: proxy || undefined };
   const datastore = found.datastores.get(port.datastore_id ?? "");
-  const fileName = `[${datastore?.name}] ${port.path?.replace(/^\/+/, "")}`;
+  const fileName = `[${datastore?.name}] ${found.spellings.reported(port.datastore_id, port.path ?? "")}`;
   return { _type: "VirtualSerialPortFileBackingInfo", fileName, datastore: datastore?.ref };
 }
 
@@ -72,9 +74,14 @@ export const serialPorts = part({
         refuse(`Another port has unit_number ${unit}. Give each its own.`);
     }
   },
-  observe: ({ devices }, like) => ({
-    serial_port: like.serial_port.flatMap(({ unit_number: unit }) => portAt(devices, unit) ?? []).map(describe),
-  }),
+  plan: ({ planned, prior }, context) => keepSpellings(planned.serial_port, prior?.serial_port ?? [], context),
+  async observe({ devices }, like, { vc, isBaseline }) {
+    const observed = like.serial_port.flatMap((port) => {
+      const live = portAt(devices, port.unit_number);
+      return live ? spelledLike(vc, describe(live), port, isBaseline ? "different" : "same") : [];
+    });
+    return { serial_port: await Promise.all(observed) };
+  },
   write(edit, { devices: edits }) {
     const [wanted, stored] = [edit.wanted.serial_port, edit.prior?.serial_port ?? []];
     for (const { unit_number: unit } of stored) {
@@ -85,7 +92,8 @@ export const serialPorts = part({
     for (const port of wanted.filter((it) => !stored.some((other) => sameArguments(fields, it, other)))) {
       const { unit_number: unitNumber } = port;
       const live = portAt(edits.devices, unitNumber);
-      if (live && sameArguments(fields, port, describe(live))) continue;
+      const path = port.path && edit.found.spellings.reported(port.datastore_id, port.path);
+      if (live && sameArguments(fields, { ...port, path }, describe(live))) continue;
       const connectable = { startConnected: true, connected: false, allowGuestControl: true };
       const settings = { backing: backingOf(port, edit.found), connectable };
       if (live) edits.edit({ ...live, ...settings });

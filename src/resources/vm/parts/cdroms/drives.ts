@@ -1,9 +1,10 @@
 import { ArgumentError } from "../../../../schema/diagnostics.ts";
 import type { Observed } from "../../../../schema/fields.ts";
 import type * as vim from "../../../../vsphere/generated/vim.ts";
-import { isA } from "../../../../vsphere/index.ts";
+import { type Client, isA } from "../../../../vsphere/index.ts";
+import { spelledLike } from "../../../../vsphere/vm/datastore-paths.ts";
 import type { DeviceEdits } from "../../../../vsphere/vm/device-edits.ts";
-import { sameDatastorePath, splitDatastorePath } from "../../../../vsphere/vm/disks.ts";
+import { splitDatastorePath } from "../../../../vsphere/vm/disks.ts";
 import type { LiveVm } from "../../../../vsphere/vm/live-vm.ts";
 import type { BusKind } from "../../../../vsphere/vm/slots.ts";
 import { addressOf, controllersOf, occupantOf, slotOfDevice, UNITS_PER_BUS } from "../../../../vsphere/vm/slots.ts";
@@ -70,10 +71,15 @@ export function describeDrive(
   };
 }
 
-export function observeCdroms(devices: readonly vim.VirtualDevice[], stored: Cdrom[]): Observed<typeof cdromFields>[] {
-  return findDrives(stored, devices).flatMap((drive, index) =>
-    drive ? [describeDrive(devices, drive, stored[index])] : [],
+export function observeCdroms(
+  vc: Client,
+  devices: readonly vim.VirtualDevice[],
+  stored: Cdrom[],
+): Promise<Observed<typeof cdromFields>[]> {
+  const observed = findDrives(stored, devices).flatMap((drive, index) =>
+    drive ? spelledLike(vc, describeDrive(devices, drive, stored[index]), stored[index], "same") : [],
   );
+  return Promise.all(observed);
 }
 
 /** The drive of each block, and the drives to remove. A new block takes a drive that is not declared yet. */
@@ -105,7 +111,7 @@ export function editCdroms(edits: DeviceEdits, edit: DriveEdit, { config, power 
       other !== undefined &&
       (other.content_library_item_id || "") === (cdrom.content_library_item_id || "") &&
       (other.datastore_id || "") === (cdrom.datastore_id || "") &&
-      sameDatastorePath(other.path ?? "", cdrom.path ?? "");
+      edit.found.spellings.compare(cdrom.datastore_id, other.path ?? "", cdrom.path ?? "") === "same";
     if (drive && (shows(live) || shows(edit.prior?.cdrom[index]))) continue;
     if (drive) edits.edit({ ...drive, ...mediumOf(cdrom, edit) });
     else addDrive(edits, mediumOf(cdrom, edit), running);
@@ -124,7 +130,7 @@ function mediumOf(cdrom: Cdrom, { found }: DriveEdit): Medium {
   const onDatastore = { datastore: found.datastores.get(cdrom.datastore_id ?? ""), path: cdrom.path };
   const { datastore, path } = found.images.get(cdrom.content_library_item_id ?? "") ?? onDatastore;
   if (!datastore) return NO_MEDIUM;
-  const fileName = `[${datastore.name}] ${path?.replace(/^\/+/, "")}`;
+  const fileName = `[${datastore.name}] ${found.spellings.reported(datastore.ref.value, path ?? "")}`;
   return {
     backing: { _type: "VirtualCdromIsoBackingInfo", fileName, datastore: datastore.ref },
     connectable: { startConnected: true, connected: true, allowGuestControl: true },

@@ -1,8 +1,8 @@
 import { ArgumentError, blaming } from "../../../../schema/diagnostics.ts";
-import type { Client, MoRef } from "../../../../vsphere/index.ts";
-import { datacenterOf } from "../../../../vsphere/inventory.ts";
+import type { Client } from "../../../../vsphere/index.ts";
+import { reportedPath } from "../../../../vsphere/vm/datastore-paths.ts";
 import type { Datastore } from "../../../../vsphere/vm/placement.ts";
-import { datastoreById } from "../../../../vsphere/vm/placement.ts";
+import { datastoreById, traitsOf } from "../../../../vsphere/vm/placement.ts";
 import { getItem, ITEMS, itemType } from "../../../content/library/api.ts";
 import type { Cdrom } from "./fields.ts";
 
@@ -55,19 +55,12 @@ async function findImage(vc: Client, id: string): Promise<Image> {
   const datastore = await datastoreById(vc, file.storage_backing.datastore_id ?? "");
   if (!datastore)
     throw new Error(`the library of ${name} is not on a datastore, so no host can mount it. Use another.`);
-  return { datastore, path: await pathOn(vc, datastore.ref, uri) };
+  return { datastore, path: await pathOn(vc, datastore.ref.value, uri) };
 }
 
-/** On vSAN a top-level directory has to be named by its UUID. */
-async function pathOn(vc: Client, datastore: MoRef, uri: string): Promise<string> {
-  const found = await vc.read("Datastore", datastore.value, ["summary.url", "capability"]);
-  const manager = (await vc.about()).content.datastoreNamespaceManager;
-  let url = uri.replace(/\?.*/, "").replace(/(?<=[^:/])\/{2,}/g, "/");
-  if (manager && found?.capability?.topLevelDirectoryCreateSupported === false) {
-    const { ref: datacenter } = await datacenterOf(vc, datastore);
-    url = await vc.call("ConvertNamespacePathToUuidPath", manager, { datacenter, namespaceUrl: url });
-  }
-  const root = found?.["summary.url"] ?? "";
+async function pathOn(vc: Client, datastoreId: string, uri: string): Promise<string> {
+  const url = uri.replace(/\?.*/, "").replace(/(?<=[^:/])\/{2,}/g, "/");
+  const root = (await traitsOf(vc, datastoreId))?.url ?? "";
   if (!url.startsWith(root)) throw new Error(`the item's file ${url} is not on its datastore, ${root}.`);
-  return url.slice(root.length).replace(/^\//, "");
+  return reportedPath(vc, datastoreId, url.slice(root.length));
 }

@@ -1,5 +1,5 @@
 import { isKnown, UNKNOWN } from "../../../../schema/value.ts";
-import { ifAllowed, requireFile } from "../../edit/inquiry.ts";
+import { ifAllowed, keepSpellings, requireFile } from "../../edit/inquiry.ts";
 import { part } from "../../part.ts";
 import { bindDrives, describeDrive, driveReads, editCdroms, liveDrives, observeCdroms } from "./drives.ts";
 import { cdromBlock } from "./fields.ts";
@@ -18,8 +18,9 @@ export const cdroms = part({
       );
     }
   },
-  plan({ planned: { cdrom }, prior, restarts }) {
+  async plan({ planned: { cdrom }, prior, restarts }, context) {
     if (!prior) return;
+    await keepSpellings(cdrom, prior.cdrom, context);
     if (!isKnown(cdrom)) restarts.add(["cdrom"], UNKNOWN);
     else if (cdrom.length > prior.cdrom.length && !prior.sata_controller_count) restarts.add(["cdrom"], true);
     else if (
@@ -35,7 +36,7 @@ export const cdroms = part({
       await ifAllowed(requireFile("cdrom", index, cdrom, inquiry.planning.prior?.cdrom, inquiry));
   },
   needsPowerOff: ({ devices }, wanted) => (wanted.cdrom.length > liveDrives(devices).length ? ["cdrom"] : []),
-  observe: ({ devices }, like) => ({ cdrom: observeCdroms(devices, like.cdrom) }),
+  observe: async ({ devices }, like, { vc }) => ({ cdrom: await observeCdroms(vc, devices, like.cdrom) }),
   adopt: ({ devices }) => ({
     cdrom: liveDrives(devices)
       .slice(0, 2)

@@ -1,11 +1,13 @@
 import { ArgumentError } from "../../../../schema/diagnostics.ts";
+import { Spellings } from "../../../../vsphere/vm/datastore-paths.ts";
 import type { LiveDisk } from "../../../../vsphere/vm/disks.ts";
 import { looksNative } from "../../../../vsphere/vm/disks.ts";
 import { addressOf } from "../../../../vsphere/vm/slots.ts";
 import { partnersOf, pick } from "../../edit/pairing.ts";
+import type { Place } from "../../edit/place.ts";
 import type { Disk } from "./fields.ts";
 import { pairDisks } from "./fields.ts";
-import { findDisks, isAttachedFile, isSameDisk, onSameSlot } from "./live.ts";
+import { findDisks, hasPath, isAttachedFile, isSameDisk, onSameSlot } from "./live.ts";
 import { inUnitOrder, slotArgument, staysOnSlot } from "./position.ts";
 import type { DiskIntent } from "./view.ts";
 
@@ -23,19 +25,21 @@ export interface DiskBindings {
   dropped: { prior: Disk; live: LiveDisk }[];
 }
 
-export function bindDisks({ wanted, prior, releases, foreign }: DiskIntent, live: LiveDisk[]): DiskBindings {
-  if (!prior) return { bound: bindAtBirth(wanted.disk, live, foreign), dropped: [] };
+export function bindDisks(intent: DiskIntent & { found?: Pick<Place, "spellings"> }, live: LiveDisk[]): DiskBindings {
+  const { wanted, prior, releases, foreign } = intent;
+  const spellings = intent.found?.spellings ?? new Spellings();
+  if (!prior) return { bound: bindAtBirth(wanted.disk, live, foreign, spellings), dropped: [] };
   const stored = pick(prior.disk, pairDisks(wanted.disk, prior.disk, prior));
-  const found = findDisks(prior.disk, live);
+  const found = findDisks(prior.disk, live, spellings);
   const undeclared = live.filter((disk) => !found.includes(disk));
   // An apply that was cut short, or the user, may already have made the disk that a new block describes.
   const isMade = (disk: Disk, candidate: LiveDisk): boolean =>
-    isAttachedFile(disk, candidate) ||
+    isAttachedFile(disk, candidate, spellings) ||
     (Boolean(disk.uuid) && disk.uuid === candidate.backing.uuid) ||
     (!disk.attach &&
       onSameSlot(disk, candidate) &&
       (disk.rdm_lun ? candidate.raw !== undefined : disk.size === candidate.size) &&
-      (looksNative(candidate) || candidate.path === disk.path || candidate.path.startsWith(`${wanted.name}/`)));
+      (looksNative(candidate) || hasPath(disk, candidate, spellings) || candidate.path.startsWith(`${wanted.name}/`)));
 
   const bound = wanted.disk.map((disk, index): BoundDisk => {
     const before = stored[index];
@@ -57,15 +61,20 @@ export function bindDisks({ wanted, prior, releases, foreign }: DiskIntent, live
 }
 
 /** The source's disks go to the blocks on their slots, and those left over to the other blocks by unit number. */
-function bindAtBirth(disks: Disk[], live: LiveDisk[], foreign: DiskIntent["foreign"]): BoundDisk[] {
+function bindAtBirth(
+  disks: Disk[],
+  live: LiveDisk[],
+  foreign: DiskIntent["foreign"],
+  spellings: Spellings,
+): BoundDisk[] {
   const isBrought = ({ device }: LiveDisk): boolean => !foreign?.has(device.key);
   const fits = (disk: Disk, candidate: LiveDisk): boolean =>
-    (looksNative(candidate) || candidate.path === disk.path) && candidate.size <= (disk.size || candidate.size);
+    (looksNative(candidate) || hasPath(disk, candidate, spellings)) && candidate.size <= (disk.size || candidate.size);
   const ordered = inUnitOrder(disks);
   const partners = partnersOf(
     ordered,
     live,
-    isAttachedFile,
+    (disk, candidate) => isAttachedFile(disk, candidate, spellings),
     (disk, candidate) =>
       !disk.attach &&
       onSameSlot(disk, candidate) &&

@@ -3,8 +3,8 @@ import type * as vim from "../../../../vsphere/generated/vim.ts";
 import { hardwareVersionOf } from "../../../../vsphere/vm/configuration.ts";
 import type { DeviceEdits } from "../../../../vsphere/vm/device-edits.ts";
 import type { DiskBacking, LiveDisk } from "../../../../vsphere/vm/disks.ts";
-import { backingFlagsOf, capacityOf, GIB, liveDisks } from "../../../../vsphere/vm/disks.ts";
-import type { LiveVm } from "../../../../vsphere/vm/live-vm.ts";
+import { backingFlagsOf, capacityOf, GIB } from "../../../../vsphere/vm/disks.ts";
+import { disksOf, type LiveVm } from "../../../../vsphere/vm/live-vm.ts";
 import { controllerAt } from "../../../../vsphere/vm/slots.ts";
 import { sharesOf } from "../../../shared/shares.ts";
 import { profileOf } from "../../edit/storage-policy.ts";
@@ -19,7 +19,7 @@ import type { DiskEdit } from "./view.ts";
 
 export function editDisks(edits: DeviceEdits, edit: DiskEdit, machine: LiveVm): void {
   assertSlotsFit(edit.wanted.disk, hardwareVersionOf(machine.config));
-  const { bound, dropped } = bindDisks(edit, liveDisks(machine.config));
+  const { bound, dropped } = bindDisks(edit, disksOf(machine));
   assertMappings(bound, edit.found.luns);
   for (const { prior, live } of dropped) {
     edits.remove(
@@ -48,7 +48,7 @@ function addDisk(edits: DeviceEdits, disk: Disk, { found }: DiskEdit, machine: L
   const backing: vim.VirtualDiskFlatVer2BackingInfo = {
     _type: "VirtualDiskFlatVer2BackingInfo",
     // With no path, the server names the file.
-    fileName: `[${datastore.name}] ${disk.path?.replace(/^\/+/, "") ?? ""}`.trimEnd(),
+    fileName: `[${datastore.name}] ${found.spellings.reported(datastore.ref.value, disk.path ?? "")}`.trimEnd(),
     datastore: datastore.ref,
     diskMode: disk.disk_mode,
     writeThrough: disk.write_through,

@@ -1,9 +1,8 @@
 /** What only the server can show to be wrong with a plan's disks. */
 
 import { isKnown, isWhollyKnown } from "../../../../schema/value.ts";
-import { liveDisks } from "../../../../vsphere/vm/disks.ts";
-import { isThinOnly } from "../../../../vsphere/vm/placement.ts";
-import type { Context } from "../../../define.ts";
+import { disksOf } from "../../../../vsphere/vm/live-vm.ts";
+import { traitsOf, whyFormatIsFixed } from "../../../../vsphere/vm/placement.ts";
 import { attachmentsOf } from "../../../storage/disks/files.ts";
 import type { Inquiry } from "../../edit/inquiry.ts";
 import { ifAllowed, lookAtFile, requireFile } from "../../edit/inquiry.ts";
@@ -11,7 +10,7 @@ import { bindDisks } from "./bind.ts";
 import { asksForFormat, requestedFormat } from "./format.ts";
 import { assertMappings } from "./raw.ts";
 import { findLunConflict } from "./shared.ts";
-import type { DiskFindings, DiskPlanning, DiskValues, DiskView, Luns } from "./view.ts";
+import type { DiskFindings, DiskValues, DiskView } from "./view.ts";
 
 type DiskInquiry = Inquiry<DiskView, DiskFindings>;
 
@@ -23,7 +22,19 @@ export async function checkDisks(inquiry: DiskInquiry): Promise<void> {
     const detail = `${conflict.problem} Unless this run first removes that mapping, the apply fails.`;
     planning.report.warn(`A LUN of ${planning.name} is in use`, detail, conflict.path);
   }
-  if (planning.prior) await checkEdits(wanted, planning.prior, found.luns, planning, context);
+  await checkMappingFiles(inquiry);
+  if (planning.prior) await checkEdits(inquiry, planning.prior);
+}
+
+async function checkMappingFiles({ wanted, planning: { config, report, name }, context }: DiskInquiry): Promise<void> {
+  for (const [index, { rdm_lun: lun, uuid, attach, label, datastore_id: own }] of wanted.disk.entries()) {
+    if (!lun || uuid || attach || !isKnown(config.disk) || !isKnown(config.disk[index]?.datastore_id)) continue;
+    const id = own || wanted.datastore_id;
+    const { type = "", capability } = (id ? await traitsOf(context.vc, id) : undefined) ?? {};
+    if (!/^(NFS|vsan)/.test(type) || capability?.rawDiskMappingsSupported) continue;
+    const detail = `Its mapping file would lie on ${id}, which is ${type}. Set datastore_id to a VMFS datastore.`;
+    report.error(`Cannot map disk ${JSON.stringify(label)} of ${name}`, detail, ["disk", index, "datastore_id"]);
+  }
 }
 
 async function checkFiles(inquiry: DiskInquiry): Promise<void> {
@@ -45,13 +56,8 @@ async function checkFiles(inquiry: DiskInquiry): Promise<void> {
   }
 }
 
-async function checkEdits(
-  wanted: DiskValues,
-  prior: DiskValues,
-  luns: Luns,
-  planning: DiskPlanning,
-  context: Context,
-): Promise<void> {
+async function checkEdits({ wanted, found, planning, context }: DiskInquiry, prior: DiskValues): Promise<void> {
+  const { luns } = found;
   const { config, planned, report, name } = planning;
   const decided =
     isKnown(config.disk) &&
@@ -64,7 +70,7 @@ async function checkEdits(
   const machine = await planning.live();
   if (!machine) return;
 
-  const { bound } = bindDisks({ ...planning, wanted }, liveDisks(machine.config));
+  const { bound } = bindDisks({ ...planning, wanted, found }, disksOf(machine));
   assertMappings(bound, luns);
   for (const { wanted: disk, prior: stored, live, index } of bound) {
     if (!live || disk.attach) continue;
@@ -86,10 +92,11 @@ async function checkEdits(
       const detail =
         "A disk of a linked clone, or with a snapshot, cannot grow or change format. Delete the VM's snapshots first.";
       report.error(`Cannot change ${subject}`, detail, ["disk", index]);
-    } else if (converts && disk.datastore_id && (await isThinOnly(context.vc, disk.datastore_id))) {
+    } else if (converts && format !== "thin" && disk.datastore_id) {
       // Trying would restart the VM for nothing, and with enforce_format at every apply.
-      const detail = "Its NFS datastore holds only thin disks. Move it to another datastore, or keep it thin.";
-      report.error(`Cannot convert ${subject} to ${format}`, detail, ["disk", index]);
+      const reason = await whyFormatIsFixed(context.vc, disk.datastore_id);
+      const detail = `${reason} Move it to another datastore, or keep it ${live.format}.`;
+      if (reason) report.error(`Cannot convert ${subject} to ${format}`, detail, ["disk", index]);
     }
   }
 }

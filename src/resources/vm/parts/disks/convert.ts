@@ -3,8 +3,8 @@ import type * as vim from "../../../../vsphere/generated/vim.ts";
 import type { MoRef } from "../../../../vsphere/index.ts";
 import { Fault } from "../../../../vsphere/index.ts";
 import type { Format, LiveDisk } from "../../../../vsphere/vm/disks.ts";
-import { backingFlagsOf, liveDisks } from "../../../../vsphere/vm/disks.ts";
-import type { LiveVm } from "../../../../vsphere/vm/live-vm.ts";
+import { backingFlagsOf } from "../../../../vsphere/vm/disks.ts";
+import { disksOf, type LiveVm } from "../../../../vsphere/vm/live-vm.ts";
 import type { Datastore } from "../../../../vsphere/vm/placement.ts";
 import type { Context } from "../../../define.ts";
 import { profileOf } from "../../edit/storage-policy.ts";
@@ -101,8 +101,8 @@ export async function zero(
   }
 }
 
-export function warnOfFormats(edit: DiskEdit, { config }: LiveVm, report: Report): void {
-  for (const { wanted, prior, live, index } of bindDisks(edit, liveDisks(config)).bound) {
+export function warnOfFormats(edit: DiskEdit, vm: LiveVm, report: Report): void {
+  for (const { wanted, prior, live, index } of bindDisks(edit, disksOf(vm)).bound) {
     const request = live && requestedFormat(wanted, live.format);
     if (!live || wanted.attach || request === live.format || !asksForFormat(wanted, prior, live.format)) continue;
     const summary = `The disk ${JSON.stringify(wanted.label)} of VM ${JSON.stringify(edit.wanted.name)} is ${live.format}, not ${request}`;

@@ -31,13 +31,15 @@ test.each([
     { backing: backing("SeSparse", { parent: backing("FlatVer2", { eagerlyScrub: true }) }) },
     "eager",
   ],
-])("%s is read", (_, disk, provisioning) => {
+])("%s is read", async (_, disk, provisioning) => {
   const stored = { label: "a", uuid: "u", controller_type: "scsi", unit_number: 0 };
-  expect(observeDisks([stored], vmWith(disk))).toMatchObject([{ size: 2, provisioning }]);
+  expect(await observeDisks(null, [stored], vmWith(disk))).toMatchObject([{ size: 2, provisioning }]);
 });
 
-test("a disk on a unit past 15 is not mistaken for one on the next controller", () => {
+test("a disk on a unit past 15 is not mistaken for one on the next controller", async () => {
   const live = vmWith({ backing: backing("FlatVer2"), unitNumber: 16 });
   expect(takeOverDisks(live, () => "a")).toMatchObject([{ slot: "0:16", unit_number: 0 }]);
-  expect(observeDisks([{ label: "a", size: 2, controller_type: "scsi", unit_number: 15 }], live)).toEqual([]);
+  expect(await observeDisks(null, [{ label: "a", size: 2, controller_type: "scsi", unit_number: 15 }], live)).toEqual(
+    [],
+  );
 });

@@ -1,4 +1,6 @@
 import type { Observed } from "../../../../schema/fields.ts";
+import type { Client } from "../../../../vsphere/index.ts";
+import { mayBeAliases, Spellings, spelledLike } from "../../../../vsphere/vm/datastore-paths.ts";
 import type { LiveDisk } from "../../../../vsphere/vm/disks.ts";
 import { addressOf } from "../../../../vsphere/vm/slots.ts";
 import { observedCount } from "../../../shared/shares.ts";
@@ -12,18 +14,23 @@ import { describePosition } from "./position.ts";
 type ObservedDisk = Observed<typeof diskFields>;
 
 /** The stored disks that still exist. Disks that someone else added never enter state. */
-export function observeDisks(
+export async function observeDisks(
+  vc: Client,
   stored: Disk[],
   live: LiveDisk[],
   policies: Map<number, string> | undefined,
-): ObservedDisk[] {
+): Promise<ObservedDisk[]> {
   const declared = stored.filter(({ label }) => !isMarkerLabel(label));
-  return findDisks(declared, live).flatMap((found, index) => {
+  const needsPath = ({ uuid, path }: Disk): boolean =>
+    !live.some(({ backing }) => backing.uuid === uuid) && live.some((it) => mayBeAliases(path ?? "", it.basePath));
+  const spellings = await Spellings.of(vc, declared.filter(needsPath));
+  const observed = findDisks(declared, live, spellings).flatMap((found, index) => {
     const disk = declared[index];
     if (!found || !disk) return [];
     const policy = policies ? policies.get(found.device.key) : disk.storage_policy_id;
-    return [{ ...disk, ...valuesOf(found, disk), storage_policy_id: policy ?? "" }];
+    return spelledLike(vc, { ...disk, ...valuesOf(found, disk), storage_policy_id: policy ?? "" }, disk, "same");
   });
+  return Promise.all(observed);
 }
 
 /** The disks of a VM whose configuration declares none, or that is being imported. */

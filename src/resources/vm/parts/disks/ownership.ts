@@ -1,8 +1,9 @@
 /** Which disks are the VM's own. Deleting one needs proof; whatever is in doubt is kept. */
 
+import { compareFiles } from "../../../../vsphere/vm/datastore-paths.ts";
 import type { LiveDisk } from "../../../../vsphere/vm/disks.ts";
-import { isStray, liveDisks, sameDatastorePath } from "../../../../vsphere/vm/disks.ts";
-import type { LiveVm } from "../../../../vsphere/vm/live-vm.ts";
+import { isStray } from "../../../../vsphere/vm/disks.ts";
+import { disksOf, type LiveVm } from "../../../../vsphere/vm/live-vm.ts";
 import { datastoreById } from "../../../../vsphere/vm/placement.ts";
 import type { Context } from "../../../define.ts";
 import type { Effect } from "../../../gate/gate.ts";
@@ -16,8 +17,8 @@ import { findDisks, isSameDisk, writtenDisks } from "./live.ts";
 import { sharedDisks } from "./shared.ts";
 import type { DiskEdit, DiskValues } from "./view.ts";
 
-function liesElsewhere({ path }: LiveDisk, { config }: LiveVm): boolean {
-  return isStray(path, config.files.vmPathName ?? "", config.name);
+function liesElsewhere({ path, inVmDirectory }: LiveDisk, { config }: LiveVm): boolean {
+  return !inVmDirectory && isStray(path, config.files.vmPathName ?? "", config.name);
 }
 
 export async function diskEffects(prior: DiskValues, planned: DiskValues | null, context: Context): Promise<Effect[]> {
@@ -44,7 +45,11 @@ export async function spareDisks(stored: DiskValues, vm: LiveVm, context: Contex
   const { report } = context;
   const notes = notesOf(context);
   const { labels = [], paths = [] } = notes.successor ?? {};
-  const handedOn = stored.disk.filter((disk) => paths.some((path) => sameDatastorePath(path, disk.path ?? "")));
+  const handedOn: Disk[] = [];
+  for (const disk of stored.disk) {
+    const comparing = paths.map((path) => compareFiles(context.vc, disk.datastore_id ?? "", path, disk.path ?? ""));
+    if ((await Promise.all(comparing)).some((likeness) => likeness !== "different")) handedOn.push(disk);
+  }
   const leaving = stored.disk.filter((disk) => !handedOn.includes(disk) && !labels.includes(disk.label));
   const inUse = [...handedOn, ...(await sharedDisks(stored, leaving, vm, context))];
   const isKept = (disk: Disk): boolean => keepsFile(disk) || inUse.includes(disk) || labels.includes(disk.label);
@@ -54,7 +59,7 @@ export async function spareDisks(stored: DiskValues, vm: LiveVm, context: Contex
   };
   return {
     disksOf: (current) =>
-      withBlocks(liveDisks(current.config)).flatMap(([disk, block]) => {
+      withBlocks(disksOf(current)).flatMap(([disk, block]) => {
         // An import, and the incumbent among an appliance's disks, list other people's volumes too.
         const isListedOnly = !notes.born && !notes.declaresDisks && liesElsewhere(disk, current);
         const goes = block
@@ -86,7 +91,7 @@ export function noteSourceDisks({ wanted, prior, origin, notes }: DiskEdit, vm: 
     origin !== "import" &&
     Boolean(prior?.disk.some(({ uuid, attach }) => !attach && uuid === disk.backing.uuid)) &&
     (notes.born === true || !liesElsewhere(disk, vm));
-  const live = liveDisks(vm.config);
+  const live = disksOf(vm);
   const declared = writtenDisks(wanted.disk, live);
   const uuids = live
     .filter((disk) => wanted.disk.length > 0 && !declared.includes(disk) && !disk.firstClass)

@@ -1,7 +1,7 @@
 import { ArgumentError } from "../../../../schema/diagnostics.ts";
 import { identityOfDevice } from "../../../../vsphere/strikes.ts";
 import type { LiveDisk } from "../../../../vsphere/vm/disks.ts";
-import { liveDisks } from "../../../../vsphere/vm/disks.ts";
+import { disksOf } from "../../../../vsphere/vm/live-vm.ts";
 import { ChangedSincePlanError } from "../../../gate/gate.ts";
 import { declares } from "../../edit/notes.ts";
 import { part } from "../../part.ts";
@@ -36,17 +36,17 @@ export const disks = part({
   check: checkDisks,
   checkSource: checkAgainstSource,
   needsPowerOff: (source, wanted, planning) => coldDisks(wanted, source, planning),
-  observe: async ({ config }, like, { policies }) => ({
-    disk: observeDisks(like.disk, liveDisks(config), (await policies)?.disks),
+  observe: async (vm, like, { vc, policies }) => ({
+    disk: await observeDisks(vc, like.disk, disksOf(vm), (await policies)?.disks),
   }),
-  adopt: ({ config }) => ({
-    disk: takeOverDisks(liveDisks(config), ({ device }, index) => device.deviceInfo?.label || `disk${index}`),
+  adopt: (vm) => ({
+    disk: takeOverDisks(disksOf(vm), ({ device }, index) => device.deviceInfo?.label || `disk${index}`),
   }),
   effects: diskEffects,
   spare: spareDisks,
   async prepare(edit, vm, context) {
     const { wanted, prior, found } = edit;
-    const live = liveDisks(vm.config);
+    const live = disksOf(vm);
     const { bound, dropped } = bindDisks(edit, live);
     assertMappings(bound, found.luns);
     if (!prior) return;
@@ -60,17 +60,17 @@ export const disks = part({
     ))
       found.sharedDisks.add(uuid);
   },
-  relocate: (edit, { config }) => ({ disk: diskLocators(edit, liveDisks(config), "migration") }),
+  relocate: (edit, vm) => ({ disk: diskLocators(edit, disksOf(vm), "migration") }),
   write: (edit, { devices, vm }) => editDisks(devices, edit, vm),
   after(edit, { vm, calls }) {
-    for (const disk of vm.power === "off" ? disksToZero(edit, liveDisks(vm.config)) : [])
+    for (const disk of vm.power === "off" ? disksToZero(edit, disksOf(vm)) : [])
       calls.push({ does: "zero", send: (context) => zero(disk, edit, vm, context) });
   },
-  identify(edit, { config }) {
+  identify(edit, vm) {
     const { wanted, found } = edit;
     // Only once it is attached does an existing mapping file tell which LUN it maps.
-    if (found.luns.size > 0) assertMappings(bindDisks(edit, liveDisks(config)).bound, found.luns);
-    const written = writtenDisks(wanted.disk, liveDisks(config));
+    if (found.luns.size > 0) assertMappings(bindDisks(edit, disksOf(vm)).bound, found.luns);
+    const written = writtenDisks(wanted.disk, disksOf(vm));
     return { disk: wanted.disk.map((disk, index) => ({ ...disk, uuid: written[index]?.backing.uuid ?? disk.uuid })) };
   },
   record(edit, vm, { config: { disk: blocks }, isFinished, report }) {
@@ -79,7 +79,7 @@ export const disks = part({
     if (blocks.length === 0 || declares(blocks)) notes.declaresDisks = blocks.length > 0 || undefined;
     if (isFinished) warnOfFormats(edit, vm, report);
     if (!prior && wanted.disk.length === 0)
-      return { disk: takeOverDisks(liveDisks(vm.config).filter(({ device }) => !foreign?.has(device.key))) };
+      return { disk: takeOverDisks(disksOf(vm).filter(({ device }) => !foreign?.has(device.key))) };
     // A format is recorded only once it is converted, so that a conversion that fails is planned again.
     const disk = wanted.disk.map((it) => {
       const stored = !isFinished && prior?.disk.find(({ uuid }) => uuid === it.uuid);
@@ -87,11 +87,11 @@ export const disks = part({
     });
     return { disk };
   },
-  abandon(wanted, { config }, { birth }) {
+  abandon(wanted, vm, { birth }) {
     const isOwn = (disk: LiveDisk): boolean =>
       Boolean(birth?.brought.some(({ identity }) => identity === identityOfDevice(disk.device))) ||
       wanted.disk.some((block) => !block.attach && onSameSlot(block, disk));
-    return { disk: takeOverDisks(liveDisks(config).filter(isOwn)) };
+    return { disk: takeOverDisks(disksOf(vm).filter(isOwn)) };
   },
   trimGenerated(config) {
     for (const disk of config.disk ?? []) {

@@ -1,12 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Report } from "../../../../schema/diagnostics.ts";
 import { isKnown, isWhollyKnown, UNKNOWN } from "../../../../schema/value.ts";
+import { compareFiles, mayBeAliases } from "../../../../vsphere/vm/datastore-paths.ts";
 import { isStray } from "../../../../vsphere/vm/disks.ts";
 import { addressOf } from "../../../../vsphere/vm/slots.ts";
+import type { Context } from "../../../define.ts";
 import { warnOfIdleCount } from "../../../shared/shares.ts";
 import { planMigration } from "../../edit/migration.ts";
 import { pick } from "../../edit/pairing.ts";
-import { chosenAnew, keepUnset } from "../../edit/planning.ts";
+import { chosenAnew, IF_IT_IS_TO_GO, keepUnset } from "../../edit/planning.ts";
 import { tellPredecessor } from "../../edit/successor.ts";
 import { changesScsiBlocks } from "../controllers/fields.ts";
 import { refusesAmbiguity } from "./ambiguity.ts";
@@ -16,7 +18,7 @@ import { planFormat } from "./plan-format.ts";
 import { slotArgument, slotOfDraft, staysOnSlot } from "./position.ts";
 import type { DiskPlan, DiskPlanning } from "./view.ts";
 
-export function planDisks(planning: DiskPlanning): void {
+export async function planDisks(planning: DiskPlanning, context: Context): Promise<void> {
   const { config, planned, prior, notes } = planning;
   if (!isKnown(config.disk)) {
     planning.effects.mayHave("delete_disk", "disk");
@@ -49,7 +51,7 @@ export function planDisks(planning: DiskPlanning): void {
   });
   for (const disk of disks) {
     const { planned: draft, index } = disk;
-    if (disk.prior) planEdit(disk, disk.prior, planning);
+    if (disk.prior) planEdit(disk, disk.prior, await respells(disk, disk.prior, planning, context), planning);
     else if (draft.controller_type === "ide" || !isKnown(draft.controller_type)) {
       planning.restarts.add(["disk", index], [draft.controller_type, draft.label]);
     }
@@ -97,7 +99,25 @@ function planOmittedDisks({ planned, prior, notes, report, name, origin }: DiskP
   planned.disk = prior.disk.map((disk) => (followsHome(disk) ? { ...disk, ...moved } : disk));
 }
 
-function planEdit(disk: DiskPlan, prior: Disk, planning: DiskPlanning): void {
+/** Whether the block gives its stored file by another spelling. An attached one was paired on that guess. */
+async function respells(
+  { planned, name, index, aligned }: DiskPlan,
+  prior: Disk,
+  { report, offline }: DiskPlanning,
+  { vc }: Context,
+): Promise<boolean> {
+  const { path } = planned;
+  if (typeof path !== "string" || !prior.path || !mayBeAliases(path, prior.path) || offline) return false;
+  const likeness = await compareFiles(vc, prior.datastore_id ?? "", path, prior.path);
+  if (likeness === "same" && aligned) planned.path = prior.path;
+  if (likeness === "same" || planned.attach !== true) return likeness === "same";
+  const verdict = likeness === "different" ? "is another file than" : "cannot be told from";
+  const detail = `${path} ${verdict} ${prior.path}, which the VM has. To keep that disk, give that path. To exchange them, apply twice: remove the old block first.`;
+  report.error(`The path of ${name} reads two ways`, detail, ["disk", index, "path"]);
+  return false;
+}
+
+function planEdit(disk: DiskPlan, prior: Disk, isRespelled: boolean, planning: DiskPlanning): void {
   const { planned: vm, prior: storedVm, report, restarts, origin } = planning;
   const { config, planned, name, index } = disk;
   const at = (argument: keyof Disk): (string | number)[] => ["disk", index, argument];
@@ -121,6 +141,10 @@ function planEdit(disk: DiskPlan, prior: Disk, planning: DiskPlanning): void {
     const detail = `The ${name} is an attached file, and cannot become the VM's own. For a new disk, use another label.`;
     report.error(`Cannot change attach of ${name}`, detail, at("attach"));
   }
+  if (prior.attach && isKnown(planned.datastore_id) && planned.datastore_id !== prior.datastore_id) {
+    const detail = `It is an attached file on ${prior.datastore_id}, which is never moved. Set datastore_id to that. To attach another file, apply twice: remove this block first. ${IF_IT_IS_TO_GO}`;
+    report.error(`Cannot migrate ${name}`, detail, at("datastore_id"));
+  }
   if (prior.rdm_lun && !planned.rdm_lun) {
     const detail = `It maps ${prior.rdm_lun}, and cannot become a virtual disk. For a new disk, use another label and slot.`;
     report.error(`Cannot change rdm_lun of ${name}`, detail, at("rdm_lun"));
@@ -137,7 +161,7 @@ function planEdit(disk: DiskPlan, prior: Disk, planning: DiskPlanning): void {
   const migrates = planned.datastore_id !== prior.datastore_id && !prior.attach;
   if (!prior.attach)
     planMigration(describeDisk(prior), at("datastore_id"), config.datastore_id, prior.datastore_id, planning);
-  if (!prior.attach && planned.attach !== true) planPath(disk, prior, migrates, report);
+  if (!prior.attach && planned.attach !== true && !isRespelled) planPath(disk, prior, migrates, report);
 
   if (moves) planned.device_address = UNKNOWN;
   if (

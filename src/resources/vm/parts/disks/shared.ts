@@ -6,8 +6,8 @@ import type * as vim from "../../../../vsphere/generated/vim.ts";
 import { type Client, isA, sameRef } from "../../../../vsphere/index.ts";
 import { unescapeName } from "../../../../vsphere/inventory.ts";
 import type { LiveDisk } from "../../../../vsphere/vm/disks.ts";
-import { liveDisks, splitDatastorePath } from "../../../../vsphere/vm/disks.ts";
-import type { LiveVm } from "../../../../vsphere/vm/live-vm.ts";
+import { splitDatastorePath } from "../../../../vsphere/vm/disks.ts";
+import { disksOf, type LiveVm } from "../../../../vsphere/vm/live-vm.ts";
 import type { Pool } from "../../../../vsphere/vm/placement.ts";
 import { computeResourceOf } from "../../../../vsphere/vm/placement.ts";
 import type { Context } from "../../../define.ts";
@@ -36,7 +36,7 @@ export async function sharedDisks(
   machine: LiveVm,
   { vc, report }: Context,
 ): Promise<Disk[]> {
-  const found = findDisks(stored.disk, liveDisks(machine.config));
+  const found = findDisks(stored.disk, disksOf(machine));
   const shared = leaving.map(async (disk): Promise<Disk[]> => {
     const live = found[stored.disk.indexOf(disk)];
     const users = live && !keepsFile(disk, live) ? await otherUsersOf(vc, live, machine) : [];
