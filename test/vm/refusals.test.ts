@@ -17,7 +17,11 @@ const REFUSED = {
     [block("clone", 'template_uuid = "00000000-0000-4000-8000-000000000000"')],
     /template_uuid: no template/,
   ],
-  no_snapshot: [null, [clone("linked_clone = true")], /linked clone shares the disks of a snapshot/],
+  no_snapshot: [
+    null,
+    [block("clone", "template_uuid = local.plain_vm", "linked_clone = true")],
+    /linked clone shares the disks of a snapshot/,
+  ],
   family: [null, [clone(windows)], /The guest is ubuntu64Guest, so use linux_options/],
   evc: [null, ['evc_mode = "intel-skylak"'], /evc_mode: .*"intel-skylake"/],
   gpu: [null, ["host_system_id = local.host", 'pci_device_id = ["0000:01:00.0"]'], /pci_device_id: .*It offers: none/],
@@ -71,6 +75,7 @@ beforeAll(async () => {
   const locals = {
     pod: await moidOf(sandbox, "/DC0/datastore/DC0_POD0"),
     host: await moidOf(sandbox, "/DC0/host/DC0_C0/DC0_C0_H0"),
+    plain_vm: (await sandbox.vm("DC0_H0_VM0")).config.uuid,
     nfs: await sandbox.addNfsDatastore("nfs"),
   };
   tf.file("ids.tf.json", JSON.stringify({ locals }));

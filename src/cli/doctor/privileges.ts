@@ -1,5 +1,6 @@
 import { type Client, type MoRef, moRef } from "../../vsphere/index.ts";
 import { findByPath } from "../../vsphere/inventory.ts";
+import { grantedOn } from "../../vsphere/privileges.ts";
 
 /** The kinds of object on which permissions are commonly granted. */
 const PLACES = [
@@ -23,20 +24,14 @@ export interface Verdict {
 export async function judgePrivileges(vc: Client, privileges: string[], paths: string[]): Promise<Verdict> {
   const { content } = await vc.about();
   const manager = content.authorizationManager ?? moRef("AuthorizationManager", "AuthorizationManager");
-  const [authorization, sessions] = await Promise.all([
-    vc.read("AuthorizationManager", manager.value, ["privilegeList"]),
-    vc.read("SessionManager", content.sessionManager?.value ?? "SessionManager", ["currentSession"]),
-  ]);
+  const authorization = await vc.read("AuthorizationManager", manager.value, ["privilegeList"]);
   const defined = new Set(authorization?.privilegeList?.map(({ privId }) => privId));
-  const sessionId = sessions?.currentSession?.key ?? "";
   let lacking = privileges.filter((id) => defined.has(id));
 
   async function lookOn(entities: MoRef[]): Promise<void> {
     for (let start = 0; start < entities.length && lacking.length > 0; start += BATCH) {
-      const entity = entities.slice(start, start + BATCH);
-      const answers = await vc.call("HasPrivilegeOnEntities", manager, { entity, sessionId, privId: lacking });
-      const granted = answers.flatMap((answer) => answer.privAvailability).filter(({ isGranted }) => isGranted);
-      lacking = lacking.filter((id) => !granted.some(({ privId }) => privId === id));
+      const granted = await grantedOn(vc, lacking, entities.slice(start, start + BATCH));
+      lacking = lacking.filter((id) => !granted.includes(id));
     }
   }
 

@@ -58,5 +58,5 @@ async function snapshotNamed(vc: Client, vm: MoRef, wanted: string): Promise<MoR
     id: snapshot.value,
     name: unescapeName(name),
   }));
-  return (all.find(({ id }) => id === wanted) ?? pickNamed("snapshot", wanted, all)).snapshot;
+  return (all.find(({ id }) => id === wanted) ?? pickNamed("snapshot", unescapeName(wanted), all)).snapshot;
 }

@@ -42,7 +42,7 @@ export const cluster = resource({
     const live = found.configurationEx as ClusterConfigInfoEx;
     const members = idsOf(found.host);
     const [place, labels, vsan, host_image] = await Promise.all([
-      placeOf(vc, found.parent as MoRef),
+      placeOf(vc, found.parent as MoRef, it.folder),
       readLabels(vc, clusterRef(it.id), it, found.customValue),
       readVsan(vc, it.id, it, live, members),
       readHostImage(vc, it.id, it.host_image),

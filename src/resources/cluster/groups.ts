@@ -22,6 +22,7 @@ import { nameIn, willExist } from "../shared/planned.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { requireVCenter } from "../shared/requirements.ts";
 import { claim, claimed, inTurn } from "../shared/turns.ts";
+import { forgetVmsBesides } from "../shared/vm/members.ts";
 import {
   aCluster,
   clusterAt,
@@ -33,16 +34,7 @@ import {
   requireConfiguration,
   splitId,
 } from "./configuration.ts";
-import {
-  admitMembers,
-  HOSTS,
-  idsOfMembers,
-  type MemberKind,
-  memberEffects,
-  refsOfMembers,
-  sameId,
-  VMS,
-} from "./members.ts";
+import { admitMembers, HOSTS, idsOfMembers, type MemberKind, memberEffects, sameId, VMS } from "./members.ts";
 
 interface GroupKind {
   what: string;
@@ -101,8 +93,8 @@ function groupResource(kind: GroupKind, type: string, doc: string, membersDoc: s
     return groupsIn(await configurationOf(vc, cluster), kind).find(hasName(name));
   }
 
-  async function membersBesides(vc: Client, group: Group, ids: string[]): Promise<MoRef[]> {
-    const own = await Promise.all(group.members.map((ref) => kind.members.idOf(vc, ref)));
+  async function membersBesides(context: Context, group: Group, ids: string[]): Promise<MoRef[]> {
+    const own = await kind.members.idsOf(group.members, ids, context);
     return group.members.filter((_, index) => !ids.some((id) => sameId(id, own[index] ?? "")));
   }
 
@@ -120,13 +112,14 @@ function groupResource(kind: GroupKind, type: string, doc: string, membersDoc: s
   /** The call carries the whole group, so call this in the group's turn. */
   async function write(id: string, wanted: string[], removed: string[], context: Context): Promise<void> {
     const { vc } = context;
-    const refs = await blaming(argument, refsOfMembers(vc, kind.members, wanted));
+    const refs = await blaming(argument, kind.members.refsOf(wanted, splitId(id)[0], context));
     claim(vc, id, wanted);
     const group = await find(vc, id);
-    const others = group ? await membersBesides(vc, group, givenUp(vc, id, removed)) : [];
+    const others = group ? await membersBesides(context, group, givenUp(vc, id, removed)) : [];
     const members = [...refs, ...others.filter((other) => !refs.some((ref) => sameRef(ref, other)))];
-    await admitMembers(context, kind.members, group?.members, members);
+    await admitMembers(context, kind.members, group?.members, members, removed);
     await save(id, group ? "edit" : "add", members, context);
+    forgetVmsBesides(wanted, context);
   }
 
   async function create(id: string, wanted: string[], context: Context): Promise<string> {
@@ -151,7 +144,7 @@ function groupResource(kind: GroupKind, type: string, doc: string, membersDoc: s
     const { vc, report, notes } = context;
     const group = await find(vc, id);
     if (!group) return;
-    const others = await membersBesides(vc, group, givenUp(vc, id, members));
+    const others = await membersBesides(context, group, givenUp(vc, id, members));
     if (others.length === 0 && !notes.joined) {
       const removal: ClusterGroupSpec = { operation: "remove", removeKey: group.name };
       await unlessGone(reconfigure(splitId(id)[0], { groupSpec: [removal] }, context));
@@ -180,10 +173,10 @@ function groupResource(kind: GroupKind, type: string, doc: string, membersDoc: s
         }),
       });
     },
-    async read(it, { vc }) {
-      const group = await find(vc, it.id);
+    async read(it, context) {
+      const group = await find(context.vc, it.id);
       if (!group) return undefined;
-      const present = await idsOfMembers(vc, kind.members, group.members);
+      const present = await idsOfMembers(context, kind.members, group.members, listed(it));
       const ours = listed(it).filter((id) => present.some((other) => sameId(id, other)));
       return { compute_cluster_id: splitId(it.id)[0], name: group.name, [argument]: ours };
     },
@@ -206,7 +199,7 @@ function groupResource(kind: GroupKind, type: string, doc: string, membersDoc: s
       markImported(context);
       const cluster = await clusterAt(vc, keys.compute_cluster_path);
       const group = pickNamed(what, keys.name, groupsIn(await configurationOf(vc, cluster), kind));
-      return { id: `${cluster}:${group.name}`, [argument]: await idsOfMembers(vc, kind.members, group.members) };
+      return { id: `${cluster}:${group.name}`, [argument]: await idsOfMembers(context, kind.members, group.members) };
     }),
   });
 }
@@ -222,7 +215,7 @@ export const vmGroup = groupResource(
   VM_GROUP,
   "vsphere_compute_cluster_vm_group",
   "A group of a cluster's VMs, for use in rules. If the group exists already, the VMs join it, and it outlives this resource.",
-  "The UUIDs of its VMs. VMs that others add are left alone, and keep the group from being deleted.",
+  "The UUIDs or moids of its VMs. VMs that others add are left alone, and keep the group from being deleted.",
 );
 
 export const hostGroupLookup = dataSource({

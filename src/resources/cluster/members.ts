@@ -6,30 +6,42 @@ import type { Context } from "../define.ts";
 import { type Effect, each } from "../gate/gate.ts";
 import { admitList, without } from "../shared/members.ts";
 import { anObject, type Need } from "../shared/needs.ts";
-import { findVmByUuid, uuidOfVm, vmByUuid } from "../shared/vm/ids.ts";
+import { type Clue, findNotedVm, requireNotedVm, vmByUuid } from "../shared/vm/ids.ts";
+import { idsOfVms, refsOfVms } from "../shared/vm/members.ts";
 import { hostRef } from "./configuration.ts";
 
 export interface MemberKind {
-  /** Undefined if it is gone. */
-  find(vc: Client, id: string): Promise<MoRef | undefined>;
-  require(vc: Client, id: string): Promise<MoRef>;
-  need: Need;
-  /** What a configuration calls it. Undefined if the server cannot tell. */
-  idOf(vc: Client, ref: MoRef): Promise<string | undefined>;
+  /** The one member that a resource is about, or undefined if it is gone. `isKnown` recognises it on the server. */
+  find(id: string, cluster: string, context: Context, isKnown: Clue): Promise<MoRef | undefined>;
+  require(id: string, cluster: string, context: Context): Promise<MoRef>;
+  refsOf(ids: readonly string[], cluster: string, context: Context): Promise<MoRef[]>;
+  /** What a configuration that has `listed` calls each. Undefined where the server cannot tell. */
+  idsOf(refs: readonly MoRef[], listed: readonly string[], context: Context): Promise<(string | undefined)[]>;
+  need: Need<{ compute_cluster_id: string }>;
+}
+
+function runsIn(vc: Client, cluster: string): Clue {
+  return async ({ value }) => {
+    const host = (await vc.read("VirtualMachine", value, ["runtime.host"]))?.["runtime.host"];
+    const found = host && (await vc.read("HostSystem", host.value, ["parent"], { tolerateForbidden: true }));
+    return found?.parent?.value === cluster;
+  };
 }
 
 export const VMS: MemberKind = {
-  find: findVmByUuid,
-  require: vmByUuid,
-  need: (id, vc) => vmByUuid(vc, id),
-  idOf: uuidOfVm,
+  find: (id, cluster, context, isKnown) => findNotedVm(id, context, runsIn(context.vc, cluster), isKnown),
+  require: (id, cluster, context) => requireNotedVm(id, context, runsIn(context.vc, cluster)),
+  refsOf: (ids, cluster, context) => refsOfVms(ids, context, runsIn(context.vc, cluster)),
+  idsOf: idsOfVms,
+  need: (id, vc, it) => vmByUuid(vc, id, (ref) => runsIn(vc, it.compute_cluster_id)(ref)),
 };
 
 export const HOSTS: MemberKind = {
-  find: async (_, id) => hostRef(id),
-  require: async (_, id) => hostRef(id),
+  find: async (id) => hostRef(id),
+  require: async (id) => hostRef(id),
+  refsOf: async (ids) => ids.map(hostRef),
+  idsOf: async (refs) => refs.map(({ value }) => value),
   need: anObject("HostSystem"),
-  idOf: async (_, ref) => ref.value,
 };
 
 export function sameId(a: string, b: string): boolean {
@@ -40,12 +52,13 @@ export function sameIds(a: string[], b: string[]): boolean {
   return sameElements("set", a, b, sameId);
 }
 
-export function refsOfMembers(vc: Client, kind: MemberKind, ids: readonly string[]): Promise<MoRef[]> {
-  return Promise.all(ids.map((id) => kind.require(vc, id)));
-}
-
-export async function idsOfMembers(vc: Client, kind: MemberKind, refs: readonly MoRef[] = []): Promise<string[]> {
-  const ids = await Promise.all(refs.map((ref) => kind.idOf(vc, ref)));
+export async function idsOfMembers(
+  context: Context,
+  kind: MemberKind,
+  refs: readonly MoRef[] | undefined,
+  listed: readonly string[] = [],
+): Promise<string[]> {
+  const ids = await kind.idsOf(refs ?? [], listed, context);
   return ids.filter((id) => id !== undefined);
 }
 
@@ -59,11 +72,12 @@ export function memberEffects(prior: string[] | null, planned: string[] | null):
 
 /** Call before sending a whole list of members. */
 export async function admitMembers(
-  { vc, gate }: Context,
+  context: Context,
   kind: MemberKind,
   live: readonly MoRef[] | undefined,
   sent: readonly MoRef[],
+  stored: readonly string[],
 ): Promise<void> {
   const leaving = live?.filter((member) => !sent.some((other) => sameRef(member, other)));
-  await admitList(gate, lowered(await idsOfMembers(vc, kind, leaving)), []);
+  await admitList(context.gate, lowered(await idsOfMembers(context, kind, leaving, stored)), []);
 }

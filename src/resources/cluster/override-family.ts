@@ -5,7 +5,7 @@ import { blaming } from "../../schema/diagnostics.ts";
 import type { Fields, Values } from "../../schema/fields.ts";
 import { fromApi } from "../../schema/mapping.ts";
 import type { ArrayUpdateSpec, ClusterConfigInfoEx, ClusterConfigSpecEx } from "../../vsphere/generated/vim.ts";
-import { type Client, type MoRef, sameRef } from "../../vsphere/index.ts";
+import { type MoRef, sameRef } from "../../vsphere/index.ts";
 import { type Context, type Domain, resource } from "../define.ts";
 import { createOnce } from "../shared/creation.ts";
 import { jsonImport } from "../shared/import-id.ts";
@@ -38,7 +38,7 @@ export const OF_VM: Subject = {
   members: VMS,
   search: { what: "VM", types: ["VirtualMachine"], root: "vm" },
   argument: "virtual_machine_id",
-  doc: "The VM's UUID.",
+  doc: "The VM's UUID or moid.",
   importKey: "virtual_machine_path",
   examplePath: "/dc1/vm/db1",
 };
@@ -73,14 +73,16 @@ export function overrideResource<F extends Fields, Info extends { key: MoRef }>(
   const subjectField = string({ doc: kind.subject.doc, required: true, change: "replace", same: sameId });
   const subjectOf = (it: Common): string => (it as Record<string, string>)[argument] ?? "";
 
-  async function find(vc: Client, id: string): Promise<Info | undefined> {
+  async function find(id: string, context: Context): Promise<Info | undefined> {
     const [cluster, subject] = splitId(id);
-    const [configuration, key] = await Promise.all([configurationOf(vc, cluster), members.find(vc, subject)]);
-    return configuration && kind.list(configuration)?.find((info) => sameRef(info.key, key));
+    const configuration = await configurationOf(context.vc, cluster);
+    const of = (key: MoRef | undefined): Info | undefined =>
+      configuration && kind.list(configuration)?.find((info) => sameRef(info.key, key));
+    return configuration && of(await members.find(subject, cluster, context, (ref) => of(ref) !== undefined));
   }
 
   async function save(it: Common, exists: boolean, context: Context): Promise<void> {
-    const key = await blaming(argument, members.require(context.vc, subjectOf(it)));
+    const key = await blaming(argument, members.require(subjectOf(it), it.compute_cluster_id, context));
     const info = { ...kind.settings(it as Values<F>), key } as Info;
     await reconfigure(it.compute_cluster_id, kind.spec({ operation: exists ? "edit" : "add", info }), context);
   }
@@ -90,14 +92,16 @@ export function overrideResource<F extends Fields, Info extends { key: MoRef }>(
   async function create(id: string, it: Common, context: Context): Promise<string> {
     const { vc, report } = context;
     await requireConfiguration(vc, it.compute_cluster_id);
+    // That a VM has an override already does not tell it from its replica.
+    await blaming(argument, members.require(subjectOf(it), it.compute_cluster_id, context));
     // vCenter makes overrides of its own, for instance for fault-tolerant VMs.
-    if (await find(vc, id)) {
+    if (await find(id, context)) {
       await save(it, true, context);
       report.warn(`${subjectOf(it)} already had an override`, "It now has this resource's settings.", [argument]);
       return id;
     }
     return createOnce({
-      find: async () => (await find(vc, id)) && id,
+      find: async () => (await find(id, context)) && id,
       create: () => save(it, false, context).then(() => id),
       importId: () => JSON.stringify(example),
     });
@@ -115,32 +119,34 @@ export function overrideResource<F extends Fields, Info extends { key: MoRef }>(
         [argument]: members.need,
       });
     },
-    async read({ id }, { vc }) {
-      const info = await find(vc, id);
+    async read({ id }, context) {
+      const info = await find(id, context);
       const [cluster, subject] = splitId(id);
       return info && { compute_cluster_id: cluster, [argument]: subject, ...fromApi(kind.fields, info) };
     },
-    async effects({ prior, planned }, { vc }) {
-      return prior && !planned ? [{ harm: "delete", target: (await members.find(vc, subjectOf(prior)))?.value }] : [];
+    async effects({ prior, planned }, context) {
+      return prior && !planned ? [{ harm: "delete", target: (await find(prior.id, context))?.key.value }] : [];
     },
     create(it, context) {
       const id = `${it.compute_cluster_id}:${subjectOf(it).toLowerCase()}`;
       claim(context.vc, kind.type, [id]);
       return inTurn(context.vc, id, () => create(id, it, context));
     },
-    update: async (it, _, context) => save(it, Boolean(await find(context.vc, it.id)), context),
+    update: async (it, _, context) => save(it, Boolean(await find(it.id, context)), context),
     delete: ({ id, compute_cluster_id }, context) =>
       inTurn(context.vc, id, async () => {
-        const info = await find(context.vc, id);
+        const info = await find(id, context);
         if (!info || claimed(context.vc, kind.type).includes(id)) return;
         await unlessGone(
           reconfigure(compute_cluster_id, kind.spec({ operation: "remove", removeKey: info.key }), context),
         );
       }),
-    import: jsonImport(example, async (keys, { vc }) => {
+    import: jsonImport(example, async (keys, context) => {
+      const { vc } = context;
       const cluster = await clusterAt(vc, String(keys.compute_cluster_path));
       const subject = await lookUp(vc, search, { name: String(keys[importKey]) });
-      return `${cluster}:${await members.idOf(vc, subject)}`;
+      await members.require(subject.value, cluster, context);
+      return `${cluster}:${(await members.idsOf([subject], [], context))[0]}`;
     }),
   });
 }

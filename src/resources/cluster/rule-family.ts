@@ -4,7 +4,7 @@ import { bool, string } from "../../schema/attributes.ts";
 import type { Report } from "../../schema/diagnostics.ts";
 import type { Draft, Fields, Observed, Values } from "../../schema/fields.ts";
 import type { ClusterConfigInfoEx, ClusterRuleInfo, SomeClusterRuleInfo } from "../../vsphere/generated/vim.ts";
-import { type Client, isA, type MoRef } from "../../vsphere/index.ts";
+import { isA, type MoRef } from "../../vsphere/index.ts";
 import { type Context, type Domain, resource } from "../define.ts";
 import { notBlank } from "../shared/checks.ts";
 import { createOnce } from "../shared/creation.ts";
@@ -13,6 +13,7 @@ import { hasName, pickNamed } from "../shared/lookup.ts";
 import { checkNeeds, free, type Need } from "../shared/needs.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { requireVCenter } from "../shared/requirements.ts";
+import { forgetVmsBesides } from "../shared/vm/members.ts";
 import {
   aCluster,
   clusterAt,
@@ -41,8 +42,8 @@ export interface RuleKind<F extends Fields, Info> {
   fields: F;
   needs: Record<keyof F, Need<Common>>;
   validate?(config: Draft<F>, report: Report): void;
-  read(info: Info, vc: Client): Observed<F> | Promise<Observed<F>>;
-  write(it: Values<F>, vc: Client): Info | Promise<Info>;
+  read(info: Info, stored: string[], context: Context): Observed<F> | Promise<Observed<F>>;
+  write(it: Values<F> & Common, context: Context): Info | Promise<Info>;
 }
 
 interface Rule {
@@ -77,9 +78,14 @@ export function ruleResource<F extends Fields, Info extends ClusterRuleInfo>(
     return rules.find((rule) => rule.id === id) ?? (name && notes.remade ? rules.find(hasName(name)) : undefined);
   }
 
-  async function save(it: Common, existing: ClusterRuleInfo | undefined, context: Context): Promise<void> {
+  async function save(
+    it: Common,
+    existing: ClusterRuleInfo | undefined,
+    context: Context,
+    stored: string[] = [],
+  ): Promise<void> {
     const info = {
-      ...(await kind.write(it as Values<F>, context.vc)),
+      ...(await kind.write(it as Values<F> & Common, context)),
       _type: kind.apiType,
       key: existing?.key,
       ruleUuid: existing?.ruleUuid,
@@ -88,8 +94,9 @@ export function ruleResource<F extends Fields, Info extends ClusterRuleInfo>(
       mandatory: it.mandatory ?? false,
       userCreated: true,
     } as SomeClusterRuleInfo;
-    await admitMembers(context, VMS, existing && vmsIn(existing), vmsIn(info));
+    await admitMembers(context, VMS, existing && vmsIn(existing), vmsIn(info), stored);
     await reconfigure(it.compute_cluster_id, { rulesSpec: [{ operation: existing ? "edit" : "add", info }] }, context);
+    forgetVmsBesides(listedVms(it), context);
   }
 
   function create(it: Common, context: Context): Promise<string> {
@@ -124,7 +131,7 @@ export function ruleResource<F extends Fields, Info extends ClusterRuleInfo>(
       return memberEffects(prior && listedVms(prior), listedVms(planned));
     },
     async read(it, context) {
-      const { vc, notes, refreshing } = context;
+      const { notes, refreshing } = context;
       const rule = await find(it, context);
       if (refreshing) delete notes.remade;
       if (!rule) return undefined;
@@ -134,13 +141,13 @@ export function ruleResource<F extends Fields, Info extends ClusterRuleInfo>(
         enabled: info.enabled ?? false,
         mandatory: info.mandatory ?? false,
       };
-      return { id, name, ...common, ...(await kind.read(info as Info, vc)) };
+      return { id, name, ...common, ...(await kind.read(info as Info, listedVms(it), context)) };
     },
     create,
     async update(it, prior, context) {
       const rule = await find(prior, context);
       // Replacing a rule's VMs earlier in the same apply can take the rule with them.
-      await (rule ? save(it, rule.info, context) : create(it, context));
+      await (rule ? save(it, rule.info, context, listedVms(prior)) : create(it, context));
       if (!rule) context.notes.remade = true;
     },
     async delete(it, context) {

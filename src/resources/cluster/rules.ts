@@ -6,11 +6,11 @@ import type { MoRef } from "../../vsphere/index.ts";
 import { hasName } from "../shared/lookup.ts";
 import { aNamed } from "../shared/needs.ts";
 import { configurationOf } from "./configuration.ts";
-import { idsOfMembers, refsOfMembers, sameIds, VMS } from "./members.ts";
+import { idsOfMembers, sameIds, VMS } from "./members.ts";
 import { type RuleKind, ruleResource } from "./rule-family.ts";
 
 const vmListFields = {
-  virtual_machine_ids: stringSet({ doc: "The UUIDs of the VMs.", required: true, same: sameIds }),
+  virtual_machine_ids: stringSet({ doc: "The UUIDs or moids of the VMs.", required: true, same: sameIds }),
 };
 
 const ofVmList: Pick<
@@ -19,9 +19,9 @@ const ofVmList: Pick<
 > = {
   fields: vmListFields,
   needs: { virtual_machine_ids: VMS.need },
-  read: async ({ vm }, vc) => ({ virtual_machine_ids: await idsOfMembers(vc, VMS, vm) }),
-  write: async (it, vc) => ({
-    vm: await blaming("virtual_machine_ids", refsOfMembers(vc, VMS, it.virtual_machine_ids)),
+  read: async ({ vm }, stored, context) => ({ virtual_machine_ids: await idsOfMembers(context, VMS, vm, stored) }),
+  write: async (it, context) => ({
+    vm: await blaming("virtual_machine_ids", VMS.refsOf(it.virtual_machine_ids, it.compute_cluster_id, context)),
   }),
 };
 

@@ -63,7 +63,8 @@ export const snapshot = resource({
         { name: keys.virtual_machine_path },
       );
       const all = (await snapshotsOf(vc, vm)).map((it) => ({ ...it, id: idOf(it), name: unescapeName(it.name) }));
-      const found = all.find(({ id }) => id === keys.snapshot_name) ?? pickNamed("snapshot", keys.snapshot_name, all);
+      const found =
+        all.find(({ id }) => id === keys.snapshot_name) ?? pickNamed("snapshot", unescapeName(keys.snapshot_name), all);
       notes.imported = true;
       return {
         id: found.id,

@@ -117,9 +117,7 @@ export function aNamed<It>(
 }
 
 export function aFolder(kind: FolderKind): Need<{ datacenter_id: string }> {
-  return aNamed(`${kind} folder`, (path, vc, it) =>
-    findLastingFolder(vc, moRef("Datacenter", it.datacenter_id), kind, path),
-  );
+  return async (path, vc, it) => findLastingFolder(vc, moRef("Datacenter", it.datacenter_id), kind, path);
 }
 
 /** `find` gives the id of whatever has the name already. A name cannot be taken in a folder that is still to be made. */

@@ -7,7 +7,7 @@ import { type Client, onePer } from "../../vsphere/index.ts";
 import { NotFoundError, unescapeName } from "../../vsphere/inventory.ts";
 import type { Context } from "../define.ts";
 import type { FolderKind } from "./folders.ts";
-import { findFolder, normaliseFolderPath } from "./folders.ts";
+import { findFolder, meantFolderPath, normaliseFolderPath } from "./folders.ts";
 
 export type NamedKind =
   | `${FolderKind | "datacenter"} folder`
@@ -59,8 +59,15 @@ export function willBeRenamed(id: string, { vc }: Pick<Context, "vc">): void {
   renamed(vc).add(id);
 }
 
-/** The folder at a path, unless this run takes that path from it. */
-export async function findLastingFolder(vc: Client, datacenter: MoRef, kind: FolderKind, path: string): Promise<MoRef> {
+/** The folder at a path, unless this run takes that path from it. Undefined if this run gives one that path. */
+export async function findLastingFolder(
+  vc: Client,
+  datacenter: MoRef,
+  kind: FolderKind,
+  path: string,
+): Promise<MoRef | undefined> {
+  const paths = path ? [path, await meantFolderPath(vc, datacenter, kind, path)] : [];
+  if (paths.some((it) => it && isPlanned(`${kind} folder`, it, { vc }))) return undefined;
   const folder = await findFolder(vc, datacenter, kind, path);
   if (renamed(vc).has(folder.value)) throw new NotFoundError(`This run renames the folder ${JSON.stringify(path)}.`);
   return folder;

@@ -48,7 +48,7 @@ export async function observeDatastore(
   const isClustered = parent?.type === "StoragePod";
   return {
     name: name && unescapeName(name),
-    folder: parent && !isClustered ? await relativeFolderPath(vc, parent) : "",
+    folder: parent && !isClustered ? await relativeFolderPath(vc, parent, it.folder) : "",
     datastore_cluster_id: isClustered ? parent.value : "",
     accessible: summary?.accessible,
     capacity: megabytes(summary?.capacity),

@@ -135,8 +135,13 @@ export interface TemplateSpec {
     | { resource_pool?: string | undefined; host?: string | undefined; folder?: string | undefined }
     | undefined;
   /** A datastore cluster is refused here: get a recommendation first. */
-  vm_home_storage?: { datastore: string } | undefined;
-  disk_storage?: { datastore: string } | undefined;
+  vm_home_storage?: TemplateStorage | undefined;
+  disk_storage?: TemplateStorage | undefined;
+}
+
+interface TemplateStorage {
+  datastore: string | undefined;
+  storage_policy?: { type: "USE_SPECIFIED_POLICY" | "USE_SOURCE_POLICY"; policy: string | undefined };
 }
 
 /** The template behind a VM-template item, whose hardware reads like that of any other. */

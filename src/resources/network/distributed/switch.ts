@@ -56,7 +56,7 @@ export const distributedSwitch = resource({
     const found = ref && (await vc.read("DistributedVirtualSwitch", ref.value, ["config", "customValue"]));
     if (!ref || !found) return undefined;
     const parent = (await ancestorsOf(vc, ref)).at(-2)?.ref ?? ref;
-    const { datacenter, path } = await placeOf(vc, parent);
+    const { datacenter, path } = await placeOf(vc, parent, it.folder);
     const labels = await readLabels(vc, ref, it, found.customValue);
     return { ...observe(found.config as SwitchConfig, it), datacenter_id: datacenter?.value, folder: path, ...labels };
   },

@@ -18,9 +18,10 @@ import { hasName, lookUp, pickNamed } from "../../shared/lookup.ts";
 import { unlessGone } from "../../shared/removal.ts";
 import { requireVCenter } from "../../shared/requirements.ts";
 import { inTurn } from "../../shared/turns.ts";
-import { uuidOfVm, vmByUuid } from "../../shared/vm/ids.ts";
+import { forgetVmsBesides, idsOfVms, refsOfVms } from "../../shared/vm/members.ts";
 import { Needs, named } from "../needs.ts";
 import { DATASTORE_CLUSTER } from "./lookup.ts";
+import { liesIn, needVm } from "./members.ts";
 import { configureStorageDrs, storageDrsOf } from "./storage-drs.ts";
 
 type Rule = ClusterAntiAffinityRuleSpec;
@@ -30,7 +31,7 @@ const fields = {
   datastore_cluster_id: string({ doc: "The datastore cluster.", required: true, change: "replace" }),
   name: string({ doc: "The rule's name.", required: true, check: notBlank, api: field("name") }),
   virtual_machine_ids: stringSet({
-    doc: "The UUIDs of the VMs to keep apart.",
+    doc: "The UUIDs or moids of the VMs to keep apart.",
     required: true,
     check: (ids) => (ids.length < 2 ? "must name at least two VMs" : undefined),
   }),
@@ -51,16 +52,16 @@ export const datastoreAntiAffinityRule = resource({
     const added = (isKnown(uuids) ? uuids : []).filter(
       (uuid) => isKnown(uuid) && !prior?.virtual_machine_ids.includes(uuid),
     );
-    await Promise.all(added.map((uuid) => needs.vm("virtual_machine_ids", uuid)));
+    await Promise.all(added.map((uuid) => needs.find("virtual_machine_ids", () => needVm(context.vc, podId, uuid))));
     if (prior || !(await needs.object("datastore_cluster_id", "StoragePod", podId)) || !isKnown(name)) return;
     const namesake = (await rulesOf(context.vc, String(podId))).find(hasName(name));
     if (namesake && namesake.id !== predecessor?.id)
       needs.lack("name", "The datastore cluster has such a rule already.");
   },
-  async read({ id }, { vc }) {
-    const rule = await ruleWithId(vc, id);
+  async read({ id, virtual_machine_ids: listed }, context) {
+    const rule = await ruleWithId(context.vc, id);
     if (!rule) return undefined;
-    const uuids = await Promise.all((rule.vm ?? []).map((vm) => uuidOfVm(vc, vm)));
+    const uuids = await idsOfVms(rule.vm ?? [], listed ?? [], context);
     const virtual_machine_ids = uuids.filter((uuid) => uuid !== undefined);
     return { ...fromApi(fields, rule), datastore_cluster_id: id.split(":")[0], virtual_machine_ids };
   },
@@ -72,7 +73,11 @@ export const datastoreAntiAffinityRule = resource({
       createOnce({
         find,
         async create() {
-          await send(podId, { operation: "add", info: { ...(await ruleFor(vc, it)), userCreated: true } }, context);
+          await send(
+            podId,
+            { operation: "add", info: { ...(await ruleFor(it, context)), userCreated: true } },
+            context,
+          );
           return pickNamed("rule", it.name, await rulesOf(vc, podId)).id;
         },
         importId: async () =>
@@ -84,8 +89,9 @@ export const datastoreAntiAffinityRule = resource({
     inTurn(context.vc, it.datastore_cluster_id, async () => {
       const live = await ruleWithId(context.vc, it.id);
       if (!live) throw new Error("It no longer exists. Plan again.");
-      const info = { ...live, ...(await ruleFor(context.vc, it)) };
+      const info = { ...live, ...(await ruleFor(it, context)) };
       await send(it.datastore_cluster_id, { operation: "edit", info }, context);
+      forgetVmsBesides(it.virtual_machine_ids, context);
     }),
   effects: ({ prior, planned }) => (planned ? [] : [{ harm: "delete", target: prior?.id.split(":")[1] }]),
   delete: (it, context) =>
@@ -113,10 +119,11 @@ async function ruleWithId(vc: Client, id: string): Promise<Rule | undefined> {
 }
 
 async function ruleFor(
-  vc: Client,
   it: Values<typeof fields>,
+  context: Context,
 ): Promise<Rule & { _type: "ClusterAntiAffinityRuleSpec" }> {
-  const vm = await blaming("virtual_machine_ids", Promise.all(it.virtual_machine_ids.map((id) => vmByUuid(vc, id))));
+  const isEligible = liesIn(context.vc, it.datastore_cluster_id);
+  const vm = await blaming("virtual_machine_ids", refsOfVms(it.virtual_machine_ids, context, isEligible));
   return {
     _type: "ClusterAntiAffinityRuleSpec",
     name: it.name,

@@ -51,7 +51,7 @@ export const datastoreCluster = resource({
       storageDrsOf(vc, it.id),
     ]);
     if (!live) return undefined;
-    const place = live.parent && (await placeOf(vc, live.parent));
+    const place = live.parent && (await placeOf(vc, live.parent, it.folder));
     return {
       name: live.name && unescapeName(live.name),
       datacenter_id: place?.datacenter?.value,

@@ -1,5 +1,5 @@
 import { oneOf, string } from "../../../schema/attributes.ts";
-import { ArgumentError, blaming } from "../../../schema/diagnostics.ts";
+import { blaming } from "../../../schema/diagnostics.ts";
 import type { Attribute, Values } from "../../../schema/fields.ts";
 import type { StorageDrsVmConfigInfo, StorageDrsVmConfigSpec } from "../../../vsphere/generated/vim.ts";
 import type { Client, MoRef } from "../../../vsphere/index.ts";
@@ -9,9 +9,10 @@ import { lookUp } from "../../shared/lookup.ts";
 import { unlessGone } from "../../shared/removal.ts";
 import { requireVCenter } from "../../shared/requirements.ts";
 import { inTurn } from "../../shared/turns.ts";
-import { findNotedVm, sameUuid, uuidOfVm } from "../../shared/vm/ids.ts";
+import { findNotedVm, requireNotedVm, sameUuid, uuidOfVm } from "../../shared/vm/ids.ts";
 import { Needs, named } from "../needs.ts";
 import { DATASTORE_CLUSTER } from "./lookup.ts";
+import { liesIn, needVm } from "./members.ts";
 import { AUTOMATION_LEVELS, configureStorageDrs, storageDrsOf } from "./storage-drs.ts";
 
 function parseSwitch(text: string | null): boolean | undefined {
@@ -31,7 +32,7 @@ function optionalSwitch(doc: string): Attribute<string | null> {
 
 const fields = {
   datastore_cluster_id: string({ doc: "The datastore cluster.", required: true, change: "replace" }),
-  virtual_machine_id: string({ doc: "The VM's UUID.", required: true, change: "replace", same: sameUuid }),
+  virtual_machine_id: string({ doc: "The VM's UUID or moid.", required: true, change: "replace", same: sameUuid }),
   sdrs_enabled: optionalSwitch("`false` keeps Storage DRS away from the VM."),
   sdrs_automation_level: oneOf(AUTOMATION_LEVELS, { doc: "Whether its moves are only recommended, or also made." }),
   sdrs_intra_vm_affinity: optionalSwitch("`true` keeps its disks on one datastore, and `false` lets them part."),
@@ -51,11 +52,13 @@ export const storageDrsOverride = resource({
       context,
     );
     await needs.object("datastore_cluster_id", "StoragePod", planned.datastore_cluster_id);
-    await needs.vm("virtual_machine_id", planned.virtual_machine_id);
+    await needs.find("virtual_machine_id", () =>
+      needVm(context.vc, planned.datastore_cluster_id, planned.virtual_machine_id),
+    );
   },
   async read(it, context) {
     const [podId = "", uuid = ""] = it.id.split(":");
-    const entry = await entryOf(context.vc, podId, await findNotedVm(uuid, context));
+    const entry = await findEntry(podId, uuid, context);
     if (!entry) return undefined;
     return {
       datastore_cluster_id: podId,
@@ -73,12 +76,17 @@ export const storageDrsOverride = resource({
   update: (it, _, context) => inTurn(context.vc, it.datastore_cluster_id, () => override(it, context)),
   async effects({ prior, planned }, context) {
     return prior && !planned
-      ? [{ harm: "delete", target: (await findNotedVm(prior.virtual_machine_id, context))?.value }]
+      ? [
+          {
+            harm: "delete",
+            target: (await findEntry(prior.datastore_cluster_id, prior.virtual_machine_id, context))?.vm?.value,
+          },
+        ]
       : [];
   },
   delete: ({ datastore_cluster_id: podId, virtual_machine_id: uuid }, context) =>
     inTurn(context.vc, podId, async () => {
-      const entry = await entryOf(context.vc, podId, await findNotedVm(uuid, context));
+      const entry = await findEntry(podId, uuid, context);
       if (!entry) return;
       const { vm, intraVmAntiAffinity, virtualDiskRules } = entry;
       // The VM's disk rules share the entry, and are not ours.
@@ -90,13 +98,14 @@ export const storageDrsOverride = resource({
     }),
   import: jsonImport(
     { datastore_cluster_path: "/dc1/datastore/gold", virtual_machine_path: "/dc1/vm/db" },
-    async (keys, { vc }: Context) => {
+    async (keys, { vc, notes }: Context) => {
       const pod = await lookUp(vc, DATASTORE_CLUSTER, { name: keys.datastore_cluster_path });
       const vm = await lookUp(
         vc,
         { what: "VM", types: ["VirtualMachine"], root: "vm" },
         { name: keys.virtual_machine_path },
       );
+      notes.moid = vm.value;
       return `${pod.value}:${await uuidOfVm(vc, vm)}`;
     },
   ),
@@ -106,13 +115,15 @@ async function entryOf(vc: Client, podId: string, vm: MoRef | undefined): Promis
   return vm && (await storageDrsOf(vc, podId))?.vmConfig?.find((entry) => entry.vm?.value === vm.value);
 }
 
+async function findEntry(podId: string, id: string, context: Context): Promise<StorageDrsVmConfigInfo | undefined> {
+  const { vc } = context;
+  const hasEntry = async (vm: MoRef): Promise<boolean> => (await entryOf(vc, podId, vm)) !== undefined;
+  return entryOf(vc, podId, await findNotedVm(id, context, liesIn(vc, podId), hasEntry));
+}
+
 async function override(it: Values<typeof fields>, context: Context): Promise<void> {
-  const vm = await blaming("virtual_machine_id", findNotedVm(it.virtual_machine_id, context));
-  if (!vm)
-    throw new ArgumentError(
-      "virtual_machine_id",
-      `No VM has the UUID "${it.virtual_machine_id}", or only a replica. Check it, and plan again.`,
-    );
+  const isEligible = liesIn(context.vc, it.datastore_cluster_id);
+  const vm = await blaming("virtual_machine_id", requireNotedVm(it.virtual_machine_id, context, isEligible));
   const info = {
     ...(await entryOf(context.vc, it.datastore_cluster_id, vm)),
     vm,

@@ -1,10 +1,12 @@
 import type * as vim from "../../../vsphere/generated/vim.ts";
 import type { MoRef } from "../../../vsphere/index.ts";
-import { isFault } from "../../../vsphere/index.ts";
+import { type Client, isFault } from "../../../vsphere/index.ts";
+import { grantedOn } from "../../../vsphere/privileges.ts";
 import { repeatOnVm } from "../../../vsphere/vm/busy.ts";
 import { extraConfigValue } from "../../../vsphere/vm/configuration.ts";
 import type { LiveVm } from "../../../vsphere/vm/live-vm.ts";
 import type { Server } from "../../define.ts";
+import type { Place } from "../edit/place.ts";
 import type { ObservedVm } from "../fields.ts";
 
 /** State cannot record a hard kill, so work that must not be left half done is marked on the VM itself. */
@@ -46,9 +48,21 @@ export function markOption(value: string | undefined): vim.OptionValue[] {
 
 const IN_ANNOTATION = /\s*holdfast\.unfinished=(\w+)\s*$/;
 
-/** A library's deploy calls take no advanced settings, so there the mark starts out in the annotation. */
-export function markedAnnotation(annotation: string | undefined, mark: string | undefined): string | undefined {
-  return mark === undefined ? annotation : `${annotation ?? ""}\n${MARK_KEY}=${mark}`.trim();
+/**
+ * A library's deploy calls take no advanced settings, so there the mark starts out in the annotation. A user who could
+ * not take it out again goes without it.
+ */
+export async function markedAnnotation(
+  annotation: string | undefined,
+  mark: string | undefined,
+  { found }: { found: Place },
+  folder: MoRef,
+  vc: Client,
+): Promise<string | undefined> {
+  const parents = [folder, found.pool?.ref ?? folder];
+  const ask = (): Promise<string[]> => grantedOn(vc, ["VirtualMachine.Config.Annotation"], parents);
+  const granted = mark === undefined ? [] : await vc.layout(`notes in ${parents.map(({ value }) => value)}`, ask);
+  return granted.length > 0 ? `${annotation ?? ""}\n${MARK_KEY}=${mark}`.trim() : annotation;
 }
 
 /** Has a reconfiguration also move a mark from the annotation to its proper place. */

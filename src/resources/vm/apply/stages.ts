@@ -11,6 +11,7 @@ import { warningIfSlow } from "../edit/slow-task.ts";
 import type { VmEdit, VmPart } from "../fields.ts";
 import { parts } from "../fields.ts";
 import { withMarkMoved } from "./mark.ts";
+import { keepingPolicies } from "./moved-policies.ts";
 import { reconfigure, shutDownToRestart } from "./writes.ts";
 
 /** It looks at the VM as it is by then, so running it again after a lost reply does only what is left. */
@@ -80,8 +81,9 @@ const relocate: Stage = (edit, vm) => {
     ...((pool || host) && { pool: found.pool?.ref, host: found.host, deviceChange: shares.deviceChange }),
     ...(movesFiles && { datastore: datastore ?? vm.home.ref, disk: shares.disk }),
   };
-  const send = (context: Context): Promise<unknown> => {
-    const migration = context.gate.task("RelocateVM_Task", vm.ref, { spec }, { signal: context.signal });
+  const send = async (context: Context): Promise<unknown> => {
+    const request = { spec: await keepingPolicies(spec, wanted, vm, context.vc) };
+    const migration = context.gate.task("RelocateVM_Task", vm.ref, request, { signal: context.signal });
     return warningIfSlow(migration, ["migrate_wait_timeout"], wanted.migrate_wait_timeout, wanted.name, context);
   };
   return [...steps, { does: "relocate", send }];

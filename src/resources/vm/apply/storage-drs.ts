@@ -1,4 +1,5 @@
 import { type Client, isA } from "../../../vsphere/index.ts";
+import { liveDisks } from "../../../vsphere/vm/disks.ts";
 import type { LiveVm } from "../../../vsphere/vm/live-vm.ts";
 import { createdDisks, recommendDatastore } from "../edit/storage-drs.ts";
 import type { VmEdit } from "../fields.ts";
@@ -14,12 +15,17 @@ export async function withRecommendations(vc: Client, edit: VmEdit, machine: Liv
     const relocateSpec = { pool: found.pool?.ref, host: found.host };
     const home = found.podMembers.has(machine.home.ref.value)
       ? machine.home
-      : await recommendDatastore(vc, podId, {
-          type: "relocate",
-          vm: machine.ref,
-          relocateSpec,
-          priority: "defaultPriority",
-        });
+      : await recommendDatastore(
+          vc,
+          podId,
+          {
+            type: "relocate",
+            vm: machine.ref,
+            relocateSpec,
+            priority: "defaultPriority",
+          },
+          liveDisks(machine.config).map(({ device }) => device),
+        );
     return { ...edit, found: { ...found, home, newDisks: home } };
   }
 

@@ -3,6 +3,7 @@
 import { isKnown } from "../../../schema/value.ts";
 import { type Client, onePer } from "../../../vsphere/index.ts";
 import { NotFoundError, pathOf } from "../../../vsphere/inventory.ts";
+import { findByInstanceUuid } from "../../../vsphere/vm/find.ts";
 import { normaliseFolderPath, sameFolderPath } from "../../shared/folders.ts";
 import { childNamed, sameName } from "../../shared/placement.ts";
 import { findLastingFolder, isPlanned } from "../../shared/planned.ts";
@@ -18,7 +19,7 @@ async function checkFolder({ wanted, pool, planning, context, lacks }: VmInquiry
   const { vc } = context;
   const path = normaliseFolderPath(wanted.folder ?? "");
   if (!pool || !isKnown(config.folder) || (prior && sameFolderPath(path, prior.folder ?? ""))) return;
-  if (path ? isPlanned("vm folder", path, context) : !predecessor) return;
+  if (!path && !predecessor) return;
   const folder = await findLastingFolder(vc, pool.datacenter, "vm", path).catch((error: unknown) => {
     if (!(error instanceof NotFoundError)) throw error;
     lacks(["folder"], error.message);
@@ -33,9 +34,11 @@ async function checkFolder({ wanted, pool, planning, context, lacks }: VmInquiry
 async function checkSource({ wanted: { clone }, planning, context, lacks }: VmInquiry): Promise<void> {
   const [source, path] = [clone[0]?.template_uuid?.toLowerCase(), ["clone", 0, "template_uuid"]];
   if (!source || !planning.predecessor) return;
-  neededSources(context.vc).add(source);
-  if (source === planning.predecessor.id) lacks(path, "Its source is the VM itself.");
-  else if (planning.isDoomed(source)) lacks(path, "This run destroys its source.");
+  const instance = await findByInstanceUuid(context.vc, source);
+  const id = instance?.ref.value ?? source;
+  neededSources(context.vc).add(instance?.config.uuid ?? source);
+  if ([planning.predecessor.id, planning.predecessor.moid].includes(id)) lacks(path, "Its source is the VM itself.");
+  else if (planning.isDoomed(id)) lacks(path, "This run destroys its source.");
 }
 
 async function checkSpecification({ wanted, planning, context, lacks }: VmInquiry): Promise<void> {

@@ -24,7 +24,7 @@ import { checkWithServer, plannedSource } from "./server-checks.ts";
 
 export async function planVm(plan: Plan<VmFields>, context: Context): Promise<void> {
   const notes = notesOf(context);
-  if (plan.presumed && !isInPlaceOf(plan)) plan.predecessor = null;
+  if (plan.presumed && !(await isInPlaceOf(plan, context))) plan.predecessor = null;
   if (refusesReplacement(plan, context)) return;
   if (plan.prior?.disks_inherited) notes.born = true;
   let touched = notes.unfinished !== undefined || notes.marked === true;

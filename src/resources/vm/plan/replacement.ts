@@ -4,16 +4,22 @@ import type { Plan } from "../../../schema/definition.ts";
 import { ArgumentError, Report } from "../../../schema/diagnostics.ts";
 import type { ObjectValue } from "../../../schema/value.ts";
 import { isKnown, UNKNOWN } from "../../../schema/value.ts";
+import { poolById } from "../../../vsphere/vm/placement.ts";
 import type { Context } from "../../define.ts";
-import { sameFolderPath } from "../../shared/folders.ts";
+import { meantFolderPath, sameFolderPath } from "../../shared/folders.ts";
 import type { VmFields, VmPlanning } from "../fields.ts";
 import { checkWithServer, plannedSource } from "./server-checks.ts";
 
 /** A namesake in another place, which has had no plan yet, is most likely another resource's. */
-export function isInPlaceOf({ config: { resource_pool_id: pool, folder }, predecessor }: Plan<VmFields>): boolean {
-  return (
-    pool === predecessor?.resource_pool_id && isKnown(folder) && sameFolderPath(folder ?? "", predecessor.folder ?? "")
-  );
+export async function isInPlaceOf(
+  { config: { resource_pool_id: pool, folder }, predecessor, offline }: Plan<VmFields>,
+  { vc }: Context,
+): Promise<boolean> {
+  if (pool !== predecessor?.resource_pool_id || !isKnown(folder)) return false;
+  if (sameFolderPath(folder ?? "", predecessor.folder ?? "")) return true;
+  const datacenter = offline || !folder ? undefined : (await poolById(vc, pool))?.datacenter;
+  const meant = datacenter && (await meantFolderPath(vc, datacenter, "vm", folder ?? ""));
+  return meant !== undefined && sameFolderPath(meant, predecessor.folder ?? "");
 }
 
 /** By the time that an unknown id is known, the predecessor is gone. Most often it proves to be the one that was. */

@@ -10,6 +10,7 @@ import { reportLack } from "../../shared/planned.ts";
 import { lookUpAll } from "../apply/look-up.ts";
 import type { VmFields, VmPlanning } from "../fields.ts";
 import { parts, vmFields } from "../fields.ts";
+import { AmbiguousSourceError } from "../sources/find-template.ts";
 import { findSource } from "../sources/index.ts";
 import type { Source } from "../sources/source.ts";
 import { checkNames } from "./needs.ts";
@@ -58,5 +59,10 @@ export async function plannedSource(
     clone[0]?.instant_clone,
     ovf[0] && { ...ovf[0], ovf_network_map: null },
   ];
-  return !offline && isWhollyKnown(image) ? findSource(workingValues(vmFields, planned), context) : undefined;
+  if (offline || !isWhollyKnown(image)) return undefined;
+  return findSource(workingValues(vmFields, planned), context).catch((error: Error) => {
+    // The pool's datacenter may yet decide between templates that share a UUID.
+    if (error.cause instanceof AmbiguousSourceError && !isKnown(planned.resource_pool_id)) return undefined;
+    throw error;
+  });
 }

@@ -47,7 +47,7 @@ async function isInPlace(vc: Client, { config, home, pool, folder }: LiveVm, sto
   const onDatastore = home.ref.value === stored.datastore_id;
   if (onDatastore && splitDatastorePath(config.files.vmPathName ?? "").path === stored.vmx_path) return true;
   if (!sameName(config.name, stored.name) || !(onDatastore || pool?.value === stored.resource_pool_id)) return false;
-  return sameFolderPath(folder ? await relativeFolderPath(vc, folder) : "", stored.folder ?? "");
+  return sameFolderPath(folder ? await relativeFolderPath(vc, folder, stored.folder) : "", stored.folder ?? "");
 }
 
 /** With no instance UUID to go by, a namesake elsewhere may be the VM as well as its replica. */

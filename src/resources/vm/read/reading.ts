@@ -19,7 +19,7 @@ export interface Reading {
   policies: Promise<VmPolicies | undefined> | undefined;
 }
 
-function hasPolicy({ storage_policy_id: home, disk }: VmValues): boolean {
+export function hasPolicy({ storage_policy_id: home, disk }: VmValues): boolean {
   return Boolean(home) || disk.some((it) => it.storage_policy_id);
 }
 
@@ -52,7 +52,7 @@ export async function observePolicies(
   }
 }
 
-function policiesOfVm(vc: Client, { ref, config }: LiveVm): Promise<VmPolicies | undefined> {
+export function policiesOfVm(vc: Client, { ref, config }: LiveVm): Promise<VmPolicies | undefined> {
   return readPolicies(
     vc,
     ref.value,

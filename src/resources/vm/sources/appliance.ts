@@ -8,10 +8,8 @@ import type { Client, MoRef } from "../../../vsphere/index.ts";
 import type { LiveDisk } from "../../../vsphere/vm/disks.ts";
 import { GIB } from "../../../vsphere/vm/disks.ts";
 import { networkById } from "../../../vsphere/vm/networks.ts";
-import type { Datastore } from "../../../vsphere/vm/placement.ts";
 import type { BusKind } from "../../../vsphere/vm/slots.ts";
-import { recommendForNewVm } from "../edit/storage-drs.ts";
-import type { VmDraft, VmEdit, VmPlanning, VmValues } from "../fields.ts";
+import type { VmDraft, VmPlanning, VmValues } from "../fields.ts";
 import { parts } from "../fields.ts";
 import { checkGuestFamily } from "./checks.ts";
 
@@ -85,21 +83,4 @@ export function checkAppliance(appliance: Appliance, wanted: VmValues, block: Bl
   const { hardwareVersion, firmware } = hardware;
   const source = { hardwareVersion, isAppliance: true, firmware, disks: disksOf(appliance), properties };
   for (const part of parts) part.checkSource?.(source, wanted, planning);
-}
-
-/** An import needs a real datastore, so a datastore cluster is asked for one first. */
-export async function homeFor(
-  vc: Client,
-  edit: VmEdit,
-  folder: MoRef,
-  sourceDisks: Pick<LiveDisk, "size">[],
-): Promise<Datastore | undefined> {
-  if (!edit.wanted.datastore_cluster_id) return edit.found.home;
-  const disks = edit.wanted.disk.length > 0 ? edit.wanted.disk : sourceDisks;
-  return recommendForNewVm(
-    vc,
-    edit,
-    folder,
-    disks.map(({ size }) => size ?? 0),
-  );
 }

@@ -1,10 +1,11 @@
 import type { MoRef } from "../../../vsphere/index.ts";
 import { hardwareVersionId } from "../../../vsphere/vm/configuration.ts";
+import type { Datastore } from "../../../vsphere/vm/placement.ts";
 import type { Context } from "../../define.ts";
 import { markOption } from "../apply/mark.ts";
-import { recommendForNewVm } from "../edit/storage-drs.ts";
 import { profileOf } from "../edit/storage-policy.ts";
 import { settingsOfNewVm } from "../parts/settings/all.ts";
+import { homeFor } from "./home.ts";
 import type { Source } from "./source.ts";
 
 /** With nothing to inherit from, these arguments take the incumbent's defaults. */
@@ -30,8 +31,7 @@ export function blankSource({ vc, signal }: Context): Source {
     check: (): void => {},
     async create(edit, folder, mark): Promise<MoRef> {
       const { wanted, found, server } = edit;
-      const sizes = wanted.disk.map((disk) => (disk.datastore_id ? 0 : (disk.size ?? 0)));
-      const home = found.home ?? (await recommendForNewVm(vc, edit, folder, sizes));
+      const home = (await homeFor(vc, edit, folder, [])) as Datastore;
       const settings = settingsOfNewVm(wanted, undefined, server);
       const directory = wanted.datastore_path?.trim().replace(/^\/+|\/+$/g, "");
       const config = {

@@ -11,8 +11,11 @@ export function checkAgainstTemplate(template: LiveVm, wanted: VmValues, plannin
   const { config } = template;
   const [clone] = wanted.clone;
   if (clone?.linked_clone && !template.snapshot) {
-    const detail = `A linked clone shares the disks of a snapshot, and ${JSON.stringify(config.name)} has none. Take one, or remove linked_clone.`;
-    report.error(`Cannot make ${name} a linked clone`, detail, ["clone", 0, "linked_clone"]);
+    const problem = `A linked clone shares the disks of a snapshot, and ${JSON.stringify(config.name)} has none.`;
+    const path = ["clone", 0, "linked_clone"];
+    if (config.template)
+      report.warn(`${name} gets a full copy of its template`, `${problem} Take one to save space.`, path);
+    else report.error(`Cannot make ${name} a linked clone`, `${problem} Take one, or make it a template.`, path);
   }
   for (const map of ["ovf_network_map", "ovf_storage_map"] as const) {
     if (Object.keys(clone?.[map] ?? {}).length === 0) continue;

@@ -18,13 +18,13 @@ export const cloneBlock = block({
   max: 1,
   fields: {
     template_uuid: string({
-      doc: "UUID of the template or VM, or id of the library item. A change replaces the VM, as `on_source_change` says.",
+      doc: "UUID or instance UUID of the template or VM, or id of the library item. A change replaces the VM, as `on_source_change` says.",
       change: "new image",
       required: true,
       same: (a, b) => a.toLowerCase() === b.toLowerCase(),
     }),
     linked_clone: bool({
-      doc: "Shares the disks of the source's current snapshot, or of `snapshot_name`. A change replaces the VM, as `on_source_change` says.",
+      doc: "Shares the disks of `snapshot_name`, or of a VM's current snapshot. A template is otherwise cloned as it is now, and shares only what its snapshots hold on the clone's datastore. A change replaces the VM, as `on_source_change` says.",
       change: "new image",
       default: false,
     }),

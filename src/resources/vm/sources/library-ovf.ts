@@ -14,7 +14,8 @@ import type { VmPlanning, VmValues } from "../fields.ts";
 import { requestedFormat } from "../parts/disks/format.ts";
 import { inUnitOrder } from "../parts/disks/position.ts";
 import { requireProperties } from "../parts/vapp/properties.ts";
-import { checkAppliance, disksOf, findNetworks, homeFor } from "./appliance.ts";
+import { checkAppliance, disksOf, findNetworks } from "./appliance.ts";
+import { homeFor } from "./home.ts";
 import type { Source } from "./source.ts";
 
 /** An appliance in a content library. */
@@ -81,7 +82,7 @@ export function libraryOvfSource(context: Context, itemId: string): Source {
       );
       const deploying = deployOvfItem(vc, itemId, {
         name: unescapeName(wanted.name),
-        annotation: markedAnnotation(machine?.annotation ?? summary?.annotation, mark),
+        annotation: await markedAnnotation(machine?.annotation ?? summary?.annotation, mark, edit, folder, vc),
         target,
         datastoreId: (await homeFor(vc, edit, folder, appliance ? disksOf(appliance) : []))?.ref.value,
         storagePolicyId: wanted.storage_policy_id ?? undefined,

@@ -9,7 +9,7 @@ import { warningIfSlow } from "../edit/slow-task.ts";
 import type { VmEdit } from "../fields.ts";
 import { bindDisks } from "../parts/disks/bind.ts";
 import { requestedFormat } from "../parts/disks/format.ts";
-import { homeFor } from "./appliance.ts";
+import { homeFor } from "./home.ts";
 import type { Source } from "./source.ts";
 import { templateSource } from "./template.ts";
 
@@ -21,13 +21,16 @@ export function libraryTemplateSource(context: Context, itemId: string, template
     ...direct,
     identity: itemId,
     async create(edit, folder, mark): Promise<MoRef> {
-      if (needsDirectClone(edit, template)) return direct.create(edit, folder, mark);
+      if (needsDirectClone(edit, template)) return direct.create(withPolicyOnDisks(edit), folder, mark);
       const { wanted, found } = edit;
-      const home = await homeFor(vc, edit, folder, liveDisks(template.config));
-      const storage = home && { datastore: home.ref.value };
+      const home = await homeFor(vc, edit, folder, liveDisks(template.config), template.ref);
+      const policy = wanted.storage_policy_id || undefined;
+      // Storage that names no policy gets its datastore's default one.
+      const storage_policy = { type: policy ? "USE_SPECIFIED_POLICY" : "USE_SOURCE_POLICY", policy } as const;
+      const storage = home || policy ? { datastore: home?.ref.value, storage_policy } : undefined;
       const deploying = deployTemplateItem(vc, itemId, {
         name: unescapeName(wanted.name),
-        description: markedAnnotation(template.config.annotation, mark),
+        description: await markedAnnotation(template.config.annotation, mark, edit, folder, vc),
         placement: { resource_pool: wanted.resource_pool_id, host: found.host?.value, folder: folder.value },
         vm_home_storage: storage,
         disk_storage: storage,
@@ -35,6 +38,16 @@ export function libraryTemplateSource(context: Context, itemId: string, template
       return warningIfSlow(deploying, ["clone", 0, "timeout"], wanted.clone[0]?.timeout ?? 0, wanted.name, context);
     },
   };
+}
+
+/** As the library's own call would. */
+function withPolicyOnDisks(edit: VmEdit): VmEdit {
+  const { wanted } = edit;
+  const disk = wanted.disk.map((it) => ({
+    ...it,
+    storage_policy_id: it.storage_policy_id || wanted.storage_policy_id,
+  }));
+  return { ...edit, wanted: { ...wanted, disk } };
 }
 
 /** The library's own call has no word for a link or a disk format, and only eager zeroing can be done afterwards. */

@@ -19,7 +19,8 @@ import { rememberProperties } from "../guest/ovf-environment.ts";
 import { bindDisks } from "../parts/disks/bind.ts";
 import { requestedFormat } from "../parts/disks/format.ts";
 import { configuredProperties, requireProperties } from "../parts/vapp/properties.ts";
-import { checkAppliance, disksOf, findNetworks, homeFor } from "./appliance.ts";
+import { checkAppliance, disksOf, findNetworks } from "./appliance.ts";
+import { homeFor } from "./home.ts";
 import type { Source } from "./source.ts";
 
 /** An appliance in a local or remote file. */

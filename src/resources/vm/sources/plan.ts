@@ -9,6 +9,7 @@ import { warnOfBirthOnly } from "../edit/planning.ts";
 import type { VmDraft, VmPlanning } from "../fields.ts";
 import { vmFields } from "../fields.ts";
 import { compareAppliance } from "./appliance-identity.ts";
+import { nameOneTemplate } from "./find-template.ts";
 
 export function validateSource({ ovf_deploy: blocks }: VmDraft, report: Report): void {
   const [ovf] = isKnown(blocks) ? blocks : [];
@@ -43,12 +44,24 @@ export async function planSource(planning: VmPlanning, context: Context): Promis
       wanted !== undefined && !sameField(fields[argument] as Field, wanted[argument] ?? null, before[argument] ?? null);
     const costing = (impact: Impact): string[] => Object.keys(fields).filter((it) => fields[it]?.change === impact);
     const [image, birthOnly] = [costing("new image"), costing("recorded")];
-    const respelled = block === "ovf_deploy" && wanted ? await compareAppliance(wanted, before, planning, context) : [];
+    const compare = block === "clone" ? compareTemplate : compareAppliance;
+    const respelled = wanted ? await compare(wanted, before, planning, context) : [];
     for (const argument of image.filter((it) => changed(it) && !respelled.includes(it)))
       planImageChange([block, 0, argument], wanted?.[argument] ?? null, planning);
     if (replace.length === 0)
       for (const argument of birthOnly.filter(changed)) warnOfBirthOnly([block, 0, argument], planning);
   }
+}
+
+/** The arguments that changed and still name the same template. */
+async function compareTemplate(
+  { template_uuid: after }: ObjectValue,
+  { template_uuid: before }: ObjectValue,
+  { offline }: VmPlanning,
+  { vc }: Context,
+): Promise<string[]> {
+  if (offline || typeof after !== "string" || typeof before !== "string" || after === before) return [];
+  return (await nameOneTemplate(vc, after, before)) ? ["template_uuid"] : [];
 }
 
 function planImageChange(path: Path, value: Value, { policy, replace, report, name }: VmPlanning): void {

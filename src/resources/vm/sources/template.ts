@@ -9,7 +9,6 @@ import type { Context } from "../../define.ts";
 import { storedName } from "../../shared/placement.ts";
 import { markOption } from "../apply/mark.ts";
 import { warningIfSlow } from "../edit/slow-task.ts";
-import { recommendDatastore } from "../edit/storage-drs.ts";
 import { profileOf } from "../edit/storage-policy.ts";
 import type { VmEdit } from "../fields.ts";
 import { diskLocators } from "../parts/disks/convert.ts";
@@ -17,6 +16,7 @@ import { networkChanges } from "../parts/nics/changes.ts";
 import { settingsOfNewVm } from "../parts/settings/all.ts";
 import { additionsToClone } from "./additions.ts";
 import { checkAgainstTemplate } from "./checks.ts";
+import { homeFor } from "./home.ts";
 import type { Source } from "./source.ts";
 
 /** A full or linked clone of a template or VM in the inventory. */
@@ -30,16 +30,7 @@ export function templateSource(context: Context, template: LiveVm): Source {
     async create(edit, folder, mark): Promise<MoRef> {
       const { wanted, found } = edit;
       const name = storedName(wanted.name);
-      let { home } = found;
-      if (wanted.datastore_cluster_id) {
-        const cloneSpec = {
-          location: { pool: found.pool?.ref, host: found.host },
-          template: false,
-          powerOn: false,
-        };
-        const request = { type: "clone", vm: template.ref, cloneName: name, cloneSpec, folder };
-        home = await recommendDatastore(vc, wanted.datastore_cluster_id, request);
-      }
+      const home = await homeFor(vc, edit, folder, liveDisks(template.config), template.ref);
       const spec = cloneSpecOf({ ...edit, found: { ...found, home } }, template, mark);
       const copy = (spec: vim.VirtualMachineCloneSpec): Promise<MoRef> =>
         vc.task("CloneVM_Task", template.ref, { folder, name, spec }, { signal });
@@ -59,8 +50,11 @@ export function templateSource(context: Context, template: LiveVm): Source {
 function cloneSpecOf(edit: VmEdit, template: LiveVm, mark: string | undefined): vim.VirtualMachineCloneSpec {
   const { wanted, found, server } = edit;
   const linked = wanted.clone[0]?.linked_clone;
-  if (linked && !template.snapshot)
+  const fromSnapshot = Boolean(wanted.clone[0]?.snapshot_name) || (linked && !template.config.template);
+  if (fromSnapshot && !template.snapshot)
     throw new ArgumentError(["clone", 0, "linked_clone"], "the source has no snapshot.");
+  // A template is cloned as it is now, which its last snapshot may not be.
+  const sharing = fromSnapshot ? "createNewChildDiskBacking" : "moveAllDiskBackingsAndAllowSharing";
   // Some settings need the newer hardware, which only a later step can give.
   const upgrades = (wanted.hardware_version ?? 0) > hardwareVersionOf(template.config);
   const { name: _, ...settings } = upgrades ? { name: "" } : settingsOfNewVm(wanted, template.config, server);
@@ -70,7 +64,7 @@ function cloneSpecOf(edit: VmEdit, template: LiveVm, mark: string | undefined): 
       pool: found.pool?.ref,
       host: found.host,
       datastore: found.home?.ref,
-      diskMoveType: linked ? "createNewChildDiskBacking" : undefined,
+      diskMoveType: linked ? sharing : undefined,
       disk: linked ? undefined : diskLocators(edit, liveDisks(template.config), "clone"),
       deviceChange: networkChanges(edit, template.devices),
       profile: profileOf(wanted.storage_policy_id),
@@ -80,7 +74,7 @@ function cloneSpecOf(edit: VmEdit, template: LiveVm, mark: string | undefined): 
       deviceChange: upgrades ? undefined : additionsToClone(edit, template),
       extraConfig: [...extraConfig, ...markOption(mark)],
     },
-    snapshot: linked || wanted.clone[0]?.snapshot_name ? template.snapshot : undefined,
+    snapshot: fromSnapshot ? template.snapshot : undefined,
     template: false,
     powerOn: false,
   };

@@ -1,8 +1,15 @@
 import { isEmpty, isKnown, UNKNOWN } from "../../../../schema/value.ts";
+import type { Client } from "../../../../vsphere/index.ts";
 import { splitDatastorePath } from "../../../../vsphere/vm/disks.ts";
-import { computeResourceOf, datastoreById, membersOfPod, rootPoolOf } from "../../../../vsphere/vm/placement.ts";
+import {
+  computeResourceOf,
+  datastoreById,
+  membersOfPod,
+  poolById,
+  rootPoolOf,
+} from "../../../../vsphere/vm/placement.ts";
 import type { Context } from "../../../define.ts";
-import { relativeFolderPath } from "../../../shared/folders.ts";
+import { folderNames, meantFolderPath, relativeFolderPath, sameFolderPath } from "../../../shared/folders.ts";
 import type { Inquiry } from "../../edit/inquiry.ts";
 import { ifAllowed } from "../../edit/inquiry.ts";
 import { planMigration } from "../../edit/migration.ts";
@@ -20,10 +27,21 @@ import { placementFields } from "./fields.ts";
 const reads = { clone: cloneBlock, disk: diskBlock, network_interface: nicBlock, ...pciFields };
 type PlacementView = View<typeof placementFields, typeof reads>;
 
+/** An import and the incumbent store the relative path of a folder that a configuration may write in full. */
+async function keepRelativeFolder({ planned, prior, offline }: Planning<PlacementView>, vc: Client): Promise<void> {
+  const { folder } = planned;
+  if (offline || !prior?.folder || !isKnown(folder) || !folder) return;
+  if (folderNames(folder).length <= folderNames(prior.folder).length) return;
+  const pool = await poolById(vc, prior.resource_pool_id);
+  if (pool && sameFolderPath(await meantFolderPath(vc, pool.datacenter, "vm", folder), prior.folder))
+    planned.folder = prior.folder;
+}
+
 /** Names each move, and marks what it makes unknown. */
 async function planPlacement(planning: Planning<PlacementView>, { vc }: Context): Promise<void> {
   const { config, planned, prior, origin, report, restarts, name } = planning;
   if (prior && origin === "import" && config.folder === null) planned.folder = prior.folder;
+  await keepRelativeFolder(planning, vc);
   if (planned.datastore_path && planned.datastore_path !== prior?.datastore_path) {
     const detail = "vSphere names the directory of a clone or an appliance after the VM.";
     if (prior) warnOfBirthOnly(["datastore_path"], planning);
@@ -92,7 +110,7 @@ export const placement = part({
   needsPowerOff: (_, wanted) => (wanted.datastore_cluster_id ? ["datastore_cluster_id"] : []),
   async observe(vm, like, observer) {
     const [folder, policies, home] = await Promise.all([
-      vm.folder && relativeFolderPath(observer.vc, vm.folder),
+      vm.folder && relativeFolderPath(observer.vc, vm.folder, like.folder),
       observer.policies,
       like.datastore_cluster_id ? datastoreById(observer.vc, vm.home.ref.value) : undefined,
     ]);
