@@ -36,7 +36,7 @@ async function newVm(lab, name) {
 
 async function attachable(lab, name) {
   const [vm, file] = [await newVm(lab, name), await lab.makeDisk(`${name}-data.vmdk`)];
-  const it = { virtual_machine_uuid: vm.uuid, datastore_id: lab.datastores[0], path: `${name}-data.vmdk`, slot: "0:3" };
+  const it = { virtual_machine_uuid: vm.uuid, datastore_id: lab.datastores[0], path: file.split("] ")[1], slot: "0:3" };
   const expectAt =
     (...units) =>
     async () => {

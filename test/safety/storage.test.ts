@@ -11,6 +11,7 @@ beforeAll(async () => {
   sandbox = await startSandbox();
   const paths = ["/host/DC0_C0/DC0_C0_H0", "/datastore/LocalDS_0", "/datastore/DC0_POD0", ""];
   const [host, datastore, pod, datacenter] = await Promise.all(paths.map((path) => moidOf(sandbox, `/DC0${path}`)));
+  await sandbox.govc("datastore.mkdir", "volumes");
   ids = { host, datastore, pod, datacenter };
 });
 afterAll(() => sandbox.stop());
@@ -24,12 +25,13 @@ const resource = (type, name, values, ...lines) =>
   )}\n`;
 const disk = (name, values = {}) =>
   resource("virtual_disk", name, {
-    ...{ datacenter: "DC0", datastore: "LocalDS_0", vmdk_path: `${name}.vmdk`, size: 1, type: "thin" },
+    ...{ datacenter: "DC0", datastore: "LocalDS_0", vmdk_path: `volumes/${name}.vmdk`, size: 1, type: "thin" },
+    create_directories: true,
     ...values,
   });
 const attachment = (name, uuid, values = {}) =>
   resource("virtual_disk_attachment", name, {
-    ...{ virtual_machine_uuid: uuid, datastore_id: ids.datastore, path: `${name}.vmdk` },
+    ...{ virtual_machine_uuid: uuid, datastore_id: ids.datastore, path: `volumes/${name}.vmdk` },
     ...values,
   });
 const snapshot = (name, uuid, values = {}) =>
@@ -71,16 +73,23 @@ async function newVm(name) {
 
 test("renames, other spellings and unknown values replace nothing, and block no plan", async () => {
   const uuid = await newVm("spelled");
-  await makeDisk("spelled.vmdk");
+  await makeDisk("volumes/spelled.vmdk");
   const config = (release, { name, datacenter = "DC0", respelled = false }) => {
     const later = (value) => `=terraform_data.later.output.${value}`;
-    const values = { datacenter, datastore: "LocalDS_0", uuid, path: "unknown.vmdk", pod: ids.pod, host: ids.host };
+    const values = {
+      datacenter,
+      datastore: "LocalDS_0",
+      uuid,
+      path: "volumes/unknown.vmdk",
+      pod: ids.pod,
+      host: ids.host,
+    };
     return [
       `resource "terraform_data" "later" {\ninput = ${JSON.stringify({ ...values, release })}\n}\n`,
       nas("filer", { name, ...(respelled && { remote_hosts: ["NAS.example.com"], remote_path: "/export//filer/" }) }),
       disk("named", { datacenter, datastore: "=vsphere_nas_datastore.filer.name" }),
       disk("unknown", { datacenter: later("datacenter"), datastore: later("datastore"), vmdk_path: later("path") }),
-      attachment("spelled", later("uuid"), respelled ? { path: "/./spelled.vmdk" } : {}),
+      attachment("spelled", later("uuid"), respelled ? { path: "/./volumes/spelled.vmdk" } : {}),
       resource("storage_drs_vm_override", "it", {
         datastore_cluster_id: later("pod"),
         virtual_machine_id: respelled ? uuid.toUpperCase() : uuid,
@@ -103,7 +112,7 @@ test("renames, other spellings and unknown values replace nothing, and block no 
     await sandbox.govc("object.rename", "-dc", "moved", "/moved", "DC0");
   }
   expect(await sent(/Delete|Remove|CreateVirtualDisk|Reconfig|ConfigureStorageDrs/)).toEqual([]);
-  expect(await sandbox.files("newer")).toContain("named.vmdk");
+  expect(await sandbox.files("newer")).toContain("volumes/named.vmdk");
   expect(tf.state("vsphere_virtual_disk.named")).toMatchObject({ datastore: "newer", uuid: before });
 });
 
@@ -122,11 +131,13 @@ test("a datacenter that the run renames keeps its disks, and a new datastore tak
     .apply(config("renamed", "=vsphere_nas_datastore.fresh.name"))
     .finally(() => sandbox.govc("object.rename", "-dc", "renamed", "/renamed", "DC0"));
   expect(warnings).toEqual([
-    expect.stringMatching(/^The disk \[LocalDS_0] moved.vmdk will be deleted.*datastore.*1 GiB/),
+    expect.stringMatching(/^The disk \[LocalDS_0] volumes\/moved.vmdk will be deleted.*datastore.*1 GiB/),
   ]);
   expect(tf.state("vsphere_virtual_disk.kept").uuid).toBe(uuid);
-  expect((await sandbox.files("LocalDS_0")).filter((it) => /^(kept|moved).vmdk/.test(it))).toEqual(["kept.vmdk"]);
-  expect(await sandbox.files("fresh")).toContain("moved.vmdk");
+  expect((await sandbox.files("LocalDS_0")).filter((it) => /(kept|moved).vmdk/.test(it))).toEqual([
+    "volumes/kept.vmdk",
+  ]);
+  expect(await sandbox.files("fresh")).toContain("volumes/moved.vmdk");
 });
 
 test("a disk that is really replaced takes its attachment along, and the plan says what is lost", async () => {
@@ -145,12 +156,12 @@ test("a disk that is really replaced takes its attachment along, and the plan sa
   await tf.run("taint", "vsphere_virtual_disk.tainted");
   const { warnings } = await tf.apply(config("LocalDS_1"), "-replace=vsphere_virtual_disk.forced");
   expect(warnings.join("\n")).toMatch(/rehomed.vmdk is in use: It is attached to "holder"/);
-  expect(warnings.join("\n")).toContain("The disk [LocalDS_0] tainted.vmdk may be deleted");
+  expect(warnings.join("\n")).toContain("The disk [LocalDS_0] volumes/tainted.vmdk may be deleted");
   const after = (await inspect(sandbox, "holder")).disks.slice(1);
   expect(after.map((it) => it.fileName).sort()).toEqual([
-    "[LocalDS_0] forced.vmdk",
-    "[LocalDS_0] tainted.vmdk",
-    "[LocalDS_1] rehomed.vmdk",
+    "[LocalDS_0] volumes/forced.vmdk",
+    "[LocalDS_0] volumes/tainted.vmdk",
+    "[LocalDS_1] volumes/rehomed.vmdk",
   ]);
   expect(after.filter((it) => before.includes(it.uuid))).toEqual([]);
 });
@@ -158,17 +169,17 @@ test("a disk that is really replaced takes its attachment along, and the plan sa
 test("nothing is destroyed for a successor that cannot be made, and a create is warned about", async () => {
   const [uuid, second] = [await newVm("needy"), await newVm("needy2")];
   const NO_VM = "00000000-0000-0000-0000-000000000000";
-  await Promise.all(["taken.vmdk", "file.vmdk", "slot.vmdk"].map(makeDisk));
+  await Promise.all(["volumes/taken.vmdk", "volumes/file.vmdk", "volumes/slot.vmdk"].map(makeDisk));
   await sandbox.control("addSharedDisk", "naa.1");
   const lone = await moidOf(sandbox, "/DC0/host/DC0_H0/DC0_H0");
   const config = (wrong) => {
     const or = (values) => (wrong ? values : {});
     return [
       disk("a", or({ datastore: "LocalDS_9" })),
-      disk("b", or({ vmdk_path: "taken.vmdk" })),
-      disk("c", or({ vmdk_path: "nowhere/c.vmdk" })),
+      disk("b", or({ vmdk_path: "volumes/taken.vmdk" })),
+      disk("c", or({ vmdk_path: "nowhere/c.vmdk", create_directories: false })),
       disk("d", or({ datacenter: "DC9" })),
-      attachment("file", uuid, or({ path: "absent.vmdk" })),
+      attachment("file", uuid, or({ path: "volumes/absent.vmdk" })),
       attachment("slot", uuid, or({ slot: "3:0" })),
       snapshot("vm", wrong ? NO_VM : second),
       nas("folder", or({ remote_path: "/export/other", folder: "taem" })),
@@ -193,11 +204,11 @@ test("nothing is destroyed for a successor that cannot be made, and a create is 
   expect((await tf.apply(config(false))).warnings).toEqual([]);
   await sandbox.resetRequests();
   const problems = [
-    /"a.vmdk".*No datastore.*"LocalDS_9"/,
-    /"taken.vmdk".*exists already/,
+    /a.vmdk".*No datastore.*"LocalDS_9"/,
+    /taken.vmdk".*exists already/,
     /"nowhere\/c.vmdk".*directory.*create_directories/,
-    /"d.vmdk".*No datacenter.*"DC9"/,
-    /"absent.vmdk".*does not exist/,
+    /d.vmdk".*No datacenter.*"DC9"/,
+    /absent.vmdk".*does not exist/,
     /snapshot "vm".*No VM has the UUID/,
     /datastore "folder".*no folder at/,
     /datastore "san".*No host has the id/,
@@ -208,10 +219,10 @@ test("nothing is destroyed for a successor that cannot be made, and a create is 
   const { errors } = await tf.tryApply(config(true));
   const matching = (prefix, patterns) =>
     expect.arrayContaining(patterns.map((it) => expect.stringMatching(`^${prefix}.*${it.source}`)));
-  expect(errors).toEqual(matching("Cannot replace", [...problems, /"slot.vmdk".*no scsi controller for 3:0/]));
+  expect(errors).toEqual(matching("Cannot replace", [...problems, /slot.vmdk".*no scsi controller for 3:0/]));
   expect(await sent(/Delete|Remove|Destroy_|Reconfig|ConfigureStorageDrs/)).toEqual([]);
 
-  const twice = disk("one", { vmdk_path: "twice.vmdk" }) + disk("two", { vmdk_path: "twice.vmdk" });
+  const twice = disk("one", { vmdk_path: "volumes/twice.vmdk" }) + disk("two", { vmdk_path: "volumes/twice.vmdk" });
   const used = resource("vmfs_datastore", "used", { name: "used", host_system_id: lone, disks: ["naa.1"] });
   const created = await (await open()).plan(config(true) + twice + used);
   expect(created.errors).toEqual([]);
@@ -221,7 +232,7 @@ test("nothing is destroyed for a successor that cannot be made, and a create is 
 
   const { warnings } = await tf.plan(config(false), "-destroy");
   for (const text of [
-    "[LocalDS_0] a.vmdk will be deleted",
+    "[LocalDS_0] volumes/a.vmdk will be deleted",
     'snapshot "vm" of VM "needy2" will be deleted',
     '"san" will be erased',
   ])
@@ -230,7 +241,7 @@ test("nothing is destroyed for a successor that cannot be made, and a create is 
 
 test("a saved plan strikes nothing that has since taken a path, a slot or a name", async () => {
   const [uuid, second] = [await newVm("saved"), await newVm("saved2")];
-  await makeDisk("swapped.vmdk");
+  await makeDisk("volumes/swapped.vmdk");
   const tf = await open();
   await tf.apply(
     disk("deleted") +
@@ -247,11 +258,11 @@ test("a saved plan strikes nothing that has since taken a path, a slot or a name
 
   const name = (await sandbox.govc("device.ls", "-vm", "saved", "disk-*")).trim().split("\n").at(-1).split(" ")[0];
   await sandbox.govc("device.remove", "-vm", "saved", "-keep", name);
-  for (const path of ["deleted.vmdk", "grown.vmdk", "swapped.vmdk"]) {
-    await sandbox.govc("datastore.mv", path, `aside-${path}`);
+  for (const path of ["volumes/deleted.vmdk", "volumes/grown.vmdk", "volumes/swapped.vmdk"]) {
+    await sandbox.govc("datastore.mv", path, path.replace("/", "/aside-"));
     await makeDisk(path);
   }
-  await sandbox.govc("vm.disk.attach", "-vm", "saved", "-link=false", "-disk", "swapped.vmdk");
+  await sandbox.govc("vm.disk.attach", "-vm", "saved", "-link=false", "-disk", "volumes/swapped.vmdk");
   await sandbox.govc("snapshot.create", "-vm", "saved2", "later");
   await sandbox.control("deleteCustomizationSpec", "spec");
   await (await open()).apply(specification("spec"));
@@ -267,7 +278,7 @@ test("a saved plan strikes nothing that has since taken a path, a slot or a name
   ])
     expect(output).toContain(text);
   expect(await sent(/Delete|Remove|Extend|Reconfig/)).toEqual([]);
-  expect(await filesOf("saved")).toEqual(["[LocalDS_0] swapped.vmdk"]);
+  expect(await filesOf("saved")).toEqual(["[LocalDS_0] volumes/swapped.vmdk"]);
   expect(await snapshotsOf("saved2")).toEqual(["parent", "named", "later"]);
   expect(await sandbox.control("customizationSpec", "spec")).toBeTruthy();
 
@@ -279,7 +290,7 @@ test("a saved plan strikes nothing that has since taken a path, a slot or a name
 
 test("a replica is not taken for the VM, while that exists or once it is gone", async () => {
   const uuid = await newVm("original");
-  await makeDisk("shared.vmdk");
+  await makeDisk("volumes/shared.vmdk");
   const override = resource("storage_drs_vm_override", "it", {
     datastore_cluster_id: ids.pod,
     virtual_machine_id: uuid,
@@ -301,7 +312,10 @@ test("a replica is not taken for the VM, while that exists or once it is gone", 
   await sandbox.resetRequests();
   expect(await applySaved(tf)).toContain("3 destroyed");
   expect(await sent(/Remove|Reconfig|ConfigureStorageDrs/)).toEqual([]);
-  expect([await filesOf("replica"), await snapshotsOf("replica")]).toEqual([["[LocalDS_0] shared.vmdk"], ["nightly"]]);
+  expect([await filesOf("replica"), await snapshotsOf("replica")]).toEqual([
+    ["[LocalDS_0] volumes/shared.vmdk"],
+    ["nightly"],
+  ]);
   const { self } = await sandbox.vm("replica");
   expect((await drs()).vmConfig.filter(({ vm }) => vm.value === self.value)).toHaveLength(1);
 });
@@ -344,7 +358,7 @@ test("an unknown datastore that proves to be another stops the apply, and keeps 
   await sandbox.resetRequests();
   expect((await tf.tryApply(config("LocalDS_1"))).errors).toEqual([expect.stringMatching(/datastore.*[Pp]lan again/)]);
   expect(await sent(/DeleteVirtualDisk|CreateVirtualDisk/)).toEqual([]);
-  expect(await sandbox.files("LocalDS_0")).toContain("doubted.vmdk");
+  expect(await sandbox.files("LocalDS_0")).toContain("volumes/doubted.vmdk");
   expect(actionsOf(await tf.plan())).toEqual({ "virtual_disk.doubted": "delete,create" });
 });
 
@@ -405,7 +419,7 @@ test("resources that race for one object lose and double nothing, though replies
     ) +
     each((name) => rule(name, name));
   const rivals = each(
-    (name) => rule(`rival_${name}`, "contested") + disk(`rival_${name}`, { vmdk_path: "contested.vmdk" }),
+    (name) => rule(`rival_${name}`, "contested") + disk(`rival_${name}`, { vmdk_path: "volumes/contested.vmdk" }),
   );
   const tf = await open();
   const lost = await Promise.all([
@@ -426,7 +440,7 @@ test("resources that race for one object lose and double nothing, though replies
       .resources.filter((it) => it.type === `vsphere_${type}`)
       .flatMap((it) => it.instances)
       .map((it) => it.attributes.id);
-  expect(stored("virtual_disk").filter((id) => id === "contested.vmdk")).toHaveLength(1);
+  expect(stored("virtual_disk").filter((id) => id === "volumes/contested.vmdk")).toHaveLength(1);
   expect(new Set(stored("virtual_machine_snapshot")).size).toBe(4);
   expect(await snapshotsOf("racer1")).toHaveLength(4);
   expect((await drs()).podConfig.rule.map(({ name }) => name).sort()).toEqual(["contested", ...names]);

@@ -104,7 +104,7 @@ describe("someone else's disk on a controller that they added", () => {
     const { output } = await tf.apply(all(2, (await lab.inspect(`next_${cli}`)).uuid), `-replace=${address(flag)}`);
     expect(await Promise.all(before.map(({ moid }) => lab.inspect(moid)))).toEqual(names.map(() => undefined));
     expect(await files()).toEqual(expect.arrayContaining(theirs));
-    for (const file of theirs) expect(output).toContain(file);
+    expect(output.match(/They were detached first: .*?\/theirs\.vmdk/g)).toHaveLength(theirs.length);
   });
 
   test("outlives the destroy of a VM that was imported, or that has no notes", async () => {
@@ -243,7 +243,7 @@ describe("a saved plan", () => {
     const { errors } = readEvents(await tf.run("apply", "-json", "tfplan"));
     expect(errors.sort()).toEqual([
       expect.stringMatching(/00:50:56:00:00:77 has taken the place of a network interface since the plan/),
-      expect.stringMatching(/disk "disk1" \(swapped\/swapped_1\.vmdk, 1 GiB\) has left the VM since the plan/),
+      expect.stringMatching(/disk "disk1" \([^/]+\/swapped_1\.vmdk, 1 GiB\) has left the VM since the plan/),
     ]);
     expect(await look()).toEqual(before);
     expect(await sandbox.powerHistory("swapped")).toEqual(["powerOn"]);
@@ -286,14 +286,14 @@ describe("by default", () => {
     const source = block("clone", `template_uuid = "${(await lab.inspect("two_disks")).uuid}"`);
     const tf = await workspace(sandbox);
     await tf.apply(vmBlock("lender", [...small, disk("disk1", 1, 1)]) + vmBlock("heir", [source, nic(0)]));
-    const [lent, heir] = [(await lab.inspect("lender")).disks[1].file, await lab.inspect("heir")];
+    const [{ file: lent, reported }, heir] = [(await lab.inspect("lender")).disks[1], await lab.inspect("heir")];
     await lab.addDisk(await lab.inspect("two_disks"), 2, lent);
     editState(tf, (instance) => delete instance.private);
 
     const { warnings } = await tf.apply(
       vmBlock("lender", small) + vmBlock("heir", [source, nic(0), disk("disk0", 0, 1)]),
     );
-    expect(warnings.join()).toContain(`${lent} is also attached to "two_disks"`);
+    expect(warnings.join()).toContain(`${reported} is also attached to "two_disks"`);
     expect(await lab.diskFiles()).toContain(lent);
     expect((await lab.inspect("heir")).disks).toEqual(heir.disks);
   });
@@ -301,9 +301,11 @@ describe("by default", () => {
   test("a replacement names the kept disk that it leaves behind", async () => {
     const tf = await workspace(sandbox);
     await tf.apply(vmBlock("rebuilt", [...small, disk("data", 1, 1, "keep_on_remove = true")]));
-    const { file } = (await lab.inspect("rebuilt")).disks[1];
+    const { file, reported } = (await lab.inspect("rebuilt")).disks[1];
     const { warnings } = await tf.apply(undefined, `-replace=${address("rebuilt")}`);
-    expect(warnings.join()).toContain(`No state holds ${file} now, and a VM that replaces this one gets an empty disk`);
+    expect(warnings.join()).toContain(
+      `No state holds ${reported} now, and a VM that replaces this one gets an empty disk`,
+    );
     expect(await lab.diskFiles()).toContain(file);
   });
 

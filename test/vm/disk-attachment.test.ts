@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { block, disk, fillPod, inspect, moidOf, vmBlock } from "../support/machines.ts";
+import { block, disk, fillPod, inspect, moidOf, OTHER_DATASTORES, vmBlock } from "../support/machines.ts";
 import { type Sandbox, startSandbox } from "../support/sandbox.ts";
 import { workspace } from "../support/terraform.ts";
 
@@ -16,7 +16,9 @@ afterAll(() => sandbox.stop());
 
 const at = (label, slot, ...lines) => block("disk", `label = "${label}"`, `slot = "${slot}"`, ...lines);
 const VERSION = "hardware_version = 19";
-const OWN = [VERSION, disk("boot", 0, 1), at("far", "0:40", "size = 3"), at("lun", "0:41", 'rdm_lun = "naa.1"')];
+// Only VMFS holds a mapping file.
+const VMFS = "datastore_id = data.vsphere_datastore.ds2.id";
+const OWN = [VERSION, disk("boot", 0, 1), at("far", "0:40", "size = 3"), at("lun", "0:41", 'rdm_lun = "naa.1"', VMFS)];
 const attachment = (name, ...lines) =>
   block(
     `resource "vsphere_virtual_disk_attachment" "${name}"`,
@@ -24,6 +26,7 @@ const attachment = (name, ...lines) =>
     ...lines,
   );
 const config = ({ size = 2, vm = OWN, count = 6 } = {}) => `
+  ${OTHER_DATASTORES}
   ${vmBlock("db", vm)}
   resource "vsphere_virtual_disk" "data" {
     count = 6
@@ -127,7 +130,7 @@ test("an attachment takes no disk or slot of the VM's, and a shared mapping must
     [
       config({ size: 4, count: 5 }),
       vmBlock("peer", [
-        at("lun", "0:0", 'rdm_lun = "naa.2"', "attach = true", home, "path = vsphere_virtual_machine.db.disk[2].path"),
+        at("lun", "0:0", 'rdm_lun = "naa.2"', "attach = true", VMFS, "path = vsphere_virtual_machine.db.disk[2].path"),
       ]),
       attachment("taken", ...free, 'slot = "0:0"'),
       attachment("busless", ...free, 'slot = "3:0"'),
@@ -148,7 +151,7 @@ test("a disk that a snapshot holds is not detached, and the VM's destruction spa
   expect(errors).toEqual([expect.stringContaining("A snapshot holds the newest data")]);
   await sandbox.govc("snapshot.remove", "-vm", "db", "held");
   expect(await sandbox.vm("peer")).toBeFalsy();
-  expect(await sandbox.files("LocalDS_0")).toContain(tf.state("vsphere_virtual_machine.db").disk[2].path);
+  expect(await sandbox.files("LocalDS_2")).toContain(tf.state("vsphere_virtual_machine.db").disk[2].path);
 
   await tf.run("state", "rm", "vsphere_virtual_disk_attachment.data", "vsphere_virtual_disk.data");
   await tf.destroy();

@@ -29,6 +29,7 @@ stories(
   "controllers, slots and mappings",
   {
     async setup(sandbox) {
+      await sandbox.control("useOnlyVmfs");
       for (const lun of ["naa.1", "naa.2", "naa.3", "naa.60003ff44dc75adc"])
         await sandbox.control("addSharedDisk", lun);
     },

@@ -167,9 +167,10 @@ async function planCreation(plan: DiskPlan, context: Context): Promise<void> {
 
   await needs.find("vmdk_path", async () => {
     if (await statDisk(vc, file)) return claimExisting(file, plan, needs, context);
-    if ((await fateOfDisk(vc, datastoreId, path)) === "made")
-      needs.lack("vmdk_path", `Another disk is planned at ${file.name}.`);
+    // Nothing may come between the question and the note, since another disk is planned meanwhile.
+    const earlier = fateOfDisk(vc, datastoreId, path);
     noteDiskFate(vc, datastoreId, path, "made");
+    if ((await earlier) === "made") needs.lack("vmdk_path", `Another disk is planned at ${file.name}.`);
     if (isPlanned("file", directories.at(-1) ?? "", context) || (await hasDirectory(vc, file))) return;
     needs.lack("vmdk_path", `The directory ${file.directory} does not exist; create_directories makes it.`);
   });

@@ -1,5 +1,6 @@
 import type { MoRef } from "../../../vsphere/index.ts";
 import { hardwareVersionId } from "../../../vsphere/vm/configuration.ts";
+import { reportedPath } from "../../../vsphere/vm/datastore-paths.ts";
 import type { Datastore } from "../../../vsphere/vm/placement.ts";
 import type { Context } from "../../define.ts";
 import { markOption } from "../apply/mark.ts";
@@ -34,10 +35,12 @@ export function blankSource({ vc, signal }: Context): Source {
       const home = (await homeFor(vc, edit, folder, [])) as Datastore;
       const settings = settingsOfNewVm(wanted, undefined, server);
       const directory = wanted.datastore_path?.trim().replace(/^\/+|\/+$/g, "");
+      // Given an existing vSAN directory by its name, the server makes another.
+      const path = directory && (await reportedPath(vc, home.ref.value, `${directory}/`));
       const config = {
         ...settings,
         version: wanted.hardware_version ? hardwareVersionId(wanted.hardware_version) : undefined,
-        files: { vmPathName: directory ? `[${home.name}] ${directory}/` : `[${home.name}]` },
+        files: { vmPathName: path ? `[${home.name}] ${path}` : `[${home.name}]` },
         vmProfile: profileOf(wanted.storage_policy_id),
         extraConfig: [...(settings.extraConfig ?? []), ...markOption(mark)],
       };
