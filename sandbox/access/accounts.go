@@ -42,6 +42,9 @@ type grant struct {
 // AccountDomain lets the directory's users log in.
 func AccountDomain(s *core.Server) {
 	users := newDirectory()
+	if s.Awkward {
+		users.addOutsideAccounts()
+	}
 	directories.In(s)[struct{}{}] = users
 	s.Map.SessionManager().ValidLogin = func(req *types.Login) bool { return users.admits(req.UserName, req.Password) }
 

@@ -18,6 +18,7 @@ import (
 func AuthorizationDomain(s *core.Server) {
 	addRoleRules(s)
 	addPermissionRules(s)
+	addAliasRules(s)
 	addLicenseRules(s)
 }
 
@@ -76,6 +77,7 @@ func addPermissionRules(s *core.Server) {
 			if roles(s).ById(permission.RoleId) == nil {
 				core.Refuse(&types.NotFound{}, "The role %d does not exist.", permission.RoleId)
 			}
+			permission.Principal = reportedName(s, permission.Principal, permission.Group)
 			permission.Entity = &req.Entity
 			held = append(slices.DeleteFunc(held, heldBy(permission.Principal, permission.Group)), permission)
 			authorization(s).SetEntityPermissions(&types.SetEntityPermissions{Entity: req.Entity, Permission: held})

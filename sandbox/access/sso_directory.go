@@ -27,6 +27,10 @@ func newDirectory() directory {
 }
 
 func (d directory) find(id sso.PrincipalId, isGroup bool) *principal {
+	// A principal has an id and an alias (AdminUser.alias), and is reported by the id.
+	if source, known := sourceOf(id.Domain); known {
+		id.Domain = source.Name
+	}
 	found := d[sso.PrincipalId{Name: strings.ToLower(id.Name), Domain: strings.ToLower(id.Domain)}]
 	if found == nil || found.IsGroup != isGroup {
 		return nil

@@ -63,6 +63,11 @@ export class ResourceDriver {
     return this.#stored.state ?? undefined;
   }
 
+  /** As a spell with another provider does. */
+  loseNotes() {
+    this.#stored = { ...this.#stored, private: NOTHING.private };
+  }
+
   plan(wanted, { importId, refresh = true } = {}) {
     return this.#command(this.sandbox, async (ask, { fields, version }) => {
       const config = wanted && fullConfig(fields, wanted);

@@ -1,49 +1,19 @@
-import { block, bool, string } from "../../schema/attributes.ts";
-import { sameArguments } from "../../schema/compare.ts";
+import { block } from "../../schema/attributes.ts";
 import { quoteAll } from "../../schema/diagnostics.ts";
-import type { Values } from "../../schema/fields.ts";
-import { converted, fieldsOf, fromApi, toApi } from "../../schema/mapping.ts";
 import { isKnown, isWhollyKnown, sameElements } from "../../schema/value.ts";
-import type { Permission } from "../../vsphere/generated/vim.ts";
-import { type Client, type MoRef, moRef } from "../../vsphere/index.ts";
+import { type Client, Fault, type MoRef, moRef } from "../../vsphere/index.ts";
 import { type Context, resource } from "../define.ts";
 import { each } from "../gate/gate.ts";
-import { notBlank } from "../shared/checks.ts";
 import { jsonImport } from "../shared/import-id.ts";
 import { isImported, markDeclared, markImported } from "../shared/members.ts";
 import { checkNeeds } from "../shared/needs.ts";
 import { unlessGone } from "../shared/removal.ts";
-import { claim, claimed, inTurn } from "../shared/turns.ts";
 import { entityFields, findEntity, keepIfSameEntity, typeName } from "./entity.ts";
-import { samePrincipal } from "./principal.ts";
-import { authorizationManager, roles } from "./role.ts";
-
-const field = fieldsOf<Permission>();
-
-const grantFields = {
-  user_or_group: string({
-    doc: "The user or group, as `DOMAIN\\name` in any case.",
-    required: true,
-    check: notBlank,
-    same: samePrincipal,
-    api: field("principal"),
-  }),
-  is_group: bool({ doc: "Whether it is a group.", required: true, api: field("group") }),
-  role_id: string({
-    doc: "The role to grant.",
-    required: true,
-    check: (id) =>
-      /^-?\d{1,10}$/.test(id) ? undefined : `must be the id of a vsphere_role, not ${JSON.stringify(id)}`,
-    api: converted(field("roleId"), String, Number),
-  }),
-  propagate: bool({
-    doc: "Whether it also applies to what the object holds.",
-    required: true,
-    api: field("propagate"),
-  }),
-};
-
-type Grant = Values<typeof grantFields>;
+import { type Grant, grantFields, holdersOf, sameAccess, sameGrant, sameHolder } from "./grant-fields.ts";
+import { grant, grantsOn, revoke } from "./grants.ts";
+import { asReported, entryOf, forgetAllBut, isNoted } from "./holders.ts";
+import { likelySame, mayBeSame } from "./principal.ts";
+import { roles } from "./role.ts";
 
 const fields = {
   ...entityFields,
@@ -58,8 +28,9 @@ export const entityPermissions = resource({
   validate({ permissions }, report) {
     const grants = (isKnown(permissions) ? permissions : []) as Grant[];
     for (const [index, grant] of grants.entries()) {
-      if (!grants.slice(0, index).some((earlier) => isWhollyKnown([earlier, grant]) && sameHolder(earlier, grant)))
-        continue;
+      const repeats = (earlier: Grant): boolean =>
+        isWhollyKnown([earlier, grant]) && sameHolder(earlier, grant, likelySame);
+      if (!grants.slice(0, index).some(repeats)) continue;
       const detail = `${grant.user_or_group} can hold only one role on an object. Remove one of its blocks.`;
       report.error("Repeated user or group", detail, ["permissions", index, "user_or_group"]);
     }
@@ -75,54 +46,78 @@ export const entityPermissions = resource({
     });
     if (!prior || replace.length > 0 || !isWhollyKnown(planned.permissions)) return;
     const wanted = planned.permissions as Grant[];
-    if (sameElements("set", wanted, prior.permissions, sameGrant)) planned.permissions = prior.permissions;
-    const undeclared = heldByOthers(prior.permissions, wanted);
+    const isStored = (one: Grant, stored: Grant): boolean =>
+      sameAccess(one, stored) && (sameHolder(one, stored) || entryOf(stored, [one], context).held !== undefined);
+    if (sameElements("set", wanted, prior.permissions, isStored)) planned.permissions = prior.permissions;
+    // Only the apply can tell whether a namesake is another spelling.
+    const undeclared = heldByOthers(prior.permissions, wanted, mayBeSame);
     if (undeclared.length > 0 && !context.offline && (await mayListOthers(prior.id, context))) {
       warnKept(prior.id, undeclared, context);
     }
   },
-  async effects({ prior, planned }, { vc }) {
+  async effects({ prior, planned }, context) {
     if (!prior) return [];
-    const given = heldByOthers(prior.permissions, planned?.permissions ?? []);
-    // The call takes the server's spelling of each name.
-    const held = (await grantsOn(vc, entityOf(prior))).filter((live) => given.some((grant) => sameGrant(grant, live)));
-    return each(
-      "delete",
-      held.map((grant) => grant.user_or_group),
-    );
+    const live = await grantsOn(context.vc, entityOf(prior));
+    const named = heldByOthers(prior.permissions, planned?.permissions ?? []).flatMap((stored) => {
+      const { held = stored } = entryOf(stored, live, context);
+      return sameAccess(held, stored) ? held : [];
+    });
+    return each("delete", holdersOf(named));
   },
-  async read(it, { vc }) {
-    const live = await unlessGone(grantsOn(vc, entityOf(it)));
-    const permissions = it.permissions.flatMap((stored) => live?.find((grant) => sameHolder(grant, stored)) ?? []);
+  async read(it, context) {
+    const live = (await unlessGone(grantsOn(context.vc, entityOf(it)))) ?? [];
+    const permissions = it.permissions.flatMap((stored) => {
+      const { held, namesakes } = entryOf(stored, live, context);
+      if (held) return { ...held, user_or_group: stored.user_or_group };
+      if (namesakes.length === 0) return [];
+      // Forgetting it could leave the access in place for good.
+      context.report.warn(
+        `Cannot tell whether ${stored.user_or_group} has its permission on ${it.id}`,
+        `The server reports ${quoteAll(holdersOf(namesakes))}, so changes made elsewhere go unnoticed. Write user_or_group as the server does.`,
+      );
+      return stored;
+    });
     return permissions.length > 0 ? { permissions } : undefined;
   },
-  async create(it, { vc, notes, checkpoint }) {
-    const entity = await findEntity(vc, it);
-    notes.declared = true;
-    // The server applies the permissions in order, and keeps those before one that it refuses.
-    await grant(vc, entity, it.permissions).catch(async (error) => {
-      const live = await grantsOn(vc, entity).catch(() => []);
-      const made = it.permissions.filter((wanted) => live.some((held) => sameGrant(held, wanted)));
-      if (made.length > 0) checkpoint({ id: entity.value, permissions: made });
+  async create(it, context) {
+    const entity = await findEntity(context.vc, it);
+    context.notes.declared = true;
+    await grant(entity, it.permissions, context).catch((error: unknown) => {
+      const made = it.permissions.filter((wanted) => isNoted(wanted, context));
+      if (made.length > 0) context.checkpoint({ id: entity.value, permissions: made });
       throw error;
     });
     return entity.value;
   },
   async update(it, prior, context) {
-    const { vc, notes, checkpoint } = context;
-    const undeclared = (await mayListOthers(it.id, context)) ? [] : heldByOthers(prior.permissions, it.permissions);
+    const { notes, checkpoint } = context;
+    const dropped = heldByOthers(prior.permissions, it.permissions);
+    const [released, undeclared] = (await mayListOthers(it.id, context)) ? [dropped, []] : [[], dropped];
     checkpoint({ id: it.id, permissions: [...it.permissions, ...undeclared] });
     notes.declared = true;
     markDeclared(context);
     // Granting comes first, so that handing over never leaves the object without an administrator.
     const changed = it.permissions.filter((wanted) => !prior.permissions.some((held) => sameGrant(held, wanted)));
-    await grant(vc, entityOf(it), changed);
-    await revoke(entityOf(it), undeclared, context);
+    await grant(entityOf(it), changed, context).catch((error: unknown) => {
+      const refused = heldByOthers(changed, prior.permissions).filter(
+        (one) => error instanceof Fault && !isNoted(one, context),
+      );
+      checkpoint({ id: it.id, permissions: [...heldByOthers(it.permissions, refused), ...undeclared] });
+      throw error;
+    });
+    await revoke(entityOf(it), undeclared, it.permissions, context);
     checkpoint({ id: it.id, permissions: it.permissions });
+    forgetAllBut(it.permissions, context);
+    const unannounced = released.filter((one) => it.permissions.some((wanted) => sameHolder(one, wanted, mayBeSame)));
+    const strangers = heldByOthers(
+      unannounced,
+      it.permissions.map((wanted) => asReported(wanted, context)),
+    );
+    if (strangers.length > 0) warnKept(it.id, strangers, context);
   },
   async delete(it, context) {
     if ((await isRoot(context.vc, it.id)) && !context.notes.declared) warnKept(it.id, it.permissions, context);
-    else await unlessGone(revoke(entityOf(it), it.permissions, context));
+    else await unlessGone(revoke(entityOf(it), it.permissions, [], context));
   },
   import: jsonImport({ entity_type: "Folder", entity_id: "group-v4" }, async ({ entity_type, entity_id }, context) => {
     const entity = await findEntity(context.vc, { entity_type, entity_id });
@@ -137,16 +132,8 @@ function entityOf({ id, entity_type }: { id: string; entity_type: string }): MoR
   return moRef(typeName(entity_type), id);
 }
 
-function sameHolder(a: Grant, b: Grant): boolean {
-  return a.is_group === b.is_group && samePrincipal(a.user_or_group, b.user_or_group);
-}
-
-function sameGrant(a: Grant, b: Grant): boolean {
-  return sameArguments(grantFields, a, b);
-}
-
-function heldByOthers(grants: Grant[], wanted: Grant[]): Grant[] {
-  return grants.filter((held) => !wanted.some((other) => sameHolder(held, other)));
+function heldByOthers(grants: Grant[], wanted: Grant[], same?: typeof mayBeSame): Grant[] {
+  return grants.filter((held) => !wanted.some((other) => sameHolder(held, other, same)));
 }
 
 async function isRoot(vc: Client, id: string): Promise<boolean> {
@@ -161,43 +148,6 @@ async function mayListOthers(id: string, context: Context): Promise<boolean> {
 function warnKept(id: string, grants: Grant[], { report }: Context): void {
   report.warn(
     `Some permissions on ${id} leave state but are not revoked`,
-    `Those of ${quoteAll(grants.map((held) => held.user_or_group))} were found on the object, and Holdfast did not grant them. To revoke one, remove it in vSphere.`,
+    `Those of ${quoteAll(holdersOf(grants))} were found on the object, and Holdfast did not grant them. To revoke one, remove it in vSphere.`,
   );
-}
-
-async function grantsOn(vc: Client, entity: MoRef): Promise<Grant[]> {
-  const found = await vc.call("RetrieveEntityPermissions", await authorizationManager(vc), {
-    entity,
-    inherited: false,
-  });
-  const grants = (found ?? []).map((permission) => fromApi(grantFields, permission) as Grant);
-  return grants.sort((a, b) => (a.user_or_group.toLowerCase() < b.user_or_group.toLowerCase() ? -1 : 1));
-}
-
-function keyOf(entity: MoRef): string {
-  return `permissions on ${entity.value}`;
-}
-
-async function grant(vc: Client, entity: MoRef, grants: Grant[]): Promise<void> {
-  if (grants.length === 0) return;
-  const permission = grants.map((wanted) => toApi<Permission>(grantFields, wanted));
-  const manager = await authorizationManager(vc);
-  for (const { is_group, user_or_group } of grants) claim(vc, `${keyOf(entity)} ${is_group}`, [user_or_group]);
-  await inTurn(vc, keyOf(entity), () =>
-    vc.call("SetEntityPermissions", manager, { entity, permission }, { repeatable: true }),
-  );
-}
-
-async function revoke(entity: MoRef, grants: Grant[], { vc, gate }: Context): Promise<void> {
-  if (grants.length === 0) return;
-  const manager = await authorizationManager(vc);
-  await inTurn(vc, keyOf(entity), async () => {
-    for (const held of await grantsOn(vc, entity)) {
-      if (!grants.some((other) => sameHolder(held, other))) continue;
-      if (claimed(vc, `${keyOf(entity)} ${held.is_group}`).some((name) => samePrincipal(name, held.user_or_group)))
-        continue;
-      const holder = { entity, user: held.user_or_group, isGroup: held.is_group };
-      await unlessGone(gate.call("RemoveEntityPermission", manager, holder, { repeatable: true }));
-    }
-  });
 }

@@ -1,4 +1,6 @@
-/** Splits `DOMAIN\name` or `name@domain`. The server ignores case, and answers in the first form. */
+/** The spellings of a user or a group. The server accepts several, and answers with its own `DOMAIN\name`. */
+
+/** Splits `DOMAIN\name` or `name@domain`. The server ignores case. */
 function parse(principal: string): { domain: string; name: string } {
   const text = principal.normalize().toLowerCase();
   const { domain = "", name = text } =
@@ -6,12 +8,27 @@ function parse(principal: string): { domain: string; name: string } {
   return { domain, name };
 }
 
-/** A domain's alias is by default the first label of its name: CORP for corp.example.com. */
-function isAliasOf(alias: string, domain: string): boolean {
-  return alias === domain.split(".")[0];
+export function normalPrincipal(principal: string): string {
+  const { domain, name } = parse(principal);
+  return `${domain}\\${name}`;
 }
 
 export function samePrincipal(first: string, second: string): boolean {
-  const [a, b] = [parse(first), parse(second)];
-  return a.name === b.name && (a.domain === b.domain || isAliasOf(a.domain, b.domain) || isAliasOf(b.domain, a.domain));
+  return normalPrincipal(first) === normalPrincipal(second);
+}
+
+export function areNamesakes(first: string, second: string): boolean {
+  return parse(first).name === parse(second).name;
+}
+
+/** A domain's alias is free text, and a bare name is of the default domain. But no domain has two names or two aliases. */
+export function mayBeSame(first: string, second: string): boolean {
+  const [a, b] = [parse(first).domain, parse(second).domain];
+  return areNamesakes(first, second) && (a === b || !a || !b || a.includes(".") !== b.includes("."));
+}
+
+/** The alias is often the first label of the domain's name: CORP for corp.example.com. */
+export function likelySame(first: string, second: string): boolean {
+  const [a, b] = [parse(first).domain, parse(second).domain];
+  return mayBeSame(first, second) && a.split(".")[0] === b.split(".")[0];
 }

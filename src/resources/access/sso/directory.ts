@@ -118,6 +118,20 @@ export async function membersOf(vc: Client, { name, domain }: Principal): Promis
 
 type Finder = typeof findUser | typeof findGroup;
 
+/** The listed member that this one is. A domain may be given by its alias, and is listed by its full name. */
+export async function listedAs(
+  vc: Client,
+  member: Principal,
+  listed: Principal[],
+  find: Finder,
+): Promise<Principal | undefined> {
+  const namesakes = listed.filter(({ name }) => sameName(name, member.name));
+  const of = (it?: Principal): Principal | undefined =>
+    it && namesakes.find(({ domain }) => sameName(domain, it.domain));
+  if (namesakes.length === 0) return undefined;
+  return of(member) ?? of(await find(vc, { name: member.name, domain: member.domain }));
+}
+
 export function freeAmong(find: Finder): Need {
   return free(async (name, vc) => {
     const found = await find(vc, await principalIn(vc, name));

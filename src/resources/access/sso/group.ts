@@ -1,5 +1,6 @@
 import { block, outputsOf, string } from "../../../schema/attributes.ts";
 import { blaming } from "../../../schema/diagnostics.ts";
+import type { Client } from "../../../vsphere/index.ts";
 import { type Context, dataSource, resource } from "../../define.ts";
 import { each } from "../../gate/gate.ts";
 import { notBlank } from "../../shared/checks.ts";
@@ -16,6 +17,7 @@ import {
   findUser,
   freeAmong,
   idOf,
+  listedAs,
   lookupFields,
   type Members,
   manage,
@@ -29,7 +31,7 @@ import {
 
 const memberFields = {
   name: string({ doc: "The member's name, without the domain.", required: true, check: notBlank, same: sameName }),
-  domain: string({ doc: "Its domain's full name, not an alias.", required: true, check: notBlank, same: sameName }),
+  domain: string({ doc: "Its domain's name or alias.", required: true, check: notBlank, same: sameName }),
 };
 
 const memberBlocks = {
@@ -51,6 +53,11 @@ const fields = {
   member_group: block({ ...memberBlocks.member_group, nesting: "set" }),
 };
 
+const KINDS = [
+  { kind: "member_user", find: findUser, method: "AddUsersToLocalGroup", parameter: "userIds" },
+  { kind: "member_group", find: findGroup, method: "AddGroupsToLocalGroup", parameter: "groupIds" },
+] as const;
+
 export const ssoGroup = resource({
   type: "vsphere_sso_group",
   doc: "A group in vCenter Single Sign-On's system domain, with all of its members: the plan removes any that is not listed. The provider's user must be a Single Sign-On administrator.",
@@ -65,18 +72,20 @@ export const ssoGroup = resource({
     });
   },
   traits: ["description"],
-  effects({ prior, planned }) {
+  async effects({ prior, planned }, { vc }) {
     if (!prior || !planned) return prior ? [deletionOf(prior.id)] : [];
     const ids = (members: Principal[]): string[] => members.map((member) => idOf(member).toLowerCase());
-    const kinds = ["member_user", "member_group"] as const;
-    return each(
-      "detach",
-      kinds.flatMap((kind) => without(ids(prior[kind]), ids(planned[kind]))),
-    );
+    const live = await membersOf(vc, principalOf(prior.id));
+    const [before, after] = await Promise.all([listedAmong(vc, live, prior), listedAmong(vc, live, planned)]);
+    return each("detach", without(ids([...before.keys()]), ids([...after.keys()])));
   },
-  async read({ id }, { vc }) {
-    const found = await findGroup(vc, principalOf(id));
-    return found && { ...found, ...(await membersOf(vc, found)) };
+  async read(it, { vc }) {
+    const found = await findGroup(vc, principalOf(it.id));
+    if (!found) return undefined;
+    const live = await membersOf(vc, found);
+    const stored = await listedAmong(vc, live, it);
+    const asStored = (members: Principal[]): Principal[] => members.map((one) => stored.get(one) ?? one);
+    return { ...found, member_user: asStored(live.member_user), member_group: asStored(live.member_group) };
   },
   async create(it, context) {
     const { vc } = context;
@@ -122,22 +131,32 @@ export const ssoGroupLookup = dataSource({
   },
 });
 
+/** The live members that are among `ours`, each with our spelling of it. */
+async function listedAmong(vc: Client, live: Members, ours: Members): Promise<Map<Principal, Principal>> {
+  const spellings = new Map<Principal, Principal>();
+  for (const { kind, find } of KINDS) {
+    for (const member of ours[kind]) {
+      const listed = await listedAs(vc, member, live[kind], find);
+      if (listed) spellings.set(listed, member);
+    }
+  }
+  return spellings;
+}
+
 /** Removes only those whom the plan showed, and who are still members: the same apply may have deleted one. */
 async function writeMembers(context: Context, group: Principal, wanted: Members, prior: Members): Promise<void> {
   const live = await membersOf(context.vc, group);
-  const isIn = (members: Principal[], one: Principal): boolean =>
-    members.some((other) => sameName(idOf(one), idOf(other)));
-  const kinds = [
-    ["member_user", "AddUsersToLocalGroup", "userIds"],
-    ["member_group", "AddGroupsToLocalGroup", "groupIds"],
-  ] as const;
-  for (const [kind, method, parameter] of kinds) {
+  const [before, after] = await Promise.all([
+    listedAmong(context.vc, live, prior),
+    listedAmong(context.vc, live, wanted),
+  ]);
+  for (const { kind, method, parameter } of KINDS) {
     const send = async (method: string, parameter: string, members: Principal[]): Promise<void> => {
       const ids = members.map(({ name, domain }) => ({ name, domain }));
       if (ids.length > 0) await blaming(kind, manage(context, method, { [parameter]: ids, groupName: group.name }));
     };
-    const added = wanted[kind].filter((one) => !isIn(live[kind], one));
-    const dropped = live[kind].filter((one) => isIn(prior[kind], one) && !isIn(wanted[kind], one));
+    const added = wanted[kind].filter((one) => ![...after.values()].includes(one));
+    const dropped = live[kind].filter((one) => before.has(one) && !after.has(one));
     await send(method, parameter, added);
     await send("RemovePrincipalsFromLocalGroup", "principalsIds", dropped);
   }
