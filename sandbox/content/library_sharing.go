@@ -3,10 +3,14 @@ package content
 import (
 	"bytes"
 	"cmp"
+	"crypto/x509"
 	"encoding/json"
+	"encoding/pem"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"path"
 	"reflect"
 	"strings"
@@ -14,6 +18,7 @@ import (
 
 	"github.com/vmware/govmomi/vapi/library"
 	"github.com/vmware/govmomi/vapi/vcenter"
+	"github.com/vmware/govmomi/vim25/soap"
 
 	"holdfast/sandbox/core"
 )
@@ -23,12 +28,20 @@ type sharing struct {
 	*core.Server
 	turn      sync.Mutex
 	passwords map[string]string // by library
+	pins      map[string]string // by library
+	untrusted bool              // vCenter does not know the authority of the sandbox's own certificate
 }
 
 func LibrarySharingDomain(s *core.Server) {
-	l := &sharing{Server: s, passwords: map[string]string{}}
+	l := &sharing{Server: s, passwords: map[string]string{}, pins: map[string]string{}}
+	core.Control(s, "distrustPublisher", func(untrusted bool) any {
+		l.untrusted = untrusted
+		return nil
+	})
+	core.Control(s, "pinnedThumbprint", func(id string) any { return l.pins[id] })
 	s.HandleHTTP("/rest/com/vmware/content/local-library", l.write)
 	s.HandleHTTP("/rest/com/vmware/content/subscribed-library", l.write)
+	s.HandleHTTP("/rest/com/vmware/content/library/item/id:", l.reportCached)
 	s.HandleHTTP("/rest/vcenter/vm-template/library-items", func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		keepTemplateDescription(s, w, r, next)
 	})
@@ -81,14 +94,15 @@ func (l *sharing) write(w http.ResponseWriter, r *http.Request, next http.Handle
 		core.RESTError(w, r, http.StatusBadRequest, "invalid_argument", "The current password is missing or wrong.")
 		return
 	}
-	if spec.Subscription != nil && !l.admits(source, password) {
+	pin := cmp.Or(core.Value(source).SslThumbprint, l.pins[id])
+	if spec.Subscription != nil && !(l.trusts(source, pin) && l.admits(source, password)) {
 		core.RESTError(w, r, http.StatusBadRequest, "resource_inaccessible", "The published library cannot be accessed.")
 		return
 	}
 	if !core.RESTValue(w, r, next, &id) {
 		return
 	}
-	l.passwords[id] = password
+	l.passwords[id], l.pins[id] = password, pin
 	if offer != nil {
 		offer.Password, offer.CurrentPassword, offer.PublishURL = "", "", ""
 		if core.Value(offer.Published) {
@@ -96,12 +110,28 @@ func (l *sharing) write(w http.ResponseWriter, r *http.Request, next http.Handle
 		}
 	}
 	if source != nil {
-		source.Password = ""
+		source.Password, source.SslThumbprint = "", ""
 	}
 	withLibrary(l.Server, id, func(found *library.Library) { found.Publication, found.Subscription = offer, source })
 	if creating {
 		core.WriteJSON(w, http.StatusOK, map[string]any{"value": id})
 	}
+}
+
+// reportCached always gives ItemModel.cached, which vcsim leaves out when it is false.
+func (l *sharing) reportCached(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	if r.Method != http.MethodGet {
+		next.ServeHTTP(w, r)
+		return
+	}
+	var item map[string]any
+	if !core.RESTValue(w, r, next, &item) {
+		return
+	}
+	withLibrary(l.Server, fmt.Sprint(item["library_id"]), func(found *library.Library) {
+		item["cached"] = item["cached"] == true || found.Subscription == nil
+	})
+	core.WriteJSON(w, http.StatusOK, map[string]any{"value": item})
 }
 
 // probe follows SubscribedLibrary.probe, which reports a failure in its result.
@@ -116,7 +146,9 @@ func (l *sharing) probe(w http.ResponseWriter, r *http.Request) {
 	l.turn.Lock()
 	defer l.turn.Unlock()
 	status := "SUCCESS"
-	if !l.admits(&request.Source, request.Source.Password) {
+	if !l.trusts(&request.Source, request.Source.SslThumbprint) {
+		status = "CERTIFICATE_ERROR"
+	} else if !l.admits(&request.Source, request.Source.Password) {
 		status = "RESOURCE_NOT_FOUND"
 		withLibrary(l.Server, path.Base(request.Source.SubscriptionURL), func(found *library.Library) {
 			if core.Value(core.Value(found.Publication).Published) {
@@ -139,6 +171,19 @@ func overlaid[T any](stored, changes *T) *T {
 		}
 	}
 	return &result
+}
+
+// trusts follows SubscriptionInfo.sslThumbprint, which replaces the validation of the chain and is never read back.
+func (l *sharing) trusts(source *library.Subscription, pin string) bool {
+	if !strings.HasPrefix(source.SubscriptionURL, "https://"+l.URL.Host+"/") {
+		return true
+	}
+	if pin == "" {
+		return !l.untrusted
+	}
+	block, _ := pem.Decode(core.Must(os.ReadFile(l.CertificatePath)))
+	own := core.Must(x509.ParseCertificate(block.Bytes))
+	return pin == soap.ThumbprintSHA1(own) || pin == soap.ThumbprintSHA256(own)
 }
 
 // admits judges a subscription to one of this server's libraries. The sandbox contacts no other publisher.

@@ -1,4 +1,3 @@
-import { X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, onTestFinished, test } from "vitest";
@@ -92,7 +91,7 @@ test("libraries, items and files live their whole life", async () => {
       create: subscriber(login("one")),
       created: {
         type: "SUBSCRIBED",
-        subscription_info: { on_demand: true, ssl_thumbprint: new X509Certificate(sandbox.certificate).fingerprint },
+        subscription_info: { on_demand: true },
       },
       edit: subscriber(`${login("two")}\non_demand = false\nautomatic_sync = true`),
       edited: { subscription_info: { on_demand: false, automatic_sync_enabled: true } },
@@ -242,7 +241,7 @@ test("the examples apply, describe what they find, and spare what is not theirs"
   expect(adopter.state("data.vsphere_content_library_item.appliance")).toMatchObject({ type: "ovf", guest_id: null });
   expect(adopted.warnings.join("\n")).toMatch(/theirs keeps its content/);
   expect(adopted.warnings.join("\n")).toMatch(/ks.cfg keeps its content/);
-  expect(adopted.warnings.join("\n")).toMatch(/Could not read the hardware/);
+  expect(adopted.warnings.join("\n")).not.toMatch(/Could not read the hardware/);
 
   const { errors } = await tf.tryApply(undefined, "-destroy");
   expect(errors).toEqual([expect.stringContaining('It still holds "theirs"')]);

@@ -116,12 +116,20 @@ export async function itemsOf(vc: Client, library_id: string, name?: string): Pr
   return (await Promise.all(ids.map((id) => getItem(vc, id)))).filter((item) => item !== undefined);
 }
 
-export async function hasFiles(vc: Client, id: string): Promise<boolean> {
-  const files = await vc.rest.get<unknown[] | null>(`${ITEMS}/file?library_item_id=${encodeURIComponent(id)}`);
-  return Boolean(files?.length);
+interface ItemFile {
+  name: string;
+  cached?: boolean;
 }
 
-/** The server ignores the case of a type, and stores an OVA as an OVF. */
+export async function filesOf(vc: Client, id: string): Promise<ItemFile[]> {
+  return (await vc.rest.get<ItemFile[] | null>(`${ITEMS}/file?library_item_id=${encodeURIComponent(id)}`)) ?? [];
+}
+
+export async function hasFiles(vc: Client, id: string): Promise<boolean> {
+  return (await filesOf(vc, id)).length > 0;
+}
+
+/** The server ignores the case of a type. An OVA is stored unpacked as an OVF, since only that type can be deployed. */
 export function itemType(type: string | undefined): string {
   return (type ?? "").toLowerCase().replace(/^ova$/, "ovf");
 }

@@ -23,7 +23,8 @@ import {
   updateLibrary,
 } from "./api.ts";
 import { libraryNamed } from "./names.ts";
-import { probePublisher, twinsOf } from "./needs.ts";
+import { twinsOf } from "./needs.ts";
+import { probePublisher, subscribe } from "./publisher.ts";
 import {
   NO_URL,
   observePublication,
@@ -74,7 +75,7 @@ function checkLibraryNeeds(plan: Plan<typeof fields>, context: Context): Promise
       // For a plain creation, the same run may be about to publish it.
       if (!plan.predecessor || !isWhollyKnown(plan.config.subscription)) return;
       const [source] = workingValues(fields, plan.planned as ObjectValue).subscription as Subscribed[];
-      if (source) await probePublisher(vc, await subscriptionSpec(vc, source));
+      if (source) await probePublisher(vc, subscriptionSpec(source));
     },
   });
 }
@@ -104,7 +105,8 @@ export const library = resource({
     const found = await getLibrary(vc, id);
     return found && observe(found);
   },
-  async create(it, { vc }) {
+  async create(it, context) {
+    const { vc } = context;
     const [[offer], [source]] = [it.publication, it.subscription];
     for (const id of it.storage_backing) await blaming("storage_backing", anObject("Datastore")(id, vc));
     const spec: LibrarySpec = {
@@ -112,22 +114,27 @@ export const library = resource({
       description: it.description ?? "",
       type: source ? "SUBSCRIBED" : "LOCAL",
       publish_info: offer && publicationSpec(offer),
-      subscription_info: source && (await subscriptionSpec(vc, source)),
     };
     return createOnce({
       find: async () => (await twinsOf(vc, spec, it.storage_backing))[0],
-      create: () => createLibrary(vc, spec),
+      create: () =>
+        subscribe(source && subscriptionSpec(source), context, (subscription_info) =>
+          createLibrary(vc, { ...spec, subscription_info }),
+        ),
       importId: (id) => id,
     });
   },
-  async update(it, prior, { vc, config }) {
+  async update(it, prior, context) {
+    const { vc, config } = context;
     const [[offer], [source]] = [it.publication, it.subscription];
     const changed = changedArguments(fields, it, prior);
     const changes: Partial<LibrarySpec> = toApi(fields, it, prior);
     if (offer && changed.includes("publication"))
       changes.publish_info = publicationSpec(offer, prior.publication[0], config.publication[0]);
-    if (source && changed.includes("subscription")) changes.subscription_info = await subscriptionSpec(vc, source);
-    await updateLibrary(vc, { id: it.id, type: source ? "SUBSCRIBED" : "LOCAL" }, changes);
+    const edited = source && changed.includes("subscription") ? subscriptionSpec(source) : undefined;
+    await subscribe(edited, context, (subscription_info) =>
+      updateLibrary(vc, { id: it.id, type: source ? "SUBSCRIBED" : "LOCAL" }, { ...changes, subscription_info }),
+    );
   },
   async delete({ id }, { vc, gate }) {
     const found = await getLibrary(vc, id);

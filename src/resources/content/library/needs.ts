@@ -1,6 +1,6 @@
 /** What a new library needs. */
-import { type Client, RestError } from "../../../vsphere/index.ts";
-import { CONTENT, findLibraries, getLibrary, type LibrarySpec, type Message, type Subscription } from "./api.ts";
+import type { Client } from "../../../vsphere/index.ts";
+import { findLibraries, getLibrary, type LibrarySpec } from "./api.ts";
 
 /**
  * The libraries of this name and kind on one of these datastores. vCenter allows such twins, but they are what a
@@ -16,25 +16,4 @@ export async function twinsOf(
     const isBeside = it?.storage_backings.some(({ datastore_id }) => datastores.includes(datastore_id ?? ""));
     return it?.name.normalize() === name.normalize() && it.type === type && isBeside ? [it.id] : [];
   });
-}
-
-/** Has vCenter try the publisher. A role that may not ask learns nothing. */
-export async function probePublisher(vc: Client, subscription_info: Subscription): Promise<void> {
-  type Probe = { status: string; error_messages?: Message[] } | undefined;
-  const path = `${CONTENT}/subscribed-library?~action=probe`;
-  const result = await vc.rest
-    .post<Probe>(path, { subscription_info }, { repeatable: true })
-    .catch((error: unknown) => {
-      if (!(error instanceof RestError)) throw error;
-    });
-  if (!result || result.status === "SUCCESS") return;
-  // A write-only password is not in the plan.
-  if (
-    result.status === "INVALID_CREDENTIALS" &&
-    subscription_info.authentication_method === "BASIC" &&
-    !subscription_info.password
-  )
-    return;
-  const reasons = (result.error_messages ?? []).map(({ default_message }) => default_message);
-  throw new Error([`vCenter cannot use the publisher (${result.status}).`, ...reasons].join(" "));
 }

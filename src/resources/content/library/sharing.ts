@@ -4,7 +4,6 @@ import { block, bool, oneOf, string } from "../../../schema/attributes.ts";
 import type { Observed, Values } from "../../../schema/fields.ts";
 import { fieldsOf, fromApi, toApi } from "../../../schema/mapping.ts";
 import { withWriteOnly, writeOnly } from "../../../schema/write-only.ts";
-import { type Client, compareReleases } from "../../../vsphere/index.ts";
 import { privileges } from "../../shared/privileges.ts";
 import type { Publication, Subscription } from "./api.ts";
 
@@ -65,7 +64,7 @@ export const subscription = block({
   max: 1,
   fields: {
     subscription_url: string({
-      doc: "The publisher's address. If the provider trusts its certificate, vCenter is told to trust that one.",
+      doc: "The publisher's address. If vCenter refuses its certificate and the provider trusts it, that certificate is pinned, with a warning.",
       default: NO_URL,
       check: (url) => (url === NO_URL || URL.canParse(url) ? undefined : "must be a URL"),
       api: subscribed("subscription_url"),
@@ -105,15 +104,6 @@ export function publicationSpec(wanted: Published, prior?: Published, configured
   };
 }
 
-export async function subscriptionSpec(vc: Client, wanted: Subscribed): Promise<Subscription> {
-  const spec: Subscription = toApi(subscription.fields, wanted);
-  return { ...spec, ssl_thumbprint: await trustedThumbprint(vc, new URL(wanted.subscription_url)) };
-}
-
-/** Undefined leaves the judgement to vCenter, which may also reach a publisher that we cannot. */
-async function trustedThumbprint(vc: Client, url: URL): Promise<string | undefined> {
-  if (url.protocol !== "https:") return undefined;
-  // From 9.1 vCenter takes SHA-1 only where an administrator has allowed it.
-  const digest = compareReleases((await vc.about()).release, "9.1") < 0 ? "sha1" : "sha256";
-  return vc.trustedThumbprint(url, digest).catch(() => undefined);
+export function subscriptionSpec(wanted: Subscribed): Subscription {
+  return toApi(subscription.fields, wanted);
 }
