@@ -1,7 +1,7 @@
 /** Groups of hosts and of VMs. A group can be shared, so members that others added are never read or removed. */
 
 import { string, stringSet } from "../../schema/attributes.ts";
-import { blaming } from "../../schema/diagnostics.ts";
+import { blaming, quoteAll } from "../../schema/diagnostics.ts";
 import type { Fields } from "../../schema/fields.ts";
 import type {
   ClusterConfigInfoEx,
@@ -220,14 +220,21 @@ export const vmGroup = groupResource(
 
 export const hostGroupLookup = dataSource({
   type: "vsphere_compute_cluster_host_group",
-  doc: "Finds a group of a cluster's hosts.",
+  doc: "Finds a group of a cluster's hosts. One that does not exist yet draws a warning, and has no hosts.",
   fields: {
     compute_cluster_id: string({ doc: "The cluster's id.", required: true }),
     name: string({ doc: "The group's name.", required: true }),
     host_system_ids: stringSet({ doc: "The ids of the group's hosts.", computed: true }),
   },
-  async read({ compute_cluster_id, name }, { vc }) {
+  async read({ compute_cluster_id, name }, { vc, report }) {
     const groups = groupsIn(await requireConfiguration(vc, compute_cluster_id), HOST_GROUP);
+    // The same run may make it, and nothing says which of the two the CLI plans first.
+    if (!groups.some(hasName(name))) {
+      const others = groups.length > 0 ? ` The cluster has ${quoteAll(groups.map((it) => it.name))}.` : "";
+      const remedy = "host_system_ids is empty. If this run makes the group, refer to that resource's name.";
+      report.warn(`The cluster has no host group "${name}"`, `${remedy}${others}`, ["name"]);
+      return { id: name, host_system_ids: [] };
+    }
     const group = pickNamed("host group", name, groups);
     return { id: group.name, host_system_ids: idsOf(group.members) };
   },
