@@ -5,6 +5,7 @@ import (
 	"holdfast/sandbox/compute"
 	"holdfast/sandbox/content"
 	"holdfast/sandbox/core"
+	"holdfast/sandbox/description"
 	"holdfast/sandbox/fixtures"
 	"holdfast/sandbox/inventory"
 	"holdfast/sandbox/network"
@@ -70,4 +71,5 @@ var domains = []func(*core.Server){
 	network.PortGroupDomain,
 	privileges.Domain,
 	protocol.RESTErrorDomain,
+	description.Domain,
 }

@@ -55,6 +55,15 @@ func (e *Element) attr(space, name string) string {
 	return ""
 }
 
+// XSIType returns the type that the element states, without its prefix.
+func (e *Element) XSIType() string {
+	qualified := cmp.Or(e.attr("http://www.w3.org/2001/XMLSchema-instance", "type"), e.attr("xsi", "type"))
+	return qualified[strings.Index(qualified, ":")+1:]
+}
+
+// Judges, one for each namespace, may refuse a request before govmomi's types have their say. They run without the lock.
+var Judges Table[string, func(*Call)]
+
 // parse names the call, and refuses it unless it fits govmomi's types in the version spoken.
 func (c *Call) parse(namespace, body string) {
 	var envelope Element
@@ -68,6 +77,12 @@ func (c *Call) parse(namespace, body string) {
 	c.Method, c.Version = c.XML.XMLName.Local, c.Release
 	if this := c.XML.Find("_this"); this != nil {
 		c.This = Ref{Type: this.attr("", "type"), Value: this.Text}
+	}
+	c.Lock()
+	judge := Judges.In(c.Server)[namespace]
+	c.Unlock()
+	if judge != nil {
+		judge(c)
 	}
 	// govmomi's vSAN types are incomplete, so they cannot be the judge.
 	if c.Plain || c.Exempt || namespace == "vsan" {
@@ -136,8 +151,7 @@ func (w wire) checkFields(e *Element, kind reflect.Type) {
 
 func (w wire) checkValue(e *Element, declared reflect.Type) {
 	name := e.XMLName.Local
-	xsiType := cmp.Or(e.attr("http://www.w3.org/2001/XMLSchema-instance", "type"), e.attr("xsi", "type"))
-	xsiType = xsiType[strings.Index(xsiType, ":")+1:]
+	xsiType := e.XSIType()
 	kind := declared
 	if kind.Kind() == reflect.Pointer {
 		kind = kind.Elem()

@@ -17,7 +17,7 @@ func TestTheWireNamesWhatIsWrong(t *testing.T) {
 		{"6.5", `<flags><vbsEnabled>false</vbsEnabled></flags>`, `Unexpected element tag "vbsEnabled"`},
 		{"6.7", `<flags><vbsEnabled>false</vbsEnabled></flags>`, ""},
 	} {
-		c := &Call{Server: &Server{Release: parseVersion(DefaultVersion)}, HTTP: &http.Request{Header: http.Header{}}}
+		c := &Call{Server: &Server{Release: parseVersion(DefaultVersion), tables: map[any]any{}}, HTTP: &http.Request{Header: http.Header{}}}
 		c.HTTP.Header.Set("SOAPAction", `"urn:vim25/`+test.action+`"`)
 		got := Value(Attempt(func() {
 			c.parse("vim25", `<Envelope><Body><ReconfigVM_Task xmlns="urn:vim25"><_this type="VirtualMachine">vm-1</_this><spec>`+test.spec+`</spec></ReconfigVM_Task></Body></Envelope>`)

@@ -60,7 +60,7 @@ function sourceDirectory(): string {
 async function hashSource(source: string, program: string): Promise<string> {
   const below = await readdir(join(source, program), { recursive: true });
   // govc is a program of its own inside the sandbox's folder.
-  const own = below.filter((name) => /(?<!_test)\.go$/.test(name) && dirname(name) !== "govc");
+  const own = below.filter((name) => /(?<!_test)\.(go|txt)$/.test(name) && dirname(name) !== "govc");
   const hash = createHash("sha256");
   for (const name of ["go.mod", "go.sum", ...own.sort().map((file) => join(program, file))]) {
     hash.update(`${name}\0`).update(await readFile(join(source, name)));

@@ -206,9 +206,10 @@ describe("reads", () => {
     await sandbox.inject({ method: "ReconfigVM_Task", action });
     await expect(annotate("lost")).rejects.toThrow(OutcomeUnknownError);
     await sandbox.inject({ method: "POST /rest/com/vmware/cis/tagging/category", action });
-    await expect(
-      vc.rest.post("/rest/com/vmware/cis/tagging/category", { create_spec: { name: "lost" } }),
-    ).rejects.toThrow(OutcomeUnknownError);
+    const create_spec = { name: "lost", description: "", cardinality: "SINGLE", associable_types: [] };
+    await expect(vc.rest.post("/rest/com/vmware/cis/tagging/category", { create_spec })).rejects.toThrow(
+      OutcomeUnknownError,
+    );
     expect([await countOf("ReconfigVM_Task"), await countOf("tagging/category")]).toEqual([1, 1]);
   });
 });

@@ -99,6 +99,15 @@ export async function startSandbox(options: SandboxOptions = {}) {
   let ids: ReturnType<typeof readIds> | undefined;
   const sandbox = {
     ...running,
+    /** Fails if the client sent anything that VMware's description of the API does not allow. */
+    async stop() {
+      // A plain sandbox has no such control, and one that has ended answers none.
+      const misfits = await control<string[]>("takeMisfits").catch(() => []);
+      await running.stop();
+      if (misfits.length > 0) throw new Error(`Requests that do not fit the API:\n${[...new Set(misfits)].join("\n")}`);
+    },
+    /** Those requests so far, which are then forgiven. */
+    takeMisfits: () => control<string[]>("takeMisfits"),
     /** The ids that a VM's configuration needs, on a vCenter. */
     ids: () => (ids ??= readIds(sandbox)),
     /** Acts as another user: no log, latency, injection or ban applies. `{ cwd }` may be among the arguments. */

@@ -87,6 +87,8 @@ export const supervisor: Tables = {
         // vCenter gives back next to nothing of what a Supervisor was enabled with.
         "control_plane.* workloads.*": { request: /action=enable_on_compute_cluster (.*)/s },
         "*storage_policy": policies,
+        "*.personas": each(["FRONTEND", "WORKLOAD"]),
+        "*.resource_naming_strategy": ["FROM_ITEM_ID", "PREFER_ITEM_SOURCE_ID"],
         "*.address": ADDRESSES,
         "*.gateway_address *.gateway": ["192.0.2.1/24", "192.0.2.2/24"],
         [`${NETWORK}.vsphere`]: { along: orElse({ [`${NETWORK}.nsx.dvs`]: "switch" }) },

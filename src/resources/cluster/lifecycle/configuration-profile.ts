@@ -65,7 +65,7 @@ async function enable(
   if (host) await runAction("Copying the host's settings", transition, "importFromHost", host, context);
   else {
     const file = { config, filename: "terraform.json" };
-    const result = await context.vc.rest.post<Outcome>(`${transition}?action=importFromFile&vmw-task=true`, file);
+    const result = await context.vc.rest.post<Outcome>(`${transition}?action=importFromFile`, file);
     requireAccepted("Importing the configuration", result);
   }
   await runAction("Validating the settings", transition, "validateConfig", undefined, context);
