@@ -1,9 +1,9 @@
 /** The provider's own definitions, by the names that a configuration uses. */
 import { domains } from "../provider.ts";
 import { providerFields } from "../provider-settings.ts";
-import type { Domain } from "../resources/define.ts";
+import type { Domain, Privileged } from "../resources/define.ts";
 
-type Definition = Pick<Domain["resources"][number], "fields" | "privileges">;
+export type Definition = Pick<Domain["resources"][number], "fields"> & Privileged;
 type Fields = Definition["fields"];
 
 /** By `provider`, a resource's type, or `data.` and a data source's type. */

@@ -7,9 +7,13 @@ import type {
   State,
 } from "../schema/definition.ts";
 import type { Fields, Values } from "../schema/fields.ts";
+import type { Privileged } from "../schema/privileged.ts";
 import type { Client } from "../vsphere/index.ts";
 import { type Effect, Gate } from "./gate/gate.ts";
+import { keepingUnreadable } from "./shared/unreadable.ts";
 import type { ConfiguredPolicy } from "./shared/vm/policy.ts";
+
+export type { Privileged };
 
 /** What the provider's configuration gives every resource. */
 export interface Env {
@@ -32,13 +36,14 @@ export function closedGate(vc: Client): Gate {
 }
 
 export function resource<F extends Fields>(
-  definition: ResourceDefinition<F, Env> & NoInfer<Effects<F>>,
+  definition: ResourceDefinition<F, Env> & NoInfer<Effects<F>> & Privileged,
 ): ResourceDefinition<Fields, Env> {
-  return definition as unknown as ResourceDefinition<Fields, Env>;
+  const untyped = definition as unknown as ResourceDefinition<Fields, Env>;
+  return { ...untyped, read: keepingUnreadable(untyped) };
 }
 
 export function dataSource<F extends Fields>(
-  definition: DataSourceDefinition<F, Env>,
+  definition: DataSourceDefinition<F, Env> & Privileged,
 ): DataSourceDefinition<Fields, Env> {
   return definition as unknown as DataSourceDefinition<Fields, Env>;
 }
@@ -50,10 +55,11 @@ export function list<F extends Fields>(definition: ListDefinition<F, Env>): List
 export function action<F extends Fields>({
   effects,
   ...definition
-}: ActionDefinition<F, Env> & {
-  /** What the configuration, which is an action's whole plan, may stop or revert. */
-  effects?(config: NoInfer<Values<F>>, context: Context): Promise<Effect[]>;
-}): ActionDefinition<Fields, Env> {
+}: ActionDefinition<F, Env> &
+  Privileged & {
+    /** What the configuration, which is an action's whole plan, may stop or revert. */
+    effects?(config: NoInfer<Values<F>>, context: Context): Promise<Effect[]>;
+  }): ActionDefinition<Fields, Env> {
   const invoke: typeof definition.invoke = (config, context) => {
     const gate = new Gate(context.vc, async () => (await effects?.(config, context)) ?? []);
     return definition.invoke(config, { ...context, gate });

@@ -66,8 +66,6 @@ export interface ResourceDefinition<F extends Fields, Env> {
   version?: number;
   /** The engine adds `id`. */
   fields: F;
-  /** What its life takes, whatever its arguments: the API reference's "Required privileges" of the methods that it calls. */
-  privileges?: readonly string[];
   /** Rules across arguments that need no server. */
   validate?(config: Draft<F>, report: Report): void;
   /** Refines the plan of a create or an update. It runs on every plan, so ask the server only about changes. */

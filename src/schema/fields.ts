@@ -1,3 +1,4 @@
+import type { Privileged } from "./privileged.ts";
 import { mapRecord } from "./records.ts";
 import type { ObjectValue, Type, Unknown } from "./value.ts";
 
@@ -43,14 +44,14 @@ export interface Mapping<T> {
   write(target: never, value: T): void;
 }
 
-export interface Common {
+export interface Common extends Privileged {
   doc: string;
   /** In place unless stated, here or by a block whose cost is certain: `restart`, `replace` and the like. */
   change?: Impact;
   /** What the server must be or have for this to be set to anything but its default. */
   requires?: Requirement;
-  /** The privileges that setting it takes, beyond those of the resource. */
-  privileges?: readonly string[];
+  /** Those of the resource's own privileges that it does without once this is set. */
+  sparesPrivileges?: readonly string[];
   /**
    * Data, identity or security rests on it, so an update fails if the server overrides it. Otherwise that is a warning.
    * What is required or sensitive is vital anyway.
@@ -74,6 +75,8 @@ export interface Traits<T, Api = T> extends Common {
   check?(value: T): string | undefined;
   /** A further requirement, which depends on the value. */
   requiresFor?(value: T, beside: { siblings: ObjectValue; stored: unknown }): Requirement | false | undefined;
+  /** The privileges that each of its choices takes. */
+  privilegesByValue?: Readonly<Record<string, readonly string[]>>;
   /** Whether two spellings mean the same. */
   same?(a: T, b: T): boolean;
 }

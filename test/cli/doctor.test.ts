@@ -1,10 +1,11 @@
 import { readdirSync } from "node:fs";
-import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { statesPrivileges } from "../../src/cli/doctor/needs.ts";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { isBeyondRoles } from "../../src/cli/doctor/needs.ts";
 import { domains } from "../../src/provider.ts";
 import { changesServer } from "../../src/vsphere/soap.ts";
 import { COMMAND_BUNDLE } from "../../tools/bundle.ts";
 import { cleanEnvironment } from "../../tools/environment.ts";
+import { statedBy } from "../real/roles/stated.ts";
 import { block, clone, moidOf, vmBlock } from "../support/machines.ts";
 import { start } from "../support/processes.ts";
 import { type Sandbox, startSandbox } from "../support/sandbox.ts";
@@ -15,7 +16,6 @@ beforeAll(async () => {
   sandbox = await startSandbox();
 });
 afterAll(() => sandbox?.stop());
-beforeEach(() => sandbox.allowAll());
 
 async function doctor({ hcl = vmBlock("web", [clone()]), env = {}, args = [] } = {}) {
   const tf = await workspace(sandbox);
@@ -42,18 +42,47 @@ test("with a sound setup every check passes, nothing is written and no login sta
   expect(await sandbox.sessions()).toEqual(before);
 });
 
-test("it lists the privileges that are needed and lacking, anywhere or on given objects", async () => {
-  await sandbox.forbid({ method: "CloneVM_Task", privilegeId: "VirtualMachine.Provisioning.DeployTemplate" });
-  await sandbox.forbid({ method: "ImportVApp", privilegeId: "VApp.Import" });
-  const object = await moidOf(sandbox, "/DC0/vm");
-  await sandbox.forbid({ method: "CreateVM_Task", privilegeId: "VirtualMachine.Inventory.Create", object });
-  const anywhere = await doctor();
+test("it lists the privileges that a user with roles on a few objects lacks, anywhere or on given objects", async () => {
+  const { cluster, datastore } = await sandbox.ids();
+  const { env, grant } = sandbox.asUser("team");
+  const onVms = ["Inventory.Delete", "Interact.PowerOn"].map((name) => `VirtualMachine.${name}`);
+  await grant({ on: await moidOf(sandbox, "/DC0/vm"), privileges: onVms });
+  await grant({ on: cluster, privileges: ["Resource.AssignVMToPool"] });
+  await grant({ on: datastore, privileges: ["Datastore.AllocateSpace"] });
+  const anywhere = await doctor({ env });
   expect(anywhere.code).toBe(1);
-  expect(anywhere.output).toMatch(/FAIL {2}Privileges +1 of \d+ are not held anywhere/);
-  expect(anywhere.output).toContain("VirtualMachine.Provisioning.DeployTemplate, for vsphere_virtual_machine (clone)");
-  expect((await doctor({ args: ["--on", "/DC0/vm"] })).output).toMatch(
-    /2 of \d+ are not held on \/DC0\/vm:\n.*Create,/,
+  expect(anywhere.output).toMatch(
+    /FAIL {2}Privileges +1 of 5 are not held anywhere.*\n +VirtualMachine.Interact.PowerOff, for vsphere_virtual_machine\nwarn/,
   );
+  expect(anywhere.output).toContain("DeployTemplate, for vsphere_virtual_machine (clone), if the source is a template");
+  expect((await doctor({ env, args: ["--on", "/DC0/vm"] })).output).toMatch(
+    /3 of 5 are not held on \/DC0\/vm:\n +Datastore.AllocateSpace,/,
+  );
+});
+
+test("what is needed only at times, or may be held outside the inventory, fails nothing", async () => {
+  const { env, grant } = sandbox.asUser("tagger");
+  await grant({ privileges: ["Folder.Create", "Folder.Delete"] });
+  const hcl = 'resource "vsphere_tag" "a" {}\nresource "vsphere_folder" "a" {}\nmodule "far" {}';
+  const { code, output } = await doctor({ env, hcl });
+  expect(code, output).toBe(0);
+  expect(output).toContain("Folder.Rename, for vsphere_folder, if it is renamed");
+  expect(output).toMatch(/Not checked:\n +InventoryService.Tagging.CreateTag, which may be held outside.*module far/s);
+});
+
+test("--role needs no server, and covers the modules that init has installed", async () => {
+  const tf = await workspace(undefined, { prelude: false });
+  tf.write('module "a" { source = "./a" }');
+  tf.file("a/main.tf", 'module "b" { source = "./b" }');
+  tf.file("a/b/main.tf", 'resource "vsphere_folder" "it" {}');
+  const role = () =>
+    start(process.execPath, [COMMAND_BUNDLE, "doctor", "--role"], { cwd: tf.dir, env: cleanEnvironment() }).done;
+  expect(await role()).toMatchObject({ code: 1, stdout: "", stderr: expect.stringContaining("module a is not") });
+  await tf.run("get");
+  const { stdout } = await role();
+  expect(stdout.match(/(?<=^ +")[\w.]+/gm)).toEqual(["Folder.Create", "Folder.Delete", "Folder.Move", "Folder.Rename"]);
+  tf.file("role/role.tf", stdout);
+  expect((await tf.run("fmt", "-check", "role")).code).toBe(0);
 });
 
 test("a wrong password in the provider block is tried once, and is not in the report", async () => {
@@ -72,18 +101,14 @@ test("an untrusted certificate stops it before the login", async () => {
 
 test("every privilege that it asks about is in vCenter's list", async () => {
   const known = (await sandbox.govc("role.ls", "Admin")).split("\n");
-  const stated = ({ privileges = [], fields = {} }) => [...privileges, ...Object.values(fields).flatMap(stated)];
-  const ids = domains.flatMap(({ resources }) => resources.flatMap(stated));
+  const ids = domains.flatMap(({ resources, dataSources, actions = [] }) =>
+    [...resources, ...dataSources, ...actions].flatMap(statedBy),
+  );
   expect(ids).toContain("VirtualMachine.Provisioning.Customize");
   expect(ids.filter((id) => !known.includes(id))).toEqual([]);
 });
 
 test("it knows every resource, apart from those that its page names", () => {
   const types = domains.flatMap(({ resources }) => resources.map(({ type }) => type));
-  expect(types.filter((type) => !statesPrivileges(type)).sort()).toEqual([
-    "vsphere_configuration_profile",
-    "vsphere_offline_software_depot",
-    "vsphere_sso_group",
-    "vsphere_sso_user",
-  ]);
+  expect(types.filter((type) => isBeyondRoles(type)).sort()).toEqual(["vsphere_sso_group", "vsphere_sso_user"]);
 });

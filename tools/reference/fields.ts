@@ -87,7 +87,7 @@ function description(field: Field): string {
     field.kind === "attribute" && allowedText(field),
     field.needs?.length && `Needs ${names(field.needs)}.`,
     field.requires && `Needs ${requirementText(field.requires)}.`,
-    privilegesText(field.privileges),
+    privilegesText(field),
     field.conflicts?.length && `Conflicts with ${names(field.conflicts)}.`,
     field.kind === "attribute" && field.writeOnly
       ? "[Write-only](../../secrets.md)."

@@ -26,20 +26,20 @@ function subjectsOf(
     type: string;
     doc: string;
     fields: Fields;
-    privileges?: readonly string[];
     import?: { syntax: string };
     identity?: readonly string[];
   }[],
 ): Subject[] {
   const sorted = definitions.toSorted((a, b) => (a.type < b.type ? -1 : 1));
-  return sorted.map(({ type, doc, fields, privileges, import: importing, identity }) => {
+  return sorted.map((definition) => {
+    const { type, fields, import: importing } = definition;
     const own = EXAMPLES.filter((it) => it.kind === kind && it.type === type);
     const examples = own.map((it) => ({ text: it.text, references: referencesOf(it, EXAMPLES) }));
     const witness = testedAgainst(kind, type);
     if (examples.length === 0) problems.push(`examples/${kind} has no example of ${type}.`);
     const hasId = kind === "resources" || kind === "data-sources";
     const all: Fields = !hasId ? fields : { ...fields, id: fields.id ?? { ...ID, mode: "computed" } };
-    return { kind, type, doc, fields: all, examples, witness, privileges, importSyntax: importing?.syntax, identity };
+    return { ...definition, kind, fields: all, examples, witness, importSyntax: importing?.syntax };
   });
 }
 

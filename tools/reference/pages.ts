@@ -1,5 +1,6 @@
 /** Renders the reference's pages as Markdown, from the statements that the provider itself runs on. */
 import type { Fields } from "../../src/schema/fields.ts";
+import type { Privileged } from "../../src/schema/privileged.ts";
 import { changeSummary } from "./change-summary.ts";
 import { CHANGES } from "./changes.ts";
 import { type Example, KINDS, type Kind } from "./examples.ts";
@@ -8,14 +9,13 @@ import { code, hcl, table } from "./markdown.ts";
 import { privilegesText } from "./prerequisites.ts";
 import { PLAIN_VCSIM_LINE, WITNESSES, type Witness } from "./tested-against.ts";
 
-export interface Subject {
+export interface Subject extends Privileged {
   kind: Kind;
   type: string;
   doc: string;
   fields: Fields;
   examples: { text: string; references: Example[] }[];
   witness: Witness;
-  privileges?: readonly string[] | undefined;
   importSyntax?: string | undefined;
   identity?: readonly string[] | undefined;
 }
@@ -36,7 +36,7 @@ export function pagePath({ kind, type }: Pick<Subject, "kind" | "type">): string
 }
 
 export function typePage(subject: Subject): string {
-  const { kind, type, doc, fields, witness, privileges, importSyntax, identity } = subject;
+  const { kind, type, doc, fields, witness, importSyntax, identity } = subject;
   const [main, ...further] = subject.examples.map(exampleText);
   const linked = Object.entries((kind === "resources" && LINKED_EXAMPLES[type]) || {});
   const links = linked.map(([path, title]) => `- [${title}](../../../examples/${path})`).join("\n");
@@ -45,7 +45,7 @@ export function typePage(subject: Subject): string {
     doc,
     `Tested against: [${witness}](../README.md#what-each-type-was-tested-against).`,
     (kind === "lists" || kind === "actions") && "Needs Terraform 1.14 or later.",
-    privilegesText(privileges),
+    privilegesText(subject),
     ...(kind === "resources" ? changeSummary(fields) : []),
     "## Example",
     main,

@@ -1,5 +1,6 @@
 /** What the reference says that a server and a user must have. */
-import type { Requirement } from "../../src/schema/fields.ts";
+import type { Attribute, Requirement } from "../../src/schema/fields.ts";
+import type { Privileged } from "../../src/schema/privileged.ts";
 import { dataType, fieldsAlong, managedType, methodEntry } from "../../src/vsphere/wire/table.ts";
 import { compareReleases, releaseName } from "../../src/vsphere/wire/versions.ts";
 import { code } from "./markdown.ts";
@@ -17,13 +18,23 @@ function firstReleaseWith(requirement: Requirement): string | undefined {
   return releases.sort(compareReleases).at(-1);
 }
 
+export function privilegesText(stated: Privileged & Pick<Attribute, "privilegesByValue">): string | undefined {
+  const { privileges = [], privilegesIf = {}, readPrivileges = [], privilegesByValue = {} } = stated;
+  const clauses = [
+    ...(privileges.length > 0 ? [grouped(privileges)] : []),
+    ...(readPrivileges.length > 0 ? [`${grouped(readPrivileges)}, even to read`] : []),
+    ...Object.entries(privilegesIf).map(([condition, ids]) => `${grouped(ids)} if ${condition}`),
+    ...Object.entries(privilegesByValue).map(([value, ids]) => `${grouped(ids)} for ${code(value)}`),
+  ];
+  return clauses.length > 0 ? `Privileges: ${clauses.join("; ")}.` : undefined;
+}
+
 /** Names each group once: `Folder.{Create, Delete}`. */
-export function privilegesText(ids: readonly string[] | undefined): string | undefined {
-  if (!ids?.length) return undefined;
+function grouped(ids: readonly string[]): string {
   const groupOf = (id: string): string => id.slice(0, id.lastIndexOf(".") + 1);
   const groups = [...new Set(ids.map(groupOf))].map((group) => {
     const names = ids.filter((id) => groupOf(id) === group).map((id) => id.slice(group.length));
     return code(group + (names.length > 1 ? `{${names.join(", ")}}` : names.join()));
   });
-  return `Privileges: ${groups.join(", ")}.`;
+  return groups.join(", ");
 }

@@ -1,6 +1,7 @@
 /** The files of the configuration in this directory, and of the modules that `init` recorded. */
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { entriesIn, parseConfiguration, valuesAt } from "./syntax.ts";
 
 /** Where `init` keeps modules and providers. */
 export function dataDirectory(): string {
@@ -9,18 +10,36 @@ export function dataDirectory(): string {
 
 /** Those that mention vSphere. No other can declare anything of ours, so none other is worth parsing. */
 export function vsphereFiles(): { file: string; text: string }[] {
-  return moduleDirectories()
-    .flatMap((directory) =>
-      readdirSync(directory, { withFileTypes: true })
-        .filter((entry) => !entry.isDirectory() && /^[^.].*\.(tf|tofu)(\.json)?$/.test(entry.name))
-        .map((entry) => join(directory, entry.name)),
-    )
-    .map((file) => ({ file, text: new TextDecoder().decode(readFileSync(file)) }))
-    .filter(({ text }) => /vsphere/i.test(text));
+  return [...new Set(recordedModules().values())].flatMap((directory) => filesIn(directory, /vsphere/i));
 }
 
-function moduleDirectories(): string[] {
+/** The modules that are called, and that `init` has not installed. */
+export async function missingModules(): Promise<string[]> {
+  const recorded = recordedModules();
+  const called: string[] = [];
+  for (const [key, directory] of recorded) {
+    for (const { file, text } of filesIn(directory, /^\s*module\s|"module"/m)) {
+      const names = entriesIn(valuesAt(await parseConfiguration(file, text), "module")).map(([name]) => name);
+      called.push(...names.map((name) => (key ? `${key}.${name}` : name)));
+    }
+  }
+  return called.filter((key) => !recorded.has(key));
+}
+
+function filesIn(directory: string, mention: RegExp): { file: string; text: string }[] {
+  return readdirSync(directory, { withFileTypes: true })
+    .filter((entry) => !entry.isDirectory() && /^[^.].*\.(tf|tofu)(\.json)?$/.test(entry.name))
+    .map((entry) => join(directory, entry.name))
+    .map((file) => ({ file, text: new TextDecoder().decode(readFileSync(file)) }))
+    .filter(({ text }) => mention.test(text));
+}
+
+/** Each module's directory, by the names of the calls that lead to it. The root module has none. */
+function recordedModules(): Map<string, string> {
   const record = join(dataDirectory(), "modules", "modules.json");
-  const modules: { Dir: string }[] = existsSync(record) ? JSON.parse(readFileSync(record, "utf8")).Modules : [];
-  return [...new Set([".", ...modules.map((module) => module.Dir)])].filter((directory) => existsSync(directory));
+  const modules: { Key: string; Dir: string }[] = existsSync(record)
+    ? JSON.parse(readFileSync(record, "utf8")).Modules
+    : [];
+  const present = modules.filter(({ Dir }) => existsSync(Dir));
+  return new Map([["", "."], ...present.map(({ Key, Dir }) => [Key, Dir] as const)]);
 }

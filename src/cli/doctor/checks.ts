@@ -3,8 +3,9 @@ import { messageOf } from "../../vsphere/errors.ts";
 import { CertificateError, Client, compareReleases, type Settings } from "../../vsphere/index.ts";
 import { Link } from "../../vsphere/session/link.ts";
 import { Session } from "../../vsphere/session/session.ts";
-import { type Configuration, readConfiguration } from "./configuration.ts";
-import { neededPrivileges, statesPrivileges } from "./needs.ts";
+import { missingModules } from "../configuration/files.ts";
+import { readConfiguration } from "./configuration.ts";
+import { isBeyondRoles, neededPrivileges, type Uses } from "./needs.ts";
 import { judgePrivileges } from "./privileges.ts";
 import { chooseProvider, chooseSettings } from "./settings.ts";
 
@@ -18,24 +19,27 @@ export interface Options {
 
 const OLDEST_RELEASE = "6.5";
 
+/** These are checked on a library, a tag, a zone or a Supervisor, and a server tells only of privileges on its inventory. */
+const OUTSIDE_THE_INVENTORY =
+  /^(ContentLibrary\.|InventoryService\.Tagging\.(?!ObjectAttachable)|Zone\.Manage|Namespaces\.|VirtualMachineClasses\.)/;
+
 export async function examine({ alias, on = [] }: Options, tell: Tell): Promise<void> {
   const prepared = await attempt("Settings", tell, async () => {
-    const { providers, resources } = await readConfiguration();
+    const { providers, uses } = await readConfiguration();
     const block = chooseProvider(providers, alias);
     const chosen = chooseSettings(block, process.env);
     if (chosen.unread.length > 0) tell("warn", "Settings", ...chosen.unread);
     const settings = chosen.settings();
     const link = new Link(settings);
     tell("ok", "Settings", ...chosen.sources);
-    if (block.default_tags) resources.set("provider", new Set(["default_tags"]));
-    return { settings, link, resources };
+    return { settings, link, uses: new Map([...uses, ["provider", [block]]]) };
   });
   if (!prepared || !(await checkServer(prepared.link, tell))) return;
 
   const vc = new Client(prepared.settings);
   try {
     if (!(await checkLogin(vc, prepared.settings, tell))) return;
-    await attempt("Privileges", tell, () => checkPrivileges(vc, prepared.resources, on, tell));
+    await attempt("Privileges", tell, () => checkPrivileges(vc, prepared.uses, on, tell));
   } finally {
     await vc.close();
   }
@@ -85,22 +89,32 @@ async function checkLogin(vc: Client, { user }: Settings, tell: Tell): Promise<b
   return true;
 }
 
-async function checkPrivileges(
-  vc: Client,
-  resources: Configuration["resources"],
-  paths: string[],
-  tell: Tell,
-): Promise<void> {
-  const types = [...resources.keys()].filter((type) => type !== "provider");
-  if (types.length === 0) return tell("warn", "Privileges", "Not checked: this directory has no vSphere resource.");
-  const needed = neededPrivileges(resources);
-  const { lacking, undefinedHere } = await judgePrivileges(vc, [...needed.keys()].sort(), paths);
+async function checkPrivileges(vc: Client, uses: Uses, paths: string[], tell: Tell): Promise<void> {
+  const modules = (await missingModules()).map((key) => `the module ${key}, which init has not installed`);
+  if (uses.size === 1 && modules.length === 0)
+    return tell("warn", "Privileges", "Not checked: this directory has no vSphere resource.");
+  const needed = neededPrivileges(uses);
+  const verdict = await judgePrivileges(vc, [...needed.keys()], paths);
+  const elsewhere = verdict.lacking.filter((id) => OUTSIDE_THE_INVENTORY.test(id));
+  const unknown = [...elsewhere, ...verdict.undefinedHere];
+  const checked = [...needed].filter(([id]) => !unknown.includes(id));
+  const lacking = (always: boolean): string[] =>
+    checked
+      .filter(([id, need]) => need.always === always && verdict.lacking.includes(id))
+      .map(([id, { reasons }]) => `${id}, for ${reasons.join("; ")}`);
+
   const place = paths.length > 0 ? `on ${paths.join(" or ")}` : "anywhere in the inventory";
-  const asked = needed.size - undefinedHere.length;
-  if (lacking.length > 0) {
-    const lines = lacking.map((id) => `${id}, for ${needed.get(id)?.join(", ")}`);
-    tell("FAIL", "Privileges", `${lacking.length} of ${asked} are not held ${place}:`, ...lines);
-  } else if (asked > 0) tell("ok", "Privileges", `Each of the ${asked} needed is held on at least one object`);
-  const unchecked = [...types.filter((type) => !statesPrivileges(type)), ...undefinedHere];
-  if (unchecked.length > 0) tell("warn", "Privileges", `Not checked: ${unchecked.join(", ")}`);
+  const asked = checked.filter(([, { always }]) => always).length;
+  const [fatal, limiting] = [lacking(true), lacking(false)];
+  if (fatal.length > 0) tell("FAIL", "Privileges", `${fatal.length} of ${asked} are not held ${place}:`, ...fatal);
+  else if (asked > 0) tell("ok", "Privileges", `Each of the ${asked} always needed is held on at least one object`);
+  else if (unknown.length === 0) tell("ok", "Privileges", "None is always needed beyond a read-only role");
+  if (limiting.length > 0) tell("warn", "Privileges", `Needed only at times, and not held ${place}:`, ...limiting);
+  const unchecked = [
+    ...elsewhere.map((id) => `${id}, which may be held outside the inventory`),
+    ...verdict.undefinedHere.map((id) => `${id}, which this server does not have`),
+    ...[...uses.keys()].filter(isBeyondRoles).map((type) => `${type}, which takes a Single Sign-On administrator`),
+    ...modules,
+  ];
+  if (unchecked.length > 0) tell("warn", "Privileges", "Not checked:", ...unchecked);
 }

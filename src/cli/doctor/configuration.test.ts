@@ -35,7 +35,7 @@ const read = (text, file = "a.tf") => readConfiguration([{ file, text }]);
 test.each([HCL, HCL.replaceAll("\n", "\r\n")])(
   "plain values are read, and expressions are told from them",
   async (text) => {
-    const { providers, resources } = await read(text);
+    const { providers, uses } = await read(text);
     expect(providers).toEqual([
       {
         user: "CORP\\ana",
@@ -48,7 +48,7 @@ test.each([HCL, HCL.replaceAll("\n", "\r\n")])(
       },
       { alias: "dr" },
     ]);
-    expect(resources).toEqual(new Map([["vsphere_virtual_machine", new Set(["clone", "clone.customize", "disk"])]]));
+    expect([...uses.keys()]).toEqual(["provider", "vsphere_virtual_machine"]);
   },
 );
 
@@ -56,7 +56,10 @@ test("JSON is read alike", async () => {
   const json = { provider: { vsphere: [{ user: "ana" }] }, resource: { vsphere_folder: { a: { tags: ["x"] } } } };
   expect(await read(JSON.stringify(json), "a.tf.json")).toEqual({
     providers: [{ user: "ana" }],
-    resources: new Map([["vsphere_folder", new Set(["tags"])]]),
+    uses: new Map<string, unknown[]>([
+      ["provider", [{ user: "ana" }]],
+      ["vsphere_folder", [{ tags: ["x"] }]],
+    ]),
   });
 });
 
@@ -84,12 +87,39 @@ test("an alias picks its block", () => {
 });
 
 const neededFor = async (body) =>
-  neededPrivileges((await read(`resource "vsphere_virtual_machine" "a" {\n${body}\n}`)).resources);
+  neededPrivileges((await read(`resource "vsphere_virtual_machine" "a" {\n${body}\n}`)).uses);
 
 test("an argument's privileges are needed only where it is used", async () => {
   const needed = await neededFor(`name = "\${trimsuffix(var.n, "}")}"\nclone {\ncustomize {}\n}`);
-  expect(needed.get("VirtualMachine.Provisioning.Customize")).toEqual(["vsphere_virtual_machine (customize)"]);
-  expect(needed.has("VApp.Import")).toBe(false);
+  expect(needed.get("VirtualMachine.Provisioning.Customize")).toEqual({
+    always: true,
+    reasons: ["vsphere_virtual_machine (customize)"],
+  });
+  expect(needed.has("VirtualMachine.Provisioning.ReadCustSpecs")).toBe(false);
+});
+
+test("an argument spares only its own resource a privilege", async () => {
+  expect((await neededFor("clone {}")).has("VirtualMachine.Inventory.Create")).toBe(false);
+  const both = await neededFor('clone {}\n}\nresource "vsphere_virtual_machine" "blank" {');
+  expect(both.get("VirtualMachine.Inventory.Create")?.always).toBe(true);
+});
+
+test("an empty value needs its privileges only if it undoes another", async () => {
+  expect((await neededFor("tags = []")).get("InventoryService.Tagging.AttachTag")).toEqual({
+    always: false,
+    reasons: ["vsphere_virtual_machine (tags), if it had another value"],
+  });
+});
+
+test("data sources and actions count, the latter by their operation", async () => {
+  const { uses } = await read(`
+    check "policy" {
+      data "vsphere_storage_policy" "gold" {}
+    }
+    action "vsphere_virtual_machine_power" "reset" {
+      config { operation = "reset" }
+    }`);
+  expect([...neededPrivileges(uses).keys()]).toEqual(["StorageProfile.View", "VirtualMachine.Interact.Reset"]);
 });
 
 test("a map's key, a null and a name in another block are not the argument", async () => {

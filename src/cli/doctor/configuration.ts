@@ -2,6 +2,7 @@
 import { dirname } from "node:path";
 import { vsphereFiles } from "../configuration/files.ts";
 import { entriesIn, parseConfiguration, valuesAt } from "../configuration/syntax.ts";
+import type { Uses } from "./needs.ts";
 
 /** An argument whose value only Terraform can work out. */
 export const EXPRESSION: unique symbol = Symbol("expression");
@@ -10,23 +11,32 @@ export type Arguments = Record<string, unknown>;
 export interface Configuration {
   /** The arguments of each `provider "vsphere"` block of the root module, in the order in which they apply. */
   providers: Arguments[];
-  /** For each vSphere resource type, the dotted paths of the arguments and blocks in use. */
-  resources: Map<string, Set<string>>;
+  uses: Uses;
 }
+
+const PREFIXES = { resource: "", data: "data.", action: "action." };
 
 export async function readConfiguration(files = vsphereFiles()): Promise<Configuration> {
   const isOverride = (file: string): number => Number(/(^|[/_])override\.\w+(\.json)?$/.test(file));
-  const { providers, resources }: Configuration = { providers: [], resources: new Map() };
+  const providers: Arguments[] = [];
+  const uses = new Map<string, unknown[]>();
+  const use = (key: string, bodies: unknown[]): void => {
+    if (bodies.length > 0) uses.set(key, [...(uses.get(key) ?? []), ...bodies]);
+  };
   for (const { file, text } of files.toSorted((a, b) => isOverride(a.file) - isOverride(b.file))) {
     const root = await parseConfiguration(file, text);
     if (dirname(file) === ".") providers.push(...valuesAt(root, "provider", "vsphere").map(argumentsOf));
-    for (const [type, blocks] of entriesIn(valuesAt(root, "resource"))) {
-      if (!type.startsWith("vsphere_")) continue;
-      const paths = entriesIn(blocks).flatMap(([, body]) => pathsIn(body));
-      resources.set(type, new Set([...(resources.get(type) ?? []), ...paths]));
+    use("provider", valuesAt(root, "provider", "vsphere"));
+    // A data source may also stand inside a check.
+    const scopes = [root, ...entriesIn(valuesAt(root, "check")).map(([, check]) => check)];
+    for (const [keyword, prefix] of Object.entries(PREFIXES)) {
+      for (const [type, blocks] of entriesIn(valuesAt(scopes, keyword))) {
+        const bodies = entriesIn(blocks).map(([, body]) => (keyword === "action" ? valuesAt(body, "config") : body));
+        if (type.startsWith("vsphere_")) use(prefix + type, bodies);
+      }
     }
   }
-  return { providers, resources };
+  return { providers, uses };
 }
 
 function argumentsOf(block: unknown): Arguments {
@@ -37,11 +47,4 @@ function argumentsOf(block: unknown): Arguments {
 
 function untemplated(text: string): unknown {
   return /(?<!\$)\$\{|(?<!%)%\{/.test(text) ? EXPRESSION : text.replace(/([$%])\1\{/g, "$1{");
-}
-
-/** A `dynamic` block counts as the block that it makes. A map's keys come too, and match no argument's path. */
-function pathsIn(body: unknown): string[] {
-  const written = entriesIn(body).filter(([name, value]) => name !== "dynamic" && value !== null);
-  const made = entriesIn(valuesAt(body, "dynamic")).map(([name, it]) => [name, valuesAt(it, "content")] as const);
-  return [...written, ...made].flatMap(([name, inner]) => [name, ...pathsIn(inner).map((path) => `${name}.${path}`)]);
 }

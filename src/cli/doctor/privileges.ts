@@ -11,6 +11,7 @@ const PLACES = [
   "ResourcePool",
   "Datastore",
   "Network",
+  "VirtualMachine",
 ] as const;
 const BATCH = 100;
 
@@ -37,10 +38,14 @@ export async function judgePrivileges(vc: Client, privileges: string[], paths: s
 
   if (paths.length > 0) await lookOn(await Promise.all(paths.map((path) => objectAt(vc, path))));
   else {
+    // Asking about an object takes System.Read on it, as its status does. The way to a user's objects is only visible.
+    const options = { tolerateForbidden: true };
+    const root = await vc.read("Folder", content.rootFolder.value, ["overallStatus"], options);
+    if (root?.overallStatus) await lookOn([content.rootFolder]);
     for (const type of PLACES) {
-      if (lacking.length > 0) await lookOn((await vc.list(content.rootFolder, type, ["name"])).map(({ ref }) => ref));
+      const found = lacking.length > 0 ? await vc.list(content.rootFolder, type, ["overallStatus"], options) : [];
+      await lookOn(found.filter(({ overallStatus }) => overallStatus).map(({ ref }) => ref));
     }
-    await lookOn([content.rootFolder]);
   }
   return { lacking, undefinedHere: privileges.filter((id) => !defined.has(id)) };
 }

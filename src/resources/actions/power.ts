@@ -22,6 +22,13 @@ export const power = action({
     ...targetFields,
     operation: oneOf(["on", "shutdown", "off", "suspend", "reset"], {
       doc: "`on` starts or resumes it, and `shutdown` asks the guest. `off` and `reset` do not ask.",
+      privilegesByValue: {
+        on: ["VirtualMachine.Interact.PowerOn"],
+        shutdown: ["VirtualMachine.Interact.PowerOff"],
+        off: ["VirtualMachine.Interact.PowerOff"],
+        suspend: ["VirtualMachine.Interact.Suspend"],
+        reset: ["VirtualMachine.Interact.Reset"],
+      },
       required: true,
     }),
     shutdown_wait_timeout: int({ doc: "Minutes that `shutdown` waits for the guest.", default: 3, min: 1, max: 1440 }),

@@ -11,6 +11,7 @@ const BOOT_TIME = "runtime.bootTime";
 export const rebootGuest = action({
   type: "vsphere_virtual_machine_reboot_guest",
   doc: "Asks a VM's guest to reboot, and waits until VMware Tools has stopped and runs again.",
+  privileges: ["VirtualMachine.Interact.Reset"],
   fields: {
     ...targetFields,
     timeout: int({

@@ -12,6 +12,7 @@ import { targetFields, targetOf } from "./target.ts";
 export const takeSnapshot = action({
   type: "vsphere_virtual_machine_take_snapshot",
   doc: "Takes a snapshot of a VM, each time it runs. Terraform does not track or delete it.",
+  privileges: ["VirtualMachine.State.CreateSnapshot"],
   fields: {
     ...targetFields,
     snapshot_name: string({ doc: "Its name.", required: true, check: notBlank }),
@@ -31,6 +32,7 @@ export const takeSnapshot = action({
 export const revertSnapshot = action({
   type: "vsphere_virtual_machine_revert_snapshot",
   doc: "Returns a VM's disks and settings to a snapshot. Everything since is lost. A snapshot without memory leaves the VM off.",
+  privileges: ["VirtualMachine.State.RevertToSnapshot"],
   fields: {
     ...targetFields,
     snapshot_name: string({

@@ -26,7 +26,11 @@ import { readVsan, validateVsan, writeVsan } from "./vsan/index.ts";
 export const cluster = resource({
   type: "vsphere_compute_cluster",
   doc: "A cluster of hosts, with its DRS, HA and vSAN. It is destroyed only when it is empty.",
-  privileges: privileges("Host.Inventory", "CreateCluster EditCluster RenameCluster DeleteCluster"),
+  privileges: privileges("Host.Inventory", "CreateCluster EditCluster DeleteCluster"),
+  privilegesIf: {
+    "it is renamed": ["Host.Inventory.RenameCluster"],
+    "it is moved": ["Host.Inventory.MoveCluster"],
+  },
   fields,
   validate(config, report) {
     validateServices(config, report);

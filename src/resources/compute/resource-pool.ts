@@ -35,7 +35,12 @@ const fields = {
 export const resourcePool = resource({
   type: "vsphere_resource_pool",
   doc: "A resource pool in a cluster with DRS, or on a standalone host. It is destroyed only when it is empty.",
-  privileges: privileges("Resource", "CreatePool EditPool RenamePool DeletePool"),
+  privileges: privileges("Resource", "CreatePool DeletePool"),
+  privilegesIf: {
+    "it is edited": ["Resource.EditPool"],
+    "it is renamed": ["Resource.RenamePool"],
+    "it is moved": ["Resource.MovePool"],
+  },
   fields,
   async plan(plan, context) {
     checkAllocation(plan, context.report);

@@ -38,7 +38,13 @@ const fields = {
 export const vAppContainer = resource({
   type: "vsphere_vapp_container",
   doc: "A vApp: a pool whose members start and stop in order. It is destroyed only when it is empty.",
-  privileges: privileges("VApp", "Create ResourceConfig Rename Delete"),
+  privileges: privileges("VApp", "Create Delete"),
+  privilegesIf: {
+    "it is edited": ["VApp.ResourceConfig"],
+    "it is renamed": ["VApp.Rename"],
+    "it is moved": ["VApp.Move", "Resource.AssignVAppToPool"],
+    "it is moved into another vApp": ["VApp.AssignVApp"],
+  },
   fields,
   async plan(plan, context) {
     const { config, planned, prior } = plan;

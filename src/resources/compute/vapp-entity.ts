@@ -48,8 +48,8 @@ const fields = {
   target_id: string({ doc: "The member: a VM's `moid`, or a nested vApp's id.", required: true, change: "replace" }),
   ...orderFields,
   ...timingFields,
-  tags: { ...labelFields.tags, doc: NO_LABELS },
-  custom_attributes: { ...labelFields.custom_attributes, doc: NO_LABELS },
+  tags: { ...labelFields.tags, doc: NO_LABELS, privileges: [] },
+  custom_attributes: { ...labelFields.custom_attributes, doc: NO_LABELS, privileges: [] },
 };
 
 type Entity = Values<typeof fields>;

@@ -14,7 +14,6 @@ import { notBlank } from "../shared/checks.ts";
 import { createOnce } from "../shared/creation.ts";
 import { propertiesOf } from "../shared/lookup.ts";
 import { willExist } from "../shared/planned.ts";
-import { privileges } from "../shared/privileges.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { stateTimestamp } from "../shared/timestamp.ts";
 import { Needs } from "../storage/needs.ts";
@@ -36,7 +35,8 @@ type Specification = Values<typeof fields>;
 export const guestCustomization = resource({
   type: "vsphere_guest_os_customization",
   doc: "A guest customization specification, stored in vCenter for clones to use. Its passwords cannot be read back.",
-  privileges: privileges("VirtualMachine.Provisioning", "ReadCustSpecs ModifyCustSpecs"),
+  privileges: ["VirtualMachine.Provisioning.ModifyCustSpecs"],
+  readPrivileges: ["VirtualMachine.Provisioning.ReadCustSpecs"],
   fields,
   validate(config, report) {
     if (isKnown(config.type) && isWhollyKnown(config.spec)) checkSpec(workingValues(fields, config), report);
@@ -103,6 +103,7 @@ const reportedFields = { ...specFields, network_interface: { ...specFields.netwo
 export const guestCustomizationLookup = dataSource({
   type: "vsphere_guest_os_customization",
   doc: "Reads a stored guest customization specification. Its passwords come encrypted.",
+  readPrivileges: ["VirtualMachine.Provisioning.ReadCustSpecs"],
   fields: {
     name: string({ doc: "Its name.", required: true }),
     ...outputsOf(fields, ["type", "description", "change_version", "last_update_time"]),

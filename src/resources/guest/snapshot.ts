@@ -18,6 +18,7 @@ export const snapshot = resource({
   type: "vsphere_virtual_machine_snapshot",
   doc: "A snapshot of a VM. Destroying it deletes the snapshot and does not revert the VM.",
   privileges: privileges("VirtualMachine.State", "CreateSnapshot RemoveSnapshot"),
+  privilegesIf: { "its name or description is edited": ["VirtualMachine.State.RenameSnapshot"] },
   fields,
   plan: planSnapshot,
   planDestroy: (prior, context) => announceDeletion(prior, "Its resource is destroyed.", context),

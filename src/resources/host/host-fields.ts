@@ -3,7 +3,6 @@ import type { Values } from "../../schema/fields.ts";
 import { withWriteOnly } from "../../schema/write-only.ts";
 import { labelFields } from "../inventory/tags-and-attributes.ts";
 import { notBlank } from "../shared/checks.ts";
-import { privileges } from "../shared/privileges.ts";
 import { servicesBlock } from "./ntp.ts";
 
 const plainFields = {
@@ -24,7 +23,11 @@ const plainFields = {
   }),
   cluster: string({
     doc: "The id of its cluster. Without it, the host stays where it is. Leaving a cluster goes through maintenance mode.",
-    privileges: privileges("Host.Inventory", "AddHostToCluster MoveHost"),
+    privileges: ["Host.Inventory.AddHostToCluster"],
+    privilegesIf: {
+      "the host is moved": ["Host.Inventory.MoveHost", "Host.Inventory.EditCluster", "Host.Config.Maintenance"],
+    },
+    sparesPrivileges: ["Host.Inventory.AddStandaloneHost"],
     inherited: true,
   }),
   cluster_managed: bool({
@@ -34,13 +37,19 @@ const plainFields = {
   }),
   license: string({
     doc: "A licence key that vCenter holds. Without it, the host keeps the one that it has.",
+    privileges: ["Global.Licenses"],
     inherited: true,
     sensitive: true,
   }),
   connected: bool({ doc: "Whether vCenter is connected to it. Its settings apply only while it is.", default: true }),
-  maintenance: bool({ doc: "Whether it is in maintenance mode.", default: false }),
+  maintenance: bool({
+    doc: "Whether it is in maintenance mode.",
+    privileges: ["Host.Config.Maintenance"],
+    default: false,
+  }),
   lockdown: oneOf(["disabled", "normal", "strict"], {
     doc: "Whether it refuses direct logins: `normal` leaves its console open, and `strict` does not.",
+    privileges: ["Host.Config.Settings"],
     vital: true,
     default: "disabled",
   }),

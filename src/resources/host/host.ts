@@ -8,7 +8,6 @@ import { checkLabels, readLabels, writeLabels } from "../inventory/tags-and-attr
 import { finishCreation } from "../shared/creation.ts";
 import { namesOf, propertiesOf } from "../shared/lookup.ts";
 import { anObject, checkNeeds, free } from "../shared/needs.ts";
-import { privileges } from "../shared/privileges.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { requireVCenter } from "../shared/requirements.ts";
 import { addHost, findHost, reconnect } from "./connection.ts";
@@ -23,10 +22,7 @@ const CREDENTIALS = ["hostname", "username", "password", "thumbprint"] as const;
 export const host = resource({
   type: "vsphere_host",
   doc: "An ESXi host in vCenter's inventory. It is removed only when it has no VMs, or cannot be reached.",
-  privileges: [
-    ...privileges("Host.Inventory", "AddStandaloneHost RemoveHostFromCluster"),
-    ...privileges("Host.Config", "Connection Maintenance"),
-  ],
+  privileges: ["Host.Inventory.AddStandaloneHost", "Host.Inventory.RemoveHostFromCluster", "Host.Config.Connection"],
   fields: hostFields,
   validate({ services }, report) {
     if (isKnown(services) && services.length > 1) report.error("Too many services blocks", "Give one.", ["services"]);

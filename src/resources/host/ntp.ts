@@ -14,11 +14,12 @@ const ntpFields = {
     doc: "Whether it starts by hand, with the host, or when its firewall port is open.",
     inherited: true,
   }),
-  ntp_servers: stringList({ doc: "The time servers.", inherited: true }),
+  ntp_servers: stringList({ doc: "The time servers.", privileges: ["Host.Config.DateTime"], inherited: true }),
 };
 
 export const servicesBlock = block({
   doc: "The host's services. Without it they are left alone.",
+  privileges: ["Host.Config.NetService"],
   nesting: "set",
   inherited: true,
   fields: { ntpd: block({ doc: "The NTP service.", max: 1, fields: ntpFields }) },

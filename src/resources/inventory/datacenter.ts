@@ -30,7 +30,11 @@ const fields = {
 export const datacenter = resource({
   type: "vsphere_datacenter",
   doc: "A datacenter. It is destroyed only when it is empty.",
-  privileges: privileges("Datacenter", "Create Rename Delete"),
+  privileges: privileges("Datacenter", "Create Delete"),
+  privilegesIf: {
+    "it is renamed": ["Datacenter.Rename"],
+    "it is moved": ["Datacenter.Move"],
+  },
   fields,
   async plan(plan, context) {
     const { planned, prior } = plan;

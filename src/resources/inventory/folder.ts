@@ -49,7 +49,11 @@ const fields = {
 export const folder = resource({
   type: "vsphere_folder",
   doc: "A folder in the inventory. It is destroyed only when it is empty.",
-  privileges: privileges("Folder", "Create Rename Move Delete"),
+  privileges: privileges("Folder", "Create Delete"),
+  privilegesIf: {
+    "it is renamed": ["Folder.Rename"],
+    "it is moved": ["Folder.Move"],
+  },
   version: 1,
   fields,
   validate({ type, datacenter_id }, report) {

@@ -64,7 +64,8 @@ const fields = {
 export const tagCategory = resource({
   type: "vsphere_tag_category",
   doc: "A category of tags. It is destroyed only when it holds no tags.",
-  privileges: privileges("InventoryService.Tagging", "CreateCategory EditCategory DeleteCategory"),
+  privileges: privileges("InventoryService.Tagging", "CreateCategory DeleteCategory"),
+  privilegesIf: { "it is edited": ["InventoryService.Tagging.EditCategory"] },
   fields,
   async plan(plan, context) {
     const { planned, prior } = plan;

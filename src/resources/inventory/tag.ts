@@ -22,7 +22,8 @@ const fields = {
 export const tag = resource({
   type: "vsphere_tag",
   doc: "A tag, which objects attach through `tags`. Destroying it detaches it from every object.",
-  privileges: privileges("InventoryService.Tagging", "CreateTag EditTag DeleteTag"),
+  privileges: privileges("InventoryService.Tagging", "CreateTag DeleteTag"),
+  privilegesIf: { "it is edited": ["InventoryService.Tagging.EditTag"] },
   fields,
   async plan(plan, context) {
     await requireRest("Tagging", context);

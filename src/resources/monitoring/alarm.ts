@@ -31,7 +31,8 @@ const fields = {
 export const alarm = resource({
   type: "vsphere_alarm",
   doc: "An alarm on an inventory object and everything in it. Actions that no block can state, such as scripts, are left alone.",
-  privileges: privileges("Alarm", "Create Edit Delete"),
+  privileges: privileges("Alarm", "Create Delete"),
+  privilegesIf: { "it is edited": ["Alarm.Edit"] },
   version: 1,
   fields,
   validate({ event_expression, state_expression, metric_expression, advanced_action }, report) {

@@ -23,7 +23,7 @@ export const datastoreFields = {
     same: sameFolderPath,
     conflicts: ["datastore_cluster_id"],
   }),
-  datastore_cluster_id: string({ doc: "The datastore cluster that it belongs to." }),
+  datastore_cluster_id: string({ doc: "The datastore cluster that it belongs to.", privileges: ["Datastore.Move"] }),
   accessible: bool({ doc: "Whether any host can reach it.", computed: true }),
   capacity: int({ doc: "Its size, in MB.", computed: true }),
   free_space: int({ doc: "Unused space, in MB.", computed: true }),

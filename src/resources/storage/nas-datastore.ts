@@ -69,7 +69,8 @@ const fields = {
 export const nasDatastore = resource({
   type: "vsphere_nas_datastore",
   doc: "An NFS export, mounted on hosts as a datastore. Destroying it unmounts it and leaves its files.",
-  privileges: ["Host.Config.Storage", "Datastore.Rename"],
+  privileges: ["Host.Config.Storage"],
+  privilegesIf: { "it is renamed": ["Datastore.Rename"] },
   fields,
   async plan(plan, context) {
     const { planned, prior } = plan;

@@ -10,7 +10,6 @@ import { categories, tagsIn } from "../inventory/tagging.ts";
 import { notBlank } from "../shared/checks.ts";
 import { createOnce } from "../shared/creation.ts";
 import { hasName, pickNamed } from "../shared/lookup.ts";
-import { privileges } from "../shared/privileges.ts";
 import { requireRest } from "../shared/requirements.ts";
 import { Needs, named } from "./needs.ts";
 
@@ -37,7 +36,8 @@ type TagRule = Values<typeof ruleFields>;
 export const storagePolicy = resource({
   type: "vsphere_vm_storage_policy",
   doc: "A storage policy that chooses datastores by their tags. Rules of other kinds are left alone.",
-  privileges: privileges("StorageProfile", "View Update"),
+  privileges: ["StorageProfile.Update"],
+  readPrivileges: ["StorageProfile.View"],
   fields: {
     name: string({ doc: "Its name.", required: true, check: notBlank }),
     description: string({ doc: "What it is for." }),

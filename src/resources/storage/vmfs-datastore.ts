@@ -54,7 +54,8 @@ const fields = {
 export const vmfsDatastore = resource({
   type: "vsphere_vmfs_datastore",
   doc: "A VMFS datastore on a host's disks. It is destroyed only when it holds no files.",
-  privileges: ["Host.Config.Storage", "Datastore.Rename"],
+  privileges: ["Host.Config.Storage", "Datastore.Browse"],
+  privilegesIf: { "it is renamed": ["Datastore.Rename"] },
   fields,
   async plan(plan, context) {
     const { planned, prior, predecessor, replace, offline } = plan;

@@ -32,7 +32,11 @@ const FEATURE = "A namespace that names its Supervisor";
 const fields = {
   name: string({ doc: "The namespace's name.", required: true, change: "replace", check: dnsLabel }),
   supervisor: string({ doc: "The id of its Supervisor.", required: true, change: "replace", check: notBlank }),
-  storage_policies: stringList({ doc: "The ids of storage policies that its volumes may use.", same: sameMembers }),
+  storage_policies: stringList({
+    doc: "The ids of storage policies that its volumes may use.",
+    privilegesIf: { "the plan is to check the storage policies": ["StorageProfile.View"] },
+    same: sameMembers,
+  }),
   vm_service: block({ doc: "What its VMs may be made of. At most one.", fields: vmServiceFields }),
 };
 

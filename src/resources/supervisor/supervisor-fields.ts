@@ -102,6 +102,7 @@ export const fields = {
   ...settingFields,
   namespace: block({
     doc: "A namespace. Dropping the block deletes it, unless it uses memory or storage. Other namespaces are left alone.",
+    privileges: ["Namespaces.Configure"],
     nesting: "set",
     fields: { name: string({ doc: "Its name.", required: true, check: dnsLabel }), ...vmServiceFields },
   }),

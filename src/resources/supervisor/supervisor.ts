@@ -45,6 +45,7 @@ export const supervisor = resource({
   type: "vsphere_supervisor",
   doc: "Enables a Supervisor on a cluster with NSX networking. One that holds namespaces of others cannot be destroyed.",
   privileges: ["Namespaces.Manage"],
+  privilegesIf: { "the plan is to check the storage policies": ["StorageProfile.View"] },
   fields,
   validate({ namespace }, report) {
     const names = (isKnown(namespace) ? namespace : []).map(({ name }) => name).filter(isKnown);

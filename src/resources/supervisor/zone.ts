@@ -18,7 +18,10 @@ const ZONES = "/api/vcenter/consumption-domains/zones";
 const fields = {
   name: string({ doc: "The zone's name.", required: true, change: "replace", check: notBlank }),
   description: string({ doc: "What the zone stands for.", change: "replace" }),
-  cluster_ids: stringSet({ doc: "The clusters in the zone. Those that others add are left alone." }),
+  cluster_ids: stringSet({
+    doc: "The clusters in the zone. Those that others add are left alone.",
+    privileges: ["Zone.ObjectAttachable"],
+  }),
 };
 
 export const zone = resource({

@@ -43,13 +43,22 @@ export const steeringFields = {
 const powerFields = {
   power_state: oneOf(["on", "off", "suspended"], {
     doc: "Left out, a new VM is started, and its power is then left alone. Set, every apply restores it.",
-    privileges: ["VirtualMachine.Interact.Suspend"],
+    privilegesIf: {
+      "it is ever on": privileges("VirtualMachine.Interact", "PowerOn PowerOff"),
+      "it is suspended": ["VirtualMachine.Interact.Suspend"],
+    },
+    sparesPrivileges: privileges("VirtualMachine.Interact", "PowerOn PowerOff"),
     inherited: true,
   }),
   template: bool({
     doc: "With `true` the VM is shut down and made a template; `false` makes it a VM again. Left out, it stays what it is.",
+    privileges: ["VirtualMachine.Provisioning.MarkAsTemplate"],
+    privilegesIf: {
+      "a template is edited, or made a VM": ["VirtualMachine.Provisioning.MarkAsVM"],
+      "it is ever a VM": privileges("VirtualMachine.Interact", "PowerOn PowerOff"),
+    },
+    sparesPrivileges: privileges("VirtualMachine.Interact", "PowerOn PowerOff"),
     requires: "vCenter",
-    privileges: privileges("VirtualMachine.Provisioning", "MarkAsTemplate MarkAsVM"),
     setting: true,
   }),
 };

@@ -19,15 +19,28 @@ import { validateSource } from "./sources/plan.ts";
 export const virtualMachine = resource({
   type: "vsphere_virtual_machine",
   doc: "A virtual machine, made blank, as a clone or from an appliance. By default only a new source image or `replace_trigger` replaces it, and a restart is always in the plan.",
-  version: 3,
-  fields: vmFields,
   privileges: [
-    ...privileges("VirtualMachine.Inventory", "Create Delete"),
-    ...privileges("VirtualMachine.Interact", "PowerOn PowerOff"),
-    ...privileges("VirtualMachine.Config", "AdvancedConfig AddRemoveDevice EditDevice Settings CPUCount Memory Rename"),
+    "VirtualMachine.Inventory.Create",
+    "VirtualMachine.Inventory.Delete",
+    "VirtualMachine.Interact.PowerOn",
+    "VirtualMachine.Interact.PowerOff",
     "Resource.AssignVMToPool",
     "Datastore.AllocateSpace",
   ],
+  privilegesIf: {
+    "the next apply is to finish the work of a killed one": ["VirtualMachine.Config.AdvancedConfig"],
+    "storage policies are to be read": ["StorageProfile.View"],
+    "a setting is edited, or differs from the source's": privileges(
+      "VirtualMachine.Config",
+      "Settings CPUCount Memory",
+    ),
+    "a device is added, edited or removed": privileges("VirtualMachine.Config", "AddRemoveDevice EditDevice"),
+    "it is renamed": ["VirtualMachine.Config.Rename"],
+    "it is migrated": privileges("Resource", "ColdMigrate HotMigrate"),
+    "it is moved to another folder": ["VirtualMachine.Inventory.Move"],
+  },
+  version: 3,
+  fields: vmFields,
   validate(config, report): void {
     for (const part of parts) part.validate?.(config, report);
     for (const validate of [validateCustomization, validateSource, validatePower, validateSendable])

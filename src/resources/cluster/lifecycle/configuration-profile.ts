@@ -7,6 +7,7 @@ import { UNKNOWN } from "../../../schema/value.ts";
 import type { Client } from "../../../vsphere/index.ts";
 import { type Context, dataSource, resource } from "../../define.ts";
 import { anObject, checkNeeds } from "../../shared/needs.ts";
+import { privileges } from "../../shared/privileges.ts";
 import { requireRelease } from "../../shared/requirements.ts";
 import { aCluster, clusterAt } from "../configuration.ts";
 import { awaitRestTask, clusterSettings, type Outcome, requireAccepted, runAction, withDraft } from "./api.ts";
@@ -92,6 +93,9 @@ async function revise(
 export const configurationProfile = resource({
   type: "vsphere_configuration_profile",
   doc: "The settings of all of a cluster's hosts. Applying them may restart hosts. vSphere cannot undo a profile, so destroying this only forgets it.",
+  privileges: privileges("VcIntegrity.ClusterConfiguration", "Modify Remediate"),
+  readPrivileges: ["VcIntegrity.ClusterConfiguration.View"],
+  privilegesIf: { "the cluster has no profile yet": ["Host.Inventory.ManageClusterLifecyle"] },
   fields,
   async plan(plan, context) {
     const { planned, prior } = plan;
@@ -135,6 +139,7 @@ export const configurationProfile = resource({
 export const configurationProfileLookup = dataSource({
   type: "vsphere_configuration_profile",
   doc: "Reads a cluster's configuration profile.",
+  readPrivileges: ["VcIntegrity.ClusterConfiguration.View"],
   fields: {
     cluster_id: string({ doc: "The cluster's id.", required: true }),
     configuration: string({ doc: "The settings, as a JSON document.", computed: true }),

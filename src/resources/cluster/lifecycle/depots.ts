@@ -29,6 +29,8 @@ async function findDepot(vc: Client, location: string): Promise<string | undefin
 export const offlineDepot = resource({
   type: "vsphere_offline_software_depot",
   doc: "A bundle of ESXi software that vCenter downloads once, for use in cluster images.",
+  privileges: ["VcIntegrity.lifecycleSettings.Write", "VcIntegrity.lifecycleDepots.Delete"],
+  readPrivileges: ["VcIntegrity.lifecycleSettings.Read"],
   fields: {
     location: string({
       doc: "The URL of the bundle's ZIP file.",
@@ -94,6 +96,7 @@ export const offlineDepot = resource({
 export const baseImagesLookup = dataSource({
   type: "vsphere_host_base_images",
   doc: "Lists the ESXi base images in vCenter's depots.",
+  readPrivileges: ["VcIntegrity.lifecycleSettings.Read"],
   fields: { version: stringList({ doc: "Their versions.", computed: true }) },
   async read(_, context) {
     await requireRelease("Listing base images", "7.0", context);

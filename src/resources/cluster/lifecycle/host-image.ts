@@ -10,6 +10,12 @@ import { awaitRestTask, clusterSettings, runAction, withDraft } from "./api.ts";
 
 export const hostImageBlock = block({
   doc: "The image that Lifecycle Manager holds the hosts to. Hosts are not remediated, and a cluster that has an image keeps one for good.",
+  privileges: [
+    "VcIntegrity.lifecycleSoftwareSpecification.Read",
+    "VcIntegrity.lifecycleSoftwareSpecification.Write",
+    "VcIntegrity.lifecycleSettings.Read",
+  ],
+  privilegesIf: { "the cluster has no image yet": ["VcIntegrity.lifecycleSettings.Write"] },
   max: 1,
   fields: {
     esx_version: string({ doc: "The base image's version, from `vsphere_host_base_images`." }),

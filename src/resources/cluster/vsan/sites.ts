@@ -28,6 +28,7 @@ export const siteFields = {
   }),
   vsan_stretched_cluster: block({
     doc: "Stretches vSAN across two sites.",
+    privilegesIf: { "the witness is removed": ["Host.Inventory.RemoveHostFromCluster"] },
     max: 1,
     fields: {
       preferred_fault_domain_host_ids: stringSet({

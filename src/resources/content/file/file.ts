@@ -6,7 +6,6 @@ import { type Context, resource } from "../../define.ts";
 import { ChangedSincePlanError, each } from "../../gate/gate.ts";
 import { alreadyExists, createOnce } from "../../shared/creation.ts";
 import { jsonImport } from "../../shared/import-id.ts";
-import { privileges } from "../../shared/privileges.ts";
 import { type DatastoreFile, makeDirectoryOf } from "../../storage/datastore-files.ts";
 import { refuseIfAttached } from "../../storage/disks/files.ts";
 import { httpDownload } from "../download.ts";
@@ -58,7 +57,8 @@ async function place(it: File, to: DatastoreFile, context: Context): Promise<voi
 export const file = resource({
   type: "vsphere_file",
   doc: "A file on a datastore, uploaded or copied from another. A file that is already there is never overwritten.",
-  privileges: privileges("Datastore", "Browse FileManagement"),
+  privileges: ["Datastore.FileManagement"],
+  readPrivileges: ["Datastore.Browse"],
   fields,
   plan: planFile,
   planDestroy: (_, context) => dropSuccessor(context),

@@ -27,6 +27,7 @@ export const itemFields = {
   file_url: sparable(
     string({
       doc: "The local path or http(s) URL of its content. Another file replaces the item. Another path to the same content, a URL's new login or signature, setting it on an imported item, and removing it do not. New content at the same local path is a warning.",
+      privileges: ["ContentLibrary.UpdateSession"],
       nullable: true,
       same: isSamePath,
       conflicts: ["source_uuid"],
@@ -36,6 +37,7 @@ export const itemFields = {
   source_uuid: sparable(
     string({
       doc: "The UUID of a VM or template to copy, as `ovf` or `vm-template`.",
+      privilegesIf: { "it is copied as `ovf`": ["VApp.Export"] },
       nullable: true,
       same: (a, b) => a.toLowerCase() === b.toLowerCase(),
     }),

@@ -17,7 +17,8 @@ import { uploadItem } from "./upload.ts";
 export const libraryItem = resource({
   type: "vsphere_content_library_item",
   doc: "An appliance, disc image, VM template or other file in a content library. A failed upload leaves no item.",
-  privileges: privileges("ContentLibrary", "AddLibraryItem UpdateLibraryItem UpdateSession DeleteLibraryItem"),
+  privileges: privileges("ContentLibrary", "AddLibraryItem DeleteLibraryItem"),
+  privilegesIf: { "it is edited or replaced": ["ContentLibrary.UpdateLibraryItem"] },
   version: 1,
   // Version 0 held a set of URLs, of which only the first was used.
   upgrade(stored) {

@@ -10,7 +10,6 @@ import { type Context, dataSource, resource } from "../../define.ts";
 import { notBlank } from "../../shared/checks.ts";
 import { createOnce } from "../../shared/creation.ts";
 import { anObject, checkNeeds, free } from "../../shared/needs.ts";
-import { privileges } from "../../shared/privileges.ts";
 import { refuseIfHolding } from "../../shared/removal.ts";
 import { requireRest } from "../../shared/requirements.ts";
 import {
@@ -83,7 +82,8 @@ function checkLibraryNeeds(plan: Plan<typeof fields>, context: Context): Promise
 export const library = resource({
   type: "vsphere_content_library",
   doc: "A content library: local, published or subscribed. A local one that still holds items is not destroyed.",
-  privileges: privileges("ContentLibrary", "CreateLocalLibrary UpdateLocalLibrary DeleteLocalLibrary"),
+  privileges: ["ContentLibrary.CreateLocalLibrary", "ContentLibrary.DeleteLocalLibrary", "Datastore.AllocateSpace"],
+  privilegesIf: { "a local library is edited": ["ContentLibrary.UpdateLocalLibrary"] },
   fields,
   validate(config, report) {
     const [source] = isKnown(config.subscription) ? config.subscription : [];

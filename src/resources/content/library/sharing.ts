@@ -60,7 +60,12 @@ export const publication = block({
 export const subscription = block({
   doc: "Makes the library a copy of a published one. Adding or removing this block replaces the library.",
   change: "may replace",
-  privileges: privileges("ContentLibrary", "CreateSubscribedLibrary UpdateSubscribedLibrary DeleteSubscribedLibrary"),
+  privileges: privileges("ContentLibrary", "CreateSubscribedLibrary DeleteSubscribedLibrary"),
+  privilegesIf: {
+    "the library is edited": ["ContentLibrary.UpdateSubscribedLibrary"],
+    "the publisher's certificate has to be fetched": ["ContentLibrary.ProbeSubscription"],
+  },
+  sparesPrivileges: privileges("ContentLibrary", "CreateLocalLibrary DeleteLocalLibrary"),
   max: 1,
   fields: {
     subscription_url: string({

@@ -39,7 +39,11 @@ type Switch = Values<SwitchFields>;
 export const distributedSwitch = resource({
   type: "vsphere_distributed_virtual_switch",
   doc: "A distributed switch. It is destroyed only when it has no port groups, and no hosts but those that it declares.",
-  privileges: privileges("DVSwitch", "Create Modify PortSetting Delete"),
+  privileges: privileges("DVSwitch", "Create Delete"),
+  privilegesIf: {
+    "it is edited": privileges("DVSwitch", "Modify PortSetting"),
+    "it is moved": ["DVSwitch.Move"],
+  },
   fields: switchFields,
   validate: validateSwitch,
   plan: planSwitch,

@@ -14,7 +14,6 @@ import { findFolder, placeOf, sameFolderPath } from "../../shared/folders.ts";
 import { lookUp, namesOf } from "../../shared/lookup.ts";
 import { without } from "../../shared/members.ts";
 import { childNamed, moveIntoFolder, rename, sameName, storedName } from "../../shared/placement.ts";
-import { privileges } from "../../shared/privileges.ts";
 import { refuseIfHolding, unlessGone } from "../../shared/removal.ts";
 import { requireVCenter } from "../../shared/requirements.ts";
 import { inTurn } from "../../shared/turns.ts";
@@ -37,7 +36,11 @@ type Cluster = Values<typeof fields>;
 export const datastoreCluster = resource({
   type: "vsphere_datastore_cluster",
   doc: "A datastore cluster and its Storage DRS settings. Datastores join by their own `datastore_cluster_id`. It is destroyed only when it is empty.",
-  privileges: ["StoragePod.Config", ...privileges("Folder", "Create Rename Delete")],
+  privileges: ["Folder.Create", "Folder.Delete", "StoragePod.Config"],
+  privilegesIf: {
+    "it is renamed": ["Folder.Rename"],
+    "it is moved": ["Folder.Move"],
+  },
   fields,
   async plan(plan, context) {
     await requireVCenter("A datastore cluster", context);

@@ -24,6 +24,14 @@ export const diskAttachment = resource({
   type: "vsphere_virtual_disk_attachment",
   doc: "Attaches an existing disk to a VM, which may be running. Destroying it detaches the disk and keeps the file.",
   privileges: privileges("VirtualMachine.Config", "AddExistingDisk RemoveDisk"),
+  privilegesIf: {
+    "the plan is to check the file": ["Datastore.Browse"],
+    "the VM is a template": [
+      "VirtualMachine.Provisioning.MarkAsVM",
+      "VirtualMachine.Provisioning.MarkAsTemplate",
+      "Resource.AssignVMToPool",
+    ],
+  },
   fields,
   validate({ controller_type: kind, slot }, report) {
     const problem = isKnown(kind) && isKnown(slot) && slot && unitProblem(parseSlot(kind ?? "scsi", slot));

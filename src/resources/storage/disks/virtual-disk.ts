@@ -8,7 +8,6 @@ import { rootProblem } from "../../../vsphere/vm/datastore-paths.ts";
 import { type Context, resource } from "../../define.ts";
 import { createOnce } from "../../shared/creation.ts";
 import { jsonImport } from "../../shared/import-id.ts";
-import { privileges } from "../../shared/privileges.ts";
 import { unlessGone } from "../../shared/removal.ts";
 import { inTurn } from "../../shared/turns.ts";
 import { type DatastoreFile, locateFile, makeDirectoryOf } from "../datastore-files.ts";
@@ -22,7 +21,8 @@ import { announceDeletion, planDisk } from "./virtual-disk-plan.ts";
 export const virtualDisk = resource({
   type: "vsphere_virtual_disk",
   doc: "A virtual disk that lives apart from any VM. It is destroyed only when no VM has it attached.",
-  privileges: privileges("Datastore", "Browse FileManagement AllocateSpace"),
+  privileges: ["Datastore.FileManagement"],
+  readPrivileges: ["Datastore.Browse"],
   fields,
   validate({ datastore, datastore_cluster_id: cluster }, report) {
     if (datastore || cluster) return;

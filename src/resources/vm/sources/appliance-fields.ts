@@ -6,8 +6,15 @@ const replaces = "A change replaces the VM, as `on_source_change` says.";
 
 export const ovfDeployBlock = block({
   doc: "Makes the VM from an OVF or OVA appliance. Adding or dropping the whole block changes nothing.",
+  privileges: ["VApp.Import", "Network.Assign"],
+  privilegesIf: {
+    "the appliance has disks": ["VirtualMachine.Config.AddNewDisk"],
+    "the appliance has advanced settings": ["VirtualMachine.Config.AdvancedConfig"],
+    "the source's allocations differ": ["VirtualMachine.Config.Resource"],
+    "the source's swap placement differs": ["VirtualMachine.Config.SwapPlacement"],
+  },
+  sparesPrivileges: ["VirtualMachine.Inventory.Create"],
   change: "may replace",
-  privileges: ["VApp.Import", "VirtualMachine.Config.AddNewDisk", "Network.Assign"],
   max: 1,
   conflicts: ["clone"],
   fields: {

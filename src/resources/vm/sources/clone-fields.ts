@@ -10,11 +10,20 @@ const timeout = int({
 
 export const cloneBlock = block({
   doc: "Makes the VM as a copy of another. Adding or dropping the whole block changes nothing.",
+  privilegesIf: {
+    "the source is a template": [
+      "VirtualMachine.Inventory.CreateFromExisting",
+      "VirtualMachine.Provisioning.DeployTemplate",
+    ],
+    "the source is a VM": ["VirtualMachine.Inventory.CreateFromExisting", "VirtualMachine.Provisioning.Clone"],
+    "the source is an appliance in a library": ["VApp.Import", "ContentLibrary.DownloadSession"],
+    "the source is in a library": ["VirtualMachine.Config.Annotation"],
+    "the source's allocations differ": ["VirtualMachine.Config.Resource"],
+    "the source's swap placement differs": ["VirtualMachine.Config.SwapPlacement"],
+    "it has more disks than the source": ["VirtualMachine.Config.AddNewDisk"],
+  },
+  sparesPrivileges: ["VirtualMachine.Inventory.Create", "VirtualMachine.Config.AddNewDisk"],
   change: "may replace",
-  privileges: [
-    "VirtualMachine.Inventory.CreateFromExisting",
-    ...privileges("VirtualMachine.Provisioning", "Clone DeployTemplate"),
-  ],
   max: 1,
   fields: {
     template_uuid: string({

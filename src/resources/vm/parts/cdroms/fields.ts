@@ -24,7 +24,7 @@ export type Cdrom = Values<typeof cdromFields>;
 export const cdromBlock = block({
   doc: "A CD-ROM drive. The medium changes live. Adding a drive restarts a VM that has no SATA controller, and so does removing an IDE drive.",
   change: "may restart",
-  privileges: ["VirtualMachine.Interact.SetCDMedia"],
+  privilegesIf: { "the medium is changed": ["VirtualMachine.Interact.SetCDMedia"] },
   max: 2,
   fields: cdromFields,
 });

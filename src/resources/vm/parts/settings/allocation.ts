@@ -10,7 +10,7 @@ export const allocationFields = {
   cpu_limit: int({ doc: "Most CPU, in MHz; -1 for no limit.", default: -1, min: -1, api: vm("cpuAllocation.limit") }),
   cpu_reservation: int({
     doc: "Guaranteed CPU, in MHz.",
-    privileges: ["VirtualMachine.Config.Resource"],
+    privilegesIf: { "it is edited, or differs from the source's": ["VirtualMachine.Config.Resource"] },
     default: 0,
     min: 0,
     api: vm("cpuAllocation.reservation"),
@@ -34,7 +34,7 @@ export const allocationFields = {
   }),
   memory_reservation: int({
     doc: "Guaranteed memory, in MiB.",
-    privileges: ["VirtualMachine.Config.Resource"],
+    privilegesIf: { "it is edited, or differs from the source's": ["VirtualMachine.Config.Resource"] },
     default: 0,
     min: 0,
     api: vm("memoryAllocation.reservation"),

@@ -42,7 +42,7 @@ export const generalFields = {
   }),
   annotation: string({
     doc: "Notes shown with the VM.",
-    privileges: ["VirtualMachine.Config.Annotation"],
+    privilegesIf: { "it is edited, or differs from the source's": ["VirtualMachine.Config.Annotation"] },
     inherited: true,
     api: vm("annotation"),
   }),
@@ -59,7 +59,7 @@ export const generalFields = {
   }),
   hardware_version: int({
     doc: "Virtual hardware version. It can only be raised, which restarts the VM.",
-    privileges: ["VirtualMachine.Config.UpgradeVirtualHardware"],
+    privilegesIf: { "it is raised": ["VirtualMachine.Config.UpgradeVirtualHardware"] },
     requiresFor: (version, { stored }) => version !== stored && HARDWARE_RELEASES[version],
     inherited: true,
     change: "may refuse",

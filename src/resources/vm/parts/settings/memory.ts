@@ -23,12 +23,13 @@ export const memoryFields = {
   ),
   memory_reservation_locked_to_max: bool({
     doc: "Keeps all of the VM's memory reserved, whatever its size.",
+    privilegesIf: { "it is edited, or differs from the source's": ["VirtualMachine.Config.Resource"] },
     default: false,
     api: vm("memoryReservationLockedToMax"),
   }),
   swap_placement_policy: oneOf(["inherit", "vmDirectory", "hostLocal"], {
     doc: "Where the swap file goes.",
-    privileges: ["VirtualMachine.Config.SwapPlacement"],
+    privilegesIf: { "it is set or edited": ["VirtualMachine.Config.SwapPlacement"] },
     default: "inherit",
     change: "restart",
     api: vm("swapPlacement"),

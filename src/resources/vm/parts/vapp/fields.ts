@@ -22,7 +22,10 @@ const vappFields = {
 export const vappBlock = block({
   doc: "vApp properties, which the guest reads from its OVF environment. On standalone ESXi they travel in `guestinfo.ovfEnv`.",
   change: "may restart",
-  privileges: ["VApp.ApplicationConfig"],
+  privilegesIf: {
+    "a value is set on an existing VM": ["VApp.InstanceConfig"],
+    "properties are added or removed": ["VApp.ApplicationConfig"],
+  },
   max: 1,
   fields: withWriteOnly(vappFields, "properties"),
 });
