@@ -7,9 +7,10 @@ import { providerCalls } from "./provider-calls.ts";
 import { resourceCalls } from "./resource-calls.ts";
 
 export function allCalls(server: ProviderServer): Handlers {
+  const cli = { version: "" };
   return {
-    ...providerCalls(server),
-    ...resourceCalls(server),
+    ...providerCalls(server, cli),
+    ...resourceCalls(server, cli),
     ...dataSourceCalls(server),
     ...adoptionCalls(server),
     ...actionCalls(server),

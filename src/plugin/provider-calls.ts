@@ -1,4 +1,5 @@
 import type { ProviderServer } from "../engine/server.ts";
+import type { Cli } from "./cli.ts";
 import { diagnosticMessages } from "./diagnostics.ts";
 import type { Handlers } from "./handlers.ts";
 import { packerOf } from "./packing.ts";
@@ -6,7 +7,7 @@ import { schemaReply } from "./schemas.ts";
 
 type Calls = "getProviderSchema" | "validateProviderConfig" | "configureProvider" | "stopProvider";
 
-export function providerCalls(server: ProviderServer): Pick<Handlers, Calls> {
+export function providerCalls(server: ProviderServer, cli: Cli): Pick<Handlers, Calls> {
   const { unpack } = packerOf(server.provider);
   return {
     getProviderSchema: async () => schemaReply(server),
@@ -16,7 +17,8 @@ export function providerCalls(server: ProviderServer): Pick<Handlers, Calls> {
       return { diagnostics: diagnosticMessages(reply.diagnostics) };
     },
 
-    async configureProvider({ config }) {
+    async configureProvider({ config, cliVersion }) {
+      cli.version = cliVersion;
       const reply = await server.configure(unpack(config) ?? {});
       return { diagnostics: diagnosticMessages(reply.diagnostics) };
     },

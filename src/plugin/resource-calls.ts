@@ -1,5 +1,6 @@
 import type { ProviderServer } from "../engine/server.ts";
 import { typeOf } from "../schema/fields.ts";
+import { type Cli, isRepeatedPlan } from "./cli.ts";
 import { textOf } from "./codec.ts";
 import { diagnosticMessages, pathMessage } from "./diagnostics.ts";
 import { unflatten } from "./flatmap.ts";
@@ -14,7 +15,7 @@ type Calls =
   | "applyResourceChange"
   | "importResourceState";
 
-export function resourceCalls(server: ProviderServer): Pick<Handlers, Calls> {
+export function resourceCalls(server: ProviderServer, cli: Cli): Pick<Handlers, Calls> {
   return {
     async validateResourceConfig({ typeName, config, client }) {
       const { unpack } = packerFor(server.resources, typeName);
@@ -51,8 +52,7 @@ export function resourceCalls(server: ProviderServer): Pick<Handlers, Calls> {
         prior: unpack(request.prior),
         config: unpack(request.config),
         private: request.private,
-        // Terraform offers deferral only in the plans that it repeats during an apply.
-        repeated: request.client?.deferral,
+        repeated: isRepeatedPlan(cli, request.client?.deferral),
       });
       return {
         planned: pack(reply.state),

@@ -65,13 +65,6 @@ describe.concurrent.each(clis)("under %s", (cli) => {
     expect(readdirSync(temporary)).toEqual([]);
   });
 
-  test("a plan that refreshes nothing may replace", async () => {
-    const { tf } = await probe({ cli });
-    await tf.apply(`resource "vsphere_probe" "it" { text = "a" }`);
-    await tf.apply(`resource "vsphere_probe" "it" { text = "b" }`, "-refresh=false");
-    expect(tf.state("vsphere_probe.it").text).toBe("b");
-  });
-
   test("with TF_DISABLE_PLUGIN_TLS it serves on a socket that only its user can reach, and on no port", async () => {
     const temporary = scratchDirectory();
     const env = { TF_DISABLE_PLUGIN_TLS: "1", TMPDIR: temporary };

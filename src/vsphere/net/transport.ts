@@ -137,7 +137,12 @@ async function openDispatcher(url: URL, trust: Trust): Promise<Dispatcher> {
     requestTls: tls,
     // Many proxies tunnel only to port 443, so plain HTTP is forwarded instead.
     proxyTunnel: false,
-    clientFactory: (origin, options) => new undici.Pool(origin, { ...options, headersTimeout: CONNECT_TIMEOUT_MS }),
+    clientFactory: (origin, options) => {
+      const { connect } = options as { connect: buildConnector.connector };
+      // undici would give a proxy's address as its TLS name, which RFC 6066 forbids and Node deprecates.
+      const unnamed: buildConnector.connector = ({ servername: _, ...target }, done) => connect(target, done);
+      return new undici.Pool(origin, { connect: unnamed, headersTimeout: CONNECT_TIMEOUT_MS });
+    },
     factory: (origin, options) => {
       const { connect } = options as { connect: buildConnector.connector };
       return pool(origin, connect);

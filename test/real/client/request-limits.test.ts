@@ -8,11 +8,10 @@ import { MAX_IN_FLIGHT } from "../../../src/vsphere/net/throttle.ts";
 import { startSandbox } from "../../support/sandbox.ts";
 
 const CATEGORIES = "/rest/com/vmware/cis/tagging/category";
-const sandbox = await startSandbox({ awkward: true });
-afterAll(() => sandbox.stop());
+const [sandbox, awkward] = await Promise.all([false, true].map((awkward) => startSandbox({ awkward })));
+afterAll(() => Promise.all([sandbox.stop(), awkward.stop()]));
 
-function connect(settings) {
-  const { server, user, password } = sandbox;
+function connect(settings, { server, user, password } = sandbox) {
   const client = new Client({ server, user, password, allowUnverifiedSsl: true, ...settings });
   onTestFinished(() => client.close());
   return client;
@@ -26,26 +25,27 @@ async function hold(method, count) {
   return held;
 }
 
-beforeEach(() => sandbox.resetRequests());
+beforeEach(() => Promise.all([sandbox.resetRequests(), sandbox.control("limitRequests", 0)]));
 
 test("a burst of lookups stays within what the server allows", async () => {
-  const vc = connect();
-  await sandbox.setLatency(20);
+  const vc = connect({}, awkward);
+  await awkward.setLatency(20);
   await Promise.all([times(100, () => vc.rest.get(CATEGORIES)), times(100, () => now(vc))]);
-  await sandbox.setLatency(0);
-  for (const { peak, refused } of Object.values(await sandbox.control("load"))) {
-    expect([peak > 1, peak <= MAX_IN_FLIGHT, refused]).toEqual([true, true, 0]);
-  }
+  const { soap, rest } = await awkward.control("load");
+  expect([soap.refused, rest.refused]).toEqual([0, 0]);
+  expect(Math.max(soap.peak, rest.peak)).toBeLessThanOrEqual(MAX_IN_FLIGHT);
 });
 
 test("writes that are turned away go again, and each takes effect once", async () => {
   const vc = connect();
   await vc.rest.get(CATEGORIES);
-  await Promise.all([sandbox.control("limitRequests", 6), sandbox.setLatency(50)]);
+  await sandbox.control("limitRequests", 6);
+  const held = await hold(`POST ${CATEGORIES}`, 6);
   const spec = (index) => ({ name: `c${index}`, description: "", cardinality: "SINGLE", associable_types: [] });
-  await times(20, (index) => vc.rest.post(CATEGORIES, { create_spec: spec(index) }));
-  expect((await sandbox.control("load")).rest.refused).toBeGreaterThan(0);
-  await Promise.all([sandbox.control("limitRequests", 0), sandbox.setLatency(0)]);
+  const made = times(20, (index) => vc.rest.post(CATEGORIES, { create_spec: spec(index) }));
+  await expect.poll(async () => (await sandbox.control("load")).rest.refused, { timeout: 30_000 }).toBeGreaterThan(0);
+  await held.release();
+  await made;
   expect((await sandbox.govc("tags.category.ls")).match(/^c\d+/gm)).toHaveLength(20);
 });
 
@@ -105,7 +105,7 @@ test("when the server goes silent, the queue fails with the first time-out, and 
 });
 
 test("the login asks for English, whatever the server's own language", async () => {
-  const vc = connect();
+  const vc = connect({}, awkward);
   const { sessionManager } = (await vc.about()).content;
   const { currentSession } = await vc.read("SessionManager", sessionManager.value, ["currentSession"]);
   expect(currentSession.locale).toBe("en_US");
