@@ -9,7 +9,7 @@ export {
   UnreachableError,
   UnsupportedError,
 } from "./errors.ts";
-export { explain, Fault, faultOf, isFault } from "./fault.ts";
+export { explain, Fault, faultOf, isFault, lacksPrivilege } from "./fault.ts";
 export { type TransferOptions, transfer } from "./net/transfer.ts";
 export type { HttpResponse } from "./net/transport.ts";
 export { gatherer, onePer } from "./reads/gather.ts";

@@ -6,7 +6,7 @@ import { ArgumentError } from "../../schema/diagnostics.ts";
 import type { Fields, Values } from "../../schema/fields.ts";
 import { isEmpty, isKnown, isWhollyKnown, type ObjectValue, type Value } from "../../schema/value.ts";
 import { messageOf } from "../../vsphere/errors.ts";
-import { type Client, HttpError, isFault, type ManagedTypeName, moRef } from "../../vsphere/index.ts";
+import { type Client, HttpError, lacksPrivilege, type ManagedTypeName, moRef } from "../../vsphere/index.ts";
 import { NotFoundError } from "../../vsphere/inventory.ts";
 import { SsoError } from "../../vsphere/sso/exchange.ts";
 import type { Context } from "../define.ts";
@@ -89,7 +89,7 @@ function counts<F extends Fields>(error: unknown, { prior, predecessor, isDoomed
 
 /** A role that may only plan cannot see everything. */
 function isBeyondTelling(error: unknown): boolean {
-  if (error instanceof NotKnownYet || isFault(error, "NoPermission")) return true;
+  if (error instanceof NotKnownYet || lacksPrivilege(error)) return true;
   if (error instanceof HttpError) return error.isForbidden;
   if (error instanceof SsoError) return error.kind.includes("NoPermission");
   return error instanceof Error && isBeyondTelling(error.cause);
