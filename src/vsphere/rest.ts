@@ -3,13 +3,12 @@ import { HttpError, NoAnswerError, UnsupportedError } from "./errors.ts";
 import { deliver, rejectGatewayError } from "./net/retry.ts";
 import { parseJson, RestError } from "./rest-error.ts";
 import type { Link } from "./session/link.ts";
-import { Login, refusedLogin } from "./session/login.ts";
+import { Login, refusedLogin, SESSION_HEADER } from "./session/login.ts";
 import type { Session } from "./session/session.ts";
 import type { CallOptions } from "./soap.ts";
 import { compareReleases } from "./wire/versions.ts";
 
 const SESSION_PATH = "/rest/com/vmware/cis/session";
-export const SESSION_HEADER = "vmware-api-session-id";
 
 export type RestMethod = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 

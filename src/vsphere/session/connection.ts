@@ -6,13 +6,13 @@ import { deliver } from "../net/retry.ts";
 import { expectSuccess, isOneShot } from "../net/transfer.ts";
 import type { HttpRequest, HttpResponse } from "../net/transport.ts";
 import { Watcher } from "../reads/watcher.ts";
-import { restLogin, SESSION_HEADER } from "../rest.ts";
+import { restLogin } from "../rest.ts";
 import type { Endpoint } from "../soap.ts";
 import { SsoAdmin } from "../sso/admin.ts";
 import { type Service, serviceDialect } from "../wire/versions.ts";
 import { type About, describe } from "./about.ts";
 import type { Link } from "./link.ts";
-import type { Login } from "./login.ts";
+import { type Login, SESSION_HEADER } from "./login.ts";
 import { fetchVersions, Session } from "./session.ts";
 
 export interface RawRequest extends Omit<HttpRequest, "body"> {

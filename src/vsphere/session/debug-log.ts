@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, SettingsError } from "../errors.ts";
 import type { HttpResponse } from "../net/transport.ts";
-import { SESSION_HEADER } from "../rest.ts";
+import { SESSION_HEADER } from "./login.ts";
 import { type Format, redactJson, redactSecrets, redactXml } from "./redaction.ts";
 import type { Secrets } from "./secrets.ts";
 import { expandHome, type Settings } from "./settings.ts";

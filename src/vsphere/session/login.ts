@@ -5,6 +5,9 @@ import { dirname, join } from "node:path";
 import { LoginError, messageOf } from "../errors.ts";
 import { expandHome, type Settings } from "./settings.ts";
 
+/** Carries the token of a REST login. */
+export const SESSION_HEADER = "vmware-api-session-id";
+
 export interface LoginMethod {
   /** Gives the token, or throws LoginError if the server refuses the credentials. */
   logIn(): Promise<string>;
