@@ -4,9 +4,10 @@ import type { Client, MoRef } from "../../vsphere/index.ts";
 import { unescapeName } from "../../vsphere/inventory.ts";
 import { rereadLiveVm } from "../../vsphere/vm/live-vm.ts";
 import { action } from "../define.ts";
-import { snapshotsOf, takeSnapshotOnce } from "../guest/snapshot-tree.ts";
+import { takeSnapshotOnce } from "../guest/snapshot-tree.ts";
 import { notBlank } from "../shared/checks.ts";
 import { pickNamed } from "../shared/lookup.ts";
+import { snapshotsOf } from "../shared/vm/snapshots.ts";
 import { targetFields, targetOf } from "./target.ts";
 
 export const takeSnapshot = action({

@@ -7,9 +7,10 @@ import { unescapeName } from "../../vsphere/inventory.ts";
 import type { Context } from "../define.ts";
 import { namesOf } from "../shared/lookup.ts";
 import { willExist } from "../shared/planned.ts";
+import { flatten, snapshotsOf } from "../shared/vm/snapshots.ts";
 import { Needs, named } from "../storage/needs.ts";
 import type { fields } from "./snapshot-fields.ts";
-import { flatten, idOf, isTwinOf, snapshotsOf, snapshotWithId } from "./snapshot-tree.ts";
+import { idOf, isTwinOf, snapshotWithId } from "./snapshot-tree.ts";
 
 export async function planSnapshot(plan: Plan<typeof fields>, context: Context): Promise<void> {
   const { prior, replace } = plan;

@@ -6,17 +6,10 @@ import { createOnce } from "../shared/creation.ts";
 import { sameName } from "../shared/placement.ts";
 import { inTurn } from "../shared/turns.ts";
 import { vmsWithUuid } from "../shared/vm/ids.ts";
+import { snapshotsOf } from "../shared/vm/snapshots.ts";
 
 export function idOf(tree: Snapshot): string {
   return tree.snapshot.value;
-}
-
-export function flatten(trees: Snapshot[] = []): Snapshot[] {
-  return trees.flatMap((tree) => [tree, ...flatten(tree.childSnapshotList)]);
-}
-
-export async function snapshotsOf(vc: Client, vm: MoRef): Promise<Snapshot[]> {
-  return flatten((await vc.read("VirtualMachine", vm.value, ["snapshot"]))?.snapshot?.rootSnapshotList);
 }
 
 /** A replica has the VM's UUID, but never the id of its snapshot. */

@@ -10,9 +10,10 @@ import { privileges } from "../shared/privileges.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { inTurn } from "../shared/turns.ts";
 import { uuidOfVm, vmByUuid } from "../shared/vm/ids.ts";
+import { flatten, snapshotsOf } from "../shared/vm/snapshots.ts";
 import { fields } from "./snapshot-fields.ts";
 import { announceDeletion, nameDescendants, planSnapshot } from "./snapshot-plan.ts";
-import { flatten, idOf, snapshotsOf, snapshotWithId, takeSnapshotOnce } from "./snapshot-tree.ts";
+import { idOf, snapshotWithId, takeSnapshotOnce } from "./snapshot-tree.ts";
 
 export const snapshot = resource({
   type: "vsphere_virtual_machine_snapshot",

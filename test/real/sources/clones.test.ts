@@ -1,12 +1,14 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { moRef } from "../../../src/vsphere/index.ts";
 import { listPolicies, policiesOf } from "../../../src/vsphere/policies.ts";
-import { converge, MARK } from "../../support/lab.ts";
+import { InProcessDriver } from "../../support/driver.ts";
+import { converge } from "../../support/lab.ts";
 import { fillPod, inspect } from "../../support/machines.ts";
 import { disk } from "../../support/vm-configs.ts";
 import { useSite } from "./site.ts";
 
 const site = useSite({ awkward: true });
+beforeAll(() => site.sandbox.control("useOnlyVmfs"));
 const snapshot = (vm, name) =>
   site.other.task("CreateSnapshot_Task", site.ref(vm), { name, memory: false, quiesce: false });
 const from = ({ uuid }, more) => ({ clone: [{ template_uuid: uuid, ...more }] });
@@ -86,13 +88,14 @@ describe("storage policies and notes", () => {
     expect(await policiesOfVm("moving")).toEqual([gold, gold, silver]);
   });
 
-  test("a user who may not edit notes deploys from a library without writing any", async ({ onTestFinished }) => {
-    onTestFinished(() => site.sandbox.allowAll());
-    await site.sandbox.forbid({ method: "SetCustomValue", privilegeId: "VirtualMachine.Config.Annotation" });
-    await site.sandbox.resetRequests();
-    await site.settle(deployed("unnoted"));
-    const bodies = (await site.sandbox.requests()).map(({ body }) => body ?? "");
-    expect(bodies.filter((body) => body.includes("<annotation") || body.includes(`${MARK}=`))).toEqual([]);
+  test("a user who may not edit notes deploys from a library", async () => {
+    const [admin, deployer] = ["admin", "deployer"].map((name) => site.sandbox.asUser(name));
+    await admin.grant({ role: "Admin" });
+    await site.settle(deployed("noted"), new InProcessDriver(admin));
+    const { "VirtualMachine.Config.Annotation": forNotes, ...others } = (await site.sandbox.takePrivilegeRecord()).Used;
+    expect(forNotes).toBeDefined();
+    await deployer.grant({ privileges: Object.keys(others) });
+    await site.settle(deployed("unnoted"), new InProcessDriver(deployer));
     expect(await site.inspect("unnoted")).toMatchObject({ annotation: "" });
   });
 });

@@ -2,9 +2,9 @@ import { ArgumentError, quoteAll } from "../../../schema/diagnostics.ts";
 import type { Client, MoRef } from "../../../vsphere/index.ts";
 import { unescapeName } from "../../../vsphere/inventory.ts";
 import type { LiveVm } from "../../../vsphere/vm/live-vm.ts";
-import { snapshotsOf } from "../../guest/snapshot-tree.ts";
 import { propertiesOf } from "../../shared/lookup.ts";
 import { sameName } from "../../shared/placement.ts";
+import { snapshotsOf } from "../../shared/vm/snapshots.ts";
 
 export const SNAPSHOT_NAME = ["clone", 0, "snapshot_name"];
 
