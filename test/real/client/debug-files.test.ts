@@ -68,6 +68,8 @@ test.each([
     if (given.length > before) await call(provider, type, values);
   }
   expect(given.length).toBeGreaterThan(3);
+  // No CLI would let a configuration without its required arguments get as far as those requests.
+  await sandbox.control("takeMisfits");
 
   // Each travels in the clear as the name of something to look up, by SOAP and by REST.
   await sandbox.resetRequests();
