@@ -5,6 +5,7 @@ import { fileURLToPath } from "node:url";
 import { type BuildOptions, build, type Plugin } from "esbuild";
 import { ENGINE_FILE, PLUGIN_FILE } from "../src/cli/install/launcher.ts";
 import { listCalls } from "../src/plugin/answers.ts";
+import type { Call } from "../src/plugin/service.ts";
 
 export const ROOT = fileURLToPath(new URL("..", import.meta.url));
 export const DIST = join(ROOT, "dist");
@@ -18,9 +19,10 @@ const leanUndici: Plugin = {
 };
 
 /** Bundles a program, given as text whose imports start from the project's root, into a file that needs only Node. */
-export async function bundleProgram(contents: string, outfile: string): Promise<void> {
+export async function bundleProgram(contents: string, outfile: string, options: BuildOptions = {}): Promise<void> {
   await build({
     ...COMMON,
+    ...options,
     stdin: { contents, resolveDir: ROOT },
     outfile,
     format: "cjs",
@@ -29,15 +31,12 @@ export async function bundleProgram(contents: string, outfile: string): Promise<
     mainFields: ["module", "main"],
     plugins: [leanUndici],
     // gRPC loads the first only for its channelz and ORCA services, which we never start.
-    external: ["@grpc/proto-loader", `./${ENGINE_FILE}`],
+    external: ["@grpc/proto-loader", "performance", `./${ENGINE_FILE}`],
   });
 }
 
-/**
- * Bundles the module that exports `createServer` as a plugin of two files. A run's first process is asked only for
- * the schema, so the file that starts holds that ready-made, and loads the other when a call needs it.
- */
-export async function bundleProvider(directory = DIST, provider = "./src/provider.ts"): Promise<void> {
+/** Bundles the module that exports `createServer`, and returns the calls that it serves, with their ready-made replies. */
+export async function bundleEngine(directory: string, provider: string): Promise<Call[]> {
   const engine = join(directory, ENGINE_FILE);
   await bundleProgram(
     `import { answersOf } from "./src/plugin/answers.ts";
@@ -46,11 +45,19 @@ export async function bundleProvider(directory = DIST, provider = "./src/provide
     engine,
   );
   const { start } = createRequire(import.meta.url)(engine);
-  const calls = await listCalls(
+  return listCalls(
     start((_level: string, message: string) => {
       throw new Error(message);
     }),
   );
+}
+
+/**
+ * Bundles a provider as a plugin of two files. A run's first process is asked only for the schema, so the file that
+ * starts holds that ready-made, and loads the other when a call needs it.
+ */
+export async function bundleProvider(directory = DIST, provider = "./src/provider.ts"): Promise<void> {
+  const calls = await bundleEngine(directory, provider);
   await bundleProgram(
     `import { serve } from "./src/plugin/serve.ts";
      serve(${JSON.stringify(calls)}, (log) => require("./${ENGINE_FILE}").start(log));`,

@@ -27,8 +27,9 @@ export class Lifetime {
     // CLI's StopProvider. A cancelled CI job sends SIGTERM, perhaps to us alone.
     process.on("SIGINT", () => {});
     process.on("SIGTERM", () => this.#provider.stop());
-    // This covers unhandled rejections too. One stray error must not take every resource's result with it.
-    process.on("uncaughtException", (error) => this.#log("error", `Uncaught: ${describeError(error)}`));
+    // One stray error must not take every resource's result with it.
+    const logStray = (error: unknown): void => this.#log("error", `Uncaught: ${describeError(error)}`);
+    process.on("uncaughtException", logStray).on("unhandledRejection", logStray);
     // Once the CLI is gone its pipes are broken, and logging that would fail in turn, for ever.
     process.stderr.on("error", () => {});
 

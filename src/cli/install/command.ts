@@ -17,7 +17,7 @@ Options:
   -h, --help            Show this help`;
 
 /** The build puts the provider beside the command. */
-const BUILT = fileURLToPath(new URL(".", import.meta.url));
+const built = (): string => fileURLToPath(new URL(".", import.meta.url));
 
 export async function install(args: string[]): Promise<number> {
   const { values } = parseArgs({
@@ -40,7 +40,7 @@ export async function install(args: string[]): Promise<number> {
 }
 
 async function installInProject(version: string): Promise<void> {
-  fillMirror(PROJECT_MIRROR, BUILT, version);
+  fillMirror(PROJECT_MIRROR, built(), version);
   // `init` would prefer an earlier install that has a higher version.
   for (const found of projectPackages()) if (found.version !== version) removePackage(found);
   console.log(`Installed ${describe(version)} in ${PROJECT_MIRROR}.`);
@@ -52,7 +52,7 @@ async function installInProject(version: string): Promise<void> {
 }
 
 function installInMirror(mirror: string, version: string): void {
-  fillMirror(mirror, BUILT, version);
+  fillMirror(mirror, built(), version);
   console.log(`Installed ${describe(version)} in ${mirror}.
 
 To use it, put this in ~/.terraformrc or ~/.tofurc, and run \`terraform init -upgrade\` in each root module:

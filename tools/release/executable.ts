@@ -1,0 +1,54 @@
+/** One self-contained file that is both the provider and the `holdfast` command. */
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { bundleEngine, bundleProgram, ROOT } from "../bundle.ts";
+import { HOST, PLATFORMS, type PlatformName } from "./platforms.ts";
+import { bunFor } from "./runtime.ts";
+
+/** By default the runtime would take settings, and code to run, from the working directory, which is the user's. */
+const SEALED = ["dotenv", "bunfig", "tsconfig", "package-json"].map((what) => `--no-compile-autoload-${what}`);
+
+/** Bundles the program for `compile`. `provider` is the module that exports `createServer`. */
+export async function bundleExecutable(outfile: string, provider = "./src/provider.ts"): Promise<void> {
+  const scratch = mkdtempSync(join(tmpdir(), "holdfast-engine-"));
+  const calls = await bundleEngine(scratch, provider).finally(() => rmSync(scratch, { recursive: true }));
+  // Each `require` runs its modules only when it is reached, so a run's first process loads no engine.
+  await bundleProgram(
+    `if (process.env.TF_PLUGIN_MAGIC_COOKIE && process.argv.length <= 2) {
+       require("./src/plugin/serve.ts").serve(${JSON.stringify(calls)}, (log) =>
+         require("./src/plugin/answers.ts").answersOf(require("${provider}").createServer(log), log));
+     } else {
+       require("./src/cli/commands.ts").runCommand(process.argv.slice(2)).then((code) => { process.exitCode = code; });
+     }`,
+    outfile,
+    {
+      alias: { "fs-extra": join(ROOT, "tools/release/embedded-parser.cjs") },
+      loader: { ".gz": "base64" },
+      define: { "import.meta.url": "undefined", __dirname: '"."' },
+    },
+  );
+}
+
+/** `flags` are further options of `bun build`. */
+export function compile(bundle: string, outfile: string, platform: PlatformName = HOST, flags: string[] = []): void {
+  const target = [`--target=${PLATFORMS[platform].bunTarget}`, `--compile-executable-path=${bunFor(platform)}`];
+  const external = ["@grpc/proto-loader", "performance"].flatMap((name) => ["--external", name]);
+  execFileSync(
+    bunFor(HOST),
+    [
+      "build",
+      "--compile",
+      "--bytecode",
+      ...SEALED,
+      ...target,
+      ...external,
+      ...flags,
+      bundle,
+      "--outfile",
+      resolve(outfile),
+    ],
+    { env: { ...process.env, DO_NOT_TRACK: "1" }, stdio: ["ignore", "ignore", "inherit"] },
+  );
+}
