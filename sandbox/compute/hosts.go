@@ -107,6 +107,7 @@ func equipHost(s *core.Server, host *simulator.HostSystem) {
 	manager := func(kind string) *core.Ref { return &core.Ref{Type: kind, Value: kind + "-" + host.Self.Value} }
 	managers := &host.ConfigManager
 	managers.HostAccessManager, managers.ServiceSystem, managers.DateTimeSystem = manager("HostAccessManager"), manager("HostServiceSystem"), manager("HostDateTimeSystem")
+	managers.VsanSystem = addVsanSystem(s, host.Self)
 	services := &mo.HostServiceSystem{}
 	services.Self = *managers.ServiceSystem
 	s.Map.Put(services)

@@ -133,15 +133,21 @@ func setFaultDomain(config *types.ClusterConfigInfoEx, host core.Ref, name strin
 
 type vsanSystem struct{ mo.HostVsanSystem }
 
+// addVsanSystem makes "vsanSystem-<host>". Every host has one, and the incumbent reads it for each host of a cluster.
+func addVsanSystem(s *core.Server, host core.Ref) *core.Ref {
+	system := &vsanSystem{}
+	system.Self = core.Ref{Type: "HostVsanSystem", Value: "vsanSystem-" + host.Value}
+	system.Config.StorageInfo = &types.VsanHostConfigInfoStorageInfo{}
+	s.Map.Put(system)
+	return &system.Self
+}
+
 // vsanDisks follows HostVsanSystem.
 func vsanDisks(s *core.Server) {
-	// Gives a host a vSAN system, "vsanSystem-<host>", and four free disks, "naa.<host>.0" to "naa.<host>.3".
+	// Gives a host four free disks, "naa.<host>.0" to "naa.<host>.3".
 	core.Control(s, "addVsanDisks", func(moid string) any {
-		host, system := core.Get[*mo.HostSystem](s, core.Ref{Type: "HostSystem", Value: moid}), &vsanSystem{}
-		system.Self = core.Ref{Type: "HostVsanSystem", Value: "vsanSystem-" + moid}
-		system.Config.StorageInfo = &types.VsanHostConfigInfoStorageInfo{}
-		s.Map.Put(system)
-		host.Config, host.ConfigManager.VsanSystem = core.DeepCopy(host.Config), &system.Self
+		host := core.Get[*mo.HostSystem](s, core.Ref{Type: "HostSystem", Value: moid})
+		host.Config = core.DeepCopy(host.Config)
 		for i := range 4 {
 			disk := &types.HostScsiDisk{Ssd: types.NewBool(true)}
 			disk.CanonicalName = fmt.Sprintf("naa.%s.%d", moid, i)

@@ -38,7 +38,7 @@ func VAppContainerDomain(s *core.Server) {
 		req.List = slices.DeleteFunc(req.List, func(ref core.Ref) bool {
 			if ref.Type == "VirtualApp" {
 				s.CheckHolds(c.This, ref.Type)
-				core.Get[*mo.VirtualApp](s, ref).ParentFolder = &c.This
+				file(s, core.Get[*mo.VirtualApp](s, ref), &c.This)
 			}
 			return ref.Type == "VirtualApp"
 		})
@@ -61,9 +61,21 @@ func VAppContainerDomain(s *core.Server) {
 // nest gives a vApp either a parent vApp or a folder (VirtualApp.parentFolder).
 func nest(s *core.Server, app *mo.VirtualApp) {
 	if app.Parent.Type == "VirtualApp" {
-		app.ParentVApp, app.ParentFolder = app.Parent, nil
+		app.ParentVApp = app.Parent
+		file(s, app, nil)
 	} else {
-		app.ParentVApp, app.ParentFolder = nil, cmp.Or(app.ParentFolder, &s.DatacenterOf(app.Self).VmFolder)
+		app.ParentVApp = nil
+		file(s, app, cmp.Or(app.ParentFolder, &s.DatacenterOf(app.Self).VmFolder))
+	}
+}
+
+// file lists a vApp among the children of its folder (Folder.childType), where govmomi's finder looks for it.
+func file(s *core.Server, app *mo.VirtualApp, folder *core.Ref) {
+	if app.ParentFolder != nil {
+		core.RemoveRef(&s.Folder(*app.ParentFolder).ChildEntity, app.Self)
+	}
+	if app.ParentFolder = folder; folder != nil {
+		core.AddRef(&s.Folder(*folder).ChildEntity, app.Self)
 	}
 }
 
@@ -92,6 +104,9 @@ func destroyVApp(s *core.Server, c *core.Call, app *mo.ResourcePool) {
 		vm := core.Get[*core.VM](s, ref)
 		machine.RequireOff(vm)
 		vms.Unregister(s, vm)
+	}
+	if app.Self.Type == "VirtualApp" {
+		file(s, core.Get[*mo.VirtualApp](s, app.Self), nil)
 	}
 	core.RemoveRef(&s.Pool(*app.Parent).ResourcePool, app.Self)
 	s.Map.Remove(c.Ctx, app.Self)
