@@ -72,9 +72,9 @@ function networkInterface(adapter: vim.CustomizationIPSettings): Element<"networ
   const ipv6 = adapter.ipV6Spec?.ip.find((ip) => isA(ip, "CustomizationFixedIpV6"));
   return {
     ipv4_address: isA(adapter.ip, "CustomizationFixedIp") ? adapter.ip.ipAddress : "",
-    ipv4_netmask: adapter.subnetMask ? prefixLength(adapter.subnetMask) : undefined,
+    ipv4_netmask: adapter.subnetMask ? prefixLength(adapter.subnetMask) : 0,
     ipv6_address: ipv6?.ipAddress ?? "",
-    ipv6_netmask: ipv6?.subnetMask,
+    ipv6_netmask: ipv6?.subnetMask ?? 0,
     ipv6_only: isA(adapter.ip, "CustomizationDisableIpV4"),
     dns_server_list: adapter.dnsServerList ?? [],
     dns_domain: adapter.dnsDomain ?? "",

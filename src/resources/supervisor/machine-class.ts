@@ -44,6 +44,7 @@ const fields = {
   }),
   vgpu_devices: stringList({
     doc: "The profile of each vGPU.",
+    nullable: true,
     api: converted(
       field("devices.vgpu_devices"),
       (devices) => devices.map((device) => device.profile_name),

@@ -90,7 +90,7 @@ export async function readVsan(
   // Inherited state holds a rekey interval even where vSAN was never on.
   const isUsed = switches.some((name) => name !== "vsan_dit_rekey_interval" && !isEmpty(it[name]));
   const [services, sites, vsan_disk_group] = await Promise.all([
-    isUsed ? readVsanServices(vc, id) : {},
+    isUsed ? readVsanServices(vc, id) : { vsan_dit_rekey_interval: it.vsan_dit_rekey_interval ?? 0 },
     readSites(vc, id, it, live),
     readDiskGroups(vc, hostIds, it.vsan_disk_group),
   ]);

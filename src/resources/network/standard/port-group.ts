@@ -3,7 +3,7 @@ import { changedArguments } from "../../../schema/compare.ts";
 import type { Notes } from "../../../schema/definition.ts";
 import { ArgumentError, blaming, quoteAll } from "../../../schema/diagnostics.ts";
 import type { Observed, Values } from "../../../schema/fields.ts";
-import { UNKNOWN } from "../../../schema/value.ts";
+import { emptyOf, UNKNOWN } from "../../../schema/value.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
 import { resource } from "../../define.ts";
 import { notBlank } from "../../shared/checks.ts";
@@ -146,11 +146,14 @@ function overridesOf(live: vim.HostPortGroup, stored: Group, notes: Notes): Obse
 
 /** A map of strings, in which a list is its length at `name.#` and its elements at `name.0` and so on. */
 function flattened(policy: Policy | undefined): Record<string, string> {
-  const entries = Object.entries(readPolicy(policy)).flatMap(([name, value]): [string, string][] => {
+  const entries = Object.entries(readPolicy(policy)).flatMap(([name, found]): [string, string][] => {
+    // The server leaves out a rate of 0 and an empty list. A module that indexes the map needs their keys.
+    const { type } = policyFields[name as keyof typeof policyFields];
+    const value = found ?? (type === "bool" ? null : emptyOf(type));
     if (!Array.isArray(value)) return value === null ? [] : [[name, String(value)]];
     return [
       [`${name}.#`, String(value.length)],
-      ...value.map((nic, index): [string, string] => [`${name}.${index}`, nic]),
+      ...value.map((nic, index): [string, string] => [`${name}.${index}`, String(nic)]),
     ];
   });
   return Object.fromEntries(entries);

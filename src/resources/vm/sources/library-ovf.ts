@@ -4,6 +4,7 @@ import { ArgumentError, quoteAll } from "../../../schema/diagnostics.ts";
 import type { MoRef } from "../../../vsphere/index.ts";
 import { HttpError } from "../../../vsphere/index.ts";
 import { unescapeName } from "../../../vsphere/inventory.ts";
+import { addressOf } from "../../../vsphere/vm/slots.ts";
 import type { OvfDeployment } from "../../content/library/deploy.ts";
 import { deployOvfItem, filterOvfItem } from "../../content/library/deploy.ts";
 import { readItemDescriptor } from "../../content/library/descriptor.ts";
@@ -12,7 +13,7 @@ import { markedAnnotation } from "../apply/mark.ts";
 import { warningIfSlow } from "../edit/slow-task.ts";
 import type { VmPlanning, VmValues } from "../fields.ts";
 import { requestedFormat } from "../parts/disks/format.ts";
-import { inUnitOrder } from "../parts/disks/position.ts";
+import { inUnitOrder, slotOfDisk } from "../parts/disks/position.ts";
 import { requireProperties } from "../parts/vapp/properties.ts";
 import { checkAppliance, disksOf, findNetworks } from "./appliance.ts";
 import { homeFor } from "./home.ts";
@@ -112,7 +113,10 @@ export function libraryOvfSource(context: Context, itemId: string): Source {
 /** What is asked of the disks that the appliance brings. */
 function formatsOf({ disk }: VmValues, appliance: Appliance | undefined): string[] {
   const own = inUnitOrder(disk.filter(({ attach, rdm_lun }) => !attach && !rdm_lun));
-  return own.slice(0, appliance ? disksOf(appliance).length : 1).map((it) => requestedFormat(it, "thin"));
+  const brought = appliance && disksOf(appliance);
+  // As when they are bound, the blocks on the slots of the appliance's disks come first.
+  const onItsSlots = own.filter((it) => brought?.some(({ slot }) => addressOf(slot) === addressOf(slotOfDisk(it))));
+  return [...new Set([...onItsSlots, ...own])].slice(0, brought?.length ?? 1).map((it) => requestedFormat(it, "thin"));
 }
 
 /** The thinnest format asked for, since a disk can be zeroed afterwards but never thinned. */

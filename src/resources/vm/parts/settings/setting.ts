@@ -52,9 +52,10 @@ export function settings<Own extends Fields, Reads extends Fields = Record<never
   };
   const changes: Settings<Fields>["changes"] = (writing) => {
     const { wanted, prior, config, server } = writing;
-    const live = config && { ...read(config, server), ...(!prior && unstated(fieldsOn(server), config)) };
+    const live = config && read(config, server);
     const stored = prior && { ...prior, ...own.unapplied?.(prior, wanted) };
     const spec = toApi<vim.VirtualMachineConfigSpec>(fieldsOn(server), wanted, stored, live);
+    if (config) stateUnstated(fieldsOn(server), writing, spec);
     own.adjust?.(spec, writing);
     return spec;
   };
@@ -77,9 +78,10 @@ export function settings<Own extends Fields, Reads extends Fields = Record<never
 }
 
 /** What a source leaves unset reads as our default. A new VM is given it explicitly, so that every client sees it. */
-function unstated(fields: Fields, config: vim.VirtualMachineConfigInfo): Record<string, null> {
-  const unset = Object.entries(fields as Record<string, Attribute>).filter(
-    ([, field]) => field.default && field.api && field.api.read(config as never) === undefined,
-  );
-  return Object.fromEntries(unset.map(([name]) => [name, null]));
+function stateUnstated(fields: Fields, { wanted, prior, config }: Writing<Fields>, spec: object): void {
+  if (prior) return;
+  for (const [name, { default: usual, api }] of entriesOf(fields as Record<string, Attribute>)) {
+    const value = wanted[name] ?? null;
+    if (usual && value !== null && api?.read(config as never) === undefined) api?.write(spec as never, value);
+  }
 }
