@@ -56,6 +56,7 @@ var domains = []func(*core.Server){
 	content.OVFDomain,
 	content.LeaseDomain,
 	fixtures.OddityDomain,
+	fixtures.SurveyDomain,
 	content.LibraryDomain,
 	content.LibrarySharingDomain,
 	guest.VAppDomain,

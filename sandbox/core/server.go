@@ -58,6 +58,7 @@ type Server struct {
 	CertificatePath string
 	Release         Version
 	Authority       Authority
+	RealKeys        bool // numbers and labels new devices as the awkward profile does
 
 	handlers     map[string][]handler
 	restHandlers []restHandler

@@ -88,7 +88,7 @@ func (e *edit) applyDevices(specs []types.BaseVirtualDeviceConfigSpec) {
 		}
 	}
 	e.linkControllers()
-	if e.Awkward {
+	if e.Awkward || e.RealKeys {
 		e.giveRealKeys(onNewSlots)
 	}
 }

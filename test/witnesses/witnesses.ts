@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 
 const WITNESSES = {
-  INCUMBENT: { what: "a build of vmware/vsphere 2.16", tests: "test/witnesses/incumbent.test.ts" },
+  INCUMBENT: { what: "a build of vmware/vsphere 2.16", tests: "test/witnesses/incumbent*.test.ts" },
   CORPUS: {
     what: "a folder with real descriptors in ovf/ and replies in soap/",
     tests: "test/witnesses/real-*.test.ts",
