@@ -131,6 +131,7 @@ stories(
       {
         it: "changes a key with no restart on request",
         vm: ['extra_config = { "guestinfo.a" = "2" }', "extra_config_reboot_required = false"],
+        warns: [/may last only until/],
         check: ({ extra }) => expect(extra["guestinfo.a"]).toBe("2"),
       },
       {
@@ -296,6 +297,7 @@ stories(
       {
         it: "takes a static address",
         vm: [nic(0, "use_static_mac = true", 'mac_address = "00:50:56:0A:0B:0C"')],
+        restarts: /mac_address/,
         check: ({ cards }) =>
           expect(cards).toMatchObject([
             {
@@ -308,6 +310,7 @@ stories(
       {
         it: "gives it up",
         vm: [nic(0)],
+        restarts: /use_static_mac/,
         check: ({ cards }) => expect(cards).toMatchObject([{ addressType: "assigned" }]),
       },
     ],

@@ -165,7 +165,7 @@ stories(
       {
         it: "gets it back after someone's edit",
         before: (sandbox) => sandbox.govc("vm.change", "-vm", "seeded", "-e", "guestinfo.metadata=e30="),
-        warns: [/may not act on cloud_init/],
+        warns: [/may not act on cloud_init/, /may last only until/],
         check: ({ extra, previous }) => expect(extra).toEqual(previous.extra),
       },
       {
@@ -176,7 +176,7 @@ stories(
           "extra_config_wo_version = 1",
           "extra_config_reboot_required = false",
         ],
-        warns: [/may not act on cloud_init/],
+        warns: [/may not act on cloud_init/, /may last only until/],
         check({ extra, state }) {
           expect([extra["guestinfo.userdata"], extra["guestinfo.userdata.encoding"]]).toEqual(["hush", undefined]);
           expect(JSON.stringify(state)).not.toContain("hush");

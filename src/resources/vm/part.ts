@@ -37,6 +37,8 @@ export interface Part<Own extends Fields, F extends Fields, Found> {
   after?: Step<F, Found>;
   /** A step that follows the VM's start. */
   whileRunning?: Step<F, Found>;
+  /** The `guestinfo` keys that it gives the VM, and that the VM lacks. */
+  missingGuestinfo?(wanted: Values<F>, config: vim.VirtualMachineConfigInfo): vim.OptionValue[];
   /** Its share of a migration. */
   relocate?(edit: Edit<F, Found>, vm: LiveVm): Pick<vim.VirtualMachineRelocateSpec, "disk" | "deviceChange">;
 

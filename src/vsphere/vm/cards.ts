@@ -39,3 +39,7 @@ export function physicalFunctionOf(card: Card): string {
 export function addressOfCard(card: Card): string {
   return `pci:0:${unitOf(card)}`;
 }
+
+export function hasStaticMac({ addressType }: Card): boolean {
+  return addressType?.toLowerCase() === "manual";
+}

@@ -56,8 +56,6 @@ export async function bringIntoBeing(
   const mark = birthMark(digestOf(what));
   const parent = found.pool?.ref.type === "VirtualApp" ? found.pool.ref : folder;
   let [marking, adopted]: [string | undefined, boolean] = [mark, false];
-  const isUnmarkable = (error: unknown): boolean =>
-    faultOf(error, "NoPermission")?.privilegeId === "VirtualMachine.Config.AdvancedConfig";
   const makeOrAdopt = async (): Promise<MoRef> => {
     const namesake = await findNamesake(parent, wanted, context);
     const found = namesake && markOf(namesake);
@@ -80,6 +78,13 @@ export async function bringIntoBeing(
   if (isBirthMark(now) && marksSameVm(now, mark) && !now.startsWith(mark)) throw await contestedError(vc, machine);
   if (adopted) adoptions(vc).add(machine.ref.value);
   return { machine, mark, adopted };
+}
+
+/** `privilegeId` is deprecated from 8.0, and names only one of the privileges that are missing. */
+function isUnmarkable(error: unknown): boolean {
+  const { privilegeId, missingPrivileges = [] } = faultOf(error, "NoPermission") ?? {};
+  const missing = [privilegeId, ...missingPrivileges.flatMap(({ privilegeIds }) => privilegeIds)];
+  return missing.includes("VirtualMachine.Config.AdvancedConfig");
 }
 
 async function takenError(vc: Client, { ref }: LiveVm): Promise<Error> {

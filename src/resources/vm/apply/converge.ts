@@ -12,7 +12,7 @@ import { boundToCards, newestCustomizationEvent, withdrawCustomization } from ".
 import { checkpointParts } from "./checkpoint.ts";
 import { goalOf, prepareForChanges, startOrMakeTemplate, suspendIfAsked } from "./goal.ts";
 import type { Named } from "./look-up.ts";
-import { CUSTOMIZATION_MARK, setMark } from "./mark.ts";
+import { CUSTOMIZATION_MARK, markUnlessRefused } from "./mark.ts";
 import { forgetBirth } from "./progress.ts";
 import type { Stage } from "./stages.ts";
 import { finishingStages, runningStages, shapingStages } from "./stages.ts";
@@ -79,7 +79,7 @@ async function customize(
   if (customization && (prior || machine.power === "off")) {
     const spec = boundToCards(customization, wanted, machine);
     notes.awaitedAfterEvent = prior ? await newestCustomizationEvent(vc, ref) : 0;
-    if (!notes.unfinished) await setMark(context, ref, CUSTOMIZATION_MARK);
+    if (!notes.unfinished) await markUnlessRefused(context, ref, CUSTOMIZATION_MARK);
     await withdrawCustomization(context, machine);
     await repeatOnVm(vc, ref, (again) =>
       gate.task("CustomizeVM_Task", ref, { spec }, { signal }).catch((error: unknown) => {

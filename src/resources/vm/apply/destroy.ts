@@ -13,7 +13,7 @@ import { requireUnprotected } from "../plan/protection.ts";
 import { locate } from "../read/locate.ts";
 import { wasAdopted } from "./adoption.ts";
 import { unmarking } from "./mark.ts";
-import { powerOn, shutDown } from "./power.ts";
+import { powerOnAfterFailure, shutDown } from "./power.ts";
 
 export async function destroyVm(stored: VmState, context: Context): Promise<void> {
   requireUnprotected(stored, notesOf(context));
@@ -89,7 +89,7 @@ async function restore(
       if (deviceChange.length > 0) await gate.task("ReconfigVM_Task", ref, { spec: { deviceChange } });
       return machine;
     });
-    if (power === "on" && current?.power === "off") await powerOn(ref, stored, context);
+    if (power === "on" && current?.power === "off") await powerOnAfterFailure(ref, stored, context);
   } catch (error) {
     const disks = detached.length > 0 ? `, and it may lack ${fileNames(detached)}` : "";
     report.warn(`VM ${JSON.stringify(stored.name)} could not be put back as it was`, `It may be off${disks}. ${error}`);

@@ -74,7 +74,9 @@ export async function startOrMakeTemplate(
 
 async function start(edit: VmEdit, machine: LiveVm, context: WriteContext): Promise<void> {
   const { signal } = context;
-  if (machine.power !== "on") await powerOn(machine.ref, edit.wanted, context, signal);
+  // Its present host, since a VM that DRS has moved since the plan has no move back in that plan.
+  const host = context.config.host_system_id ? machine.host : undefined;
+  if (machine.power !== "on") await powerOn(machine.ref, edit.wanted, context, signal, host);
   await awaitGuest(edit, machine, context).finally(() => {
     if (signal.aborted) return;
     noteFinished(notesOf(context));

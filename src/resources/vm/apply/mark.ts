@@ -1,11 +1,14 @@
 import type * as vim from "../../../vsphere/generated/vim.ts";
 import type { MoRef } from "../../../vsphere/index.ts";
-import { type Client, isFault } from "../../../vsphere/index.ts";
+import { type Client, Fault, isFault } from "../../../vsphere/index.ts";
+import { retry } from "../../../vsphere/net/retry.ts";
 import { grantedOn } from "../../../vsphere/privileges.ts";
-import { repeatOnVm } from "../../../vsphere/vm/busy.ts";
+import { isUnready, repeatOnVm } from "../../../vsphere/vm/busy.ts";
 import { extraConfigValue } from "../../../vsphere/vm/configuration.ts";
 import type { LiveVm } from "../../../vsphere/vm/live-vm.ts";
-import type { Server } from "../../define.ts";
+import { rereadLiveVm } from "../../../vsphere/vm/live-vm.ts";
+import type { Context, Server } from "../../define.ts";
+import { notesOf } from "../edit/notes.ts";
 import type { Place } from "../edit/place.ts";
 import type { ObservedVm } from "../fields.ts";
 
@@ -26,19 +29,37 @@ export function isBirthMark(mark: string | undefined): mark is string {
 /** A user without the privilege for advanced settings goes without the mark. */
 export async function setMark({ vc, gate }: Server, vm: MoRef, value: string): Promise<void> {
   const spec = { extraConfig: markOption(value) };
-  await repeatOnVm(vc, vm, () => gate.task("ReconfigVM_Task", vm, { spec })).catch((error: unknown) => {
+  const write = (): Promise<unknown> => repeatOnVm(vc, vm, () => gate.task("ReconfigVM_Task", vm, { spec }));
+  await retry(write, { attempts: 5, when: isUnready }).catch((error: unknown) => {
     if (!isFault(error, "NoPermission")) throw error;
   });
 }
 
-export async function clearMark(server: Server, vm: MoRef): Promise<ObservedVm> {
+/** The mark guards only against a kill, so work goes on without one that is refused. Returns whether it was. */
+export function markUnlessRefused(server: Server, vm: MoRef, value: string): Promise<boolean> {
+  return setMark(server, vm, value).then(
+    () => false,
+    (error: unknown) => error instanceof Fault || Promise.reject(error),
+  );
+}
+
+export async function clearMark(context: Context, vm: MoRef): Promise<ObservedVm> {
   try {
-    await setMark(server, vm, "");
+    await setMark(context, vm, "");
   } catch (error) {
-    if (!isFault(error, "ManagedObjectNotFound")) throw error;
+    if (isFault(error, "InvalidPowerState")) noteStuckMark(await rereadLiveVm(context.vc, vm), context);
+    else if (!isFault(error, "ManagedObjectNotFound")) throw error;
   }
-  const found = await server.vc.read("VirtualMachine", vm.value, ["config.changeVersion"]);
+  const found = await context.vc.read("VirtualMachine", vm.value, ["config.changeVersion"]);
   return { change_version: found?.["config.changeVersion"] };
+}
+
+/** Otherwise every plan would take the VM for unfinished. */
+function noteStuckMark(vm: LiveVm, context: Context): void {
+  notesOf(context).stuckMark = markOf(vm);
+  if (!markOf(vm)) return;
+  const detail = `Its host refuses to remove the advanced setting ${MARK_KEY} while it runs. The next restart by Holdfast does.`;
+  context.report.warn(`VM ${JSON.stringify(vm.config.name)} keeps the mark of unfinished work`, detail);
 }
 
 /** An empty value clears the mark. */

@@ -1,13 +1,17 @@
 import { ArgumentError } from "../../../schema/diagnostics.ts";
+import { messageOf } from "../../../vsphere/errors.ts";
 import type { MoRef } from "../../../vsphere/index.ts";
-import { type Client, Fault, faultOf, isFault } from "../../../vsphere/index.ts";
+import { type Client, faultOf, isFault } from "../../../vsphere/index.ts";
 import { MINUTE_MS, poll, repeatWrite } from "../../../vsphere/repeat.ts";
-import { repeatOnVm } from "../../../vsphere/vm/busy.ts";
+import { isUnready, repeatOnVm } from "../../../vsphere/vm/busy.ts";
 import type { LiveVm } from "../../../vsphere/vm/live-vm.ts";
+import { rereadLiveVm } from "../../../vsphere/vm/live-vm.ts";
+import { heedingQuestions } from "../../../vsphere/vm/questions.ts";
 import type { Context, Server } from "../../define.ts";
 import { notesOf } from "../edit/notes.ts";
 import type { VmValues } from "../fields.ts";
 import { provideEnvironment } from "../guest/ovf-environment.ts";
+import { withGuestinfoRestored } from "./guestinfo.ts";
 
 const RETRY_MS = 1000;
 const OUTCOMES = { PowerOnVM_Task: "poweredOn", PowerOffVM_Task: "poweredOff", SuspendVM_Task: "suspended" } as const;
@@ -20,22 +24,22 @@ async function powerStateOf(vc: Client, vm: MoRef): Promise<string | undefined> 
   return (await vc.read("VirtualMachine", vm.value, ["runtime.powerState"]))?.["runtime.powerState"];
 }
 
-/** Being in the wanted state already counts as success. */
+/** Being in the wanted state already counts as success. A start with no `host` lets DRS choose one. */
 export async function changePower(
   { vc, gate }: Server,
   vm: MoRef,
   method: keyof typeof OUTCOMES,
   seconds: number,
   signal?: AbortSignal,
+  host?: MoRef,
 ): Promise<void> {
   const goal = OUTCOMES[method];
   const attempt = (isLast: boolean): Promise<true | undefined> =>
-    gate.task(method, vm, {}, { signal }).then(
+    heedingQuestions(vc, vm, gate.task(method, vm, host ? { host } : {}, { signal })).then(
       () => true,
       (error: unknown) => {
         if (faultOf(error, "InvalidPowerState")?.existingState === goal) return true;
-        // A VM that was just made or changed refuses with a bare InvalidState for a moment.
-        if (isLast || !(error instanceof Fault && error.fault._type === "InvalidState")) throw error;
+        if (isLast || !isUnready(error)) throw error;
         return undefined;
       },
     );
@@ -45,9 +49,27 @@ export async function changePower(
   });
 }
 
-export async function powerOn(vm: MoRef, settings: VmValues, context: Context, signal?: AbortSignal): Promise<void> {
+export async function powerOn(
+  vm: MoRef,
+  settings: VmValues,
+  context: Context,
+  signal?: AbortSignal,
+  host?: MoRef,
+): Promise<void> {
   await provideEnvironment(context, vm, settings, notesOf(context));
-  await changePower(context, vm, "PowerOnVM_Task", settings.poweron_timeout, signal);
+  await changePower(context, vm, "PowerOnVM_Task", settings.poweron_timeout, signal, host);
+}
+
+/** Starts a VM that was stopped for work that failed. Nothing may keep it down, so any host will do. */
+export async function powerOnAfterFailure(vm: MoRef, settings: VmValues, context: Context): Promise<void> {
+  const { vc, gate, report } = context;
+  await repeatOnVm(vc, vm, async () => {
+    const spec = withGuestinfoRestored({}, settings, await rereadLiveVm(vc, vm));
+    if (spec.extraConfig) await gate.task("ReconfigVM_Task", vm, { spec });
+  }).catch((error: unknown) =>
+    report.warn(`VM ${JSON.stringify(settings.name)} may start without some guestinfo keys`, messageOf(error)),
+  );
+  await powerOn(vm, settings, context);
 }
 
 export function suspend(server: Server, vm: MoRef, signal: AbortSignal): Promise<void> {

@@ -59,7 +59,8 @@ export function noteFinished(notes: VmNotes): void {
 /** What the mark tells of an apply that was killed. */
 export function noticeMark(vm: LiveVm, context: Context): void {
   const notes = notesOf(context);
-  const mark = markOf(vm);
+  if (notes.stuckMark !== markOf(vm)) notes.stuckMark = undefined;
+  const mark = notes.stuckMark ? undefined : markOf(vm);
   const awaitsBoot = mark === RESTART_MARK && vm.power === "off" && hasPendingCustomization(vm);
   notes.staged = mark === CUSTOMIZATION_MARK || awaitsBoot || undefined;
   if (mark === RESTART_MARK) notes.unfinished ??= "start";

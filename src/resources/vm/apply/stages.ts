@@ -10,6 +10,7 @@ import { mergedSpec, VmRequest } from "../edit/request.ts";
 import { warningIfSlow } from "../edit/slow-task.ts";
 import type { VmEdit, VmPart } from "../fields.ts";
 import { parts } from "../fields.ts";
+import { withGuestinfoRestored } from "./guestinfo.ts";
 import { withMarkMoved } from "./mark.ts";
 import { keepingPolicies } from "./moved-policies.ts";
 import { reconfigure, shutDownToRestart } from "./writes.ts";
@@ -34,14 +35,16 @@ function stageOf(hook: Hook, writers: readonly VmPart[]): Stage {
   return (edit, vm) => {
     const { spec: settings, devices, calls } = requestOf(hook, writers, edit, vm);
     const asked = { ...settings, deviceChange: devices.changes };
-    const spec = hook === "write" ? withMarkMoved(asked, vm) : asked;
+    const spec = hook === "write" ? withGuestinfoRestored(withMarkMoved(asked, vm), edit.wanted, vm) : asked;
     const sent = Object.entries(spec).flatMap(([name, it]) =>
       (Array.isArray(it) ? it.length > 0 : it !== undefined) ? name : [],
     );
     if (sent.length === 0) return calls;
-    // With the version that it was made for, a request cannot undo someone's concurrent edit.
-    const send = (context: Context): Promise<void> =>
-      reconfigure(vm, { ...spec, changeVersion: vm.config.changeVersion }, context);
+    // With the version that it was made for, a request cannot undo someone's concurrent edit. A VM that was just made
+    // has had none, and a template refuses the field.
+    const isPinned = (edit.prior || edit.foreign?.size) && !vm.config.template;
+    const changeVersion = isPinned ? vm.config.changeVersion : undefined;
+    const send = (context: Context): Promise<void> => reconfigure(vm, { ...spec, changeVersion }, context);
     return [
       { does: "reconfigure", send, suitsTemplate: sent.every((it) => it === "name" || it === "annotation") },
       ...calls,

@@ -11,7 +11,7 @@ import { converge } from "./converge.ts";
 import { refuseUnplannedPowerCut } from "./goal.ts";
 import { findNamed, prepareEdit } from "./look-up.ts";
 import { markOf, unmarking } from "./mark.ts";
-import { powerOn, ShutdownPendingError } from "./power.ts";
+import { powerOnAfterFailure, ShutdownPendingError } from "./power.ts";
 import { finishUpdate, noteFinished, resumeBirth } from "./progress.ts";
 
 export async function updateVm(wanted: VmState, stored: VmState, context: WriteContext): Promise<void> {
@@ -37,8 +37,8 @@ export async function updateVm(wanted: VmState, stored: VmState, context: WriteC
     if (error instanceof Fault && prior?.power_state === "off" && machine.power !== "off")
       throw new ChangedSincePlanError(`${error.message.replace(/\.$/, "")}. The VM was started since the plan`);
     if (!isFault(error, "InvalidPowerState") || wanted.reboot_required) throw error;
-    const changed = changedArguments(vmFields, wanted, stored).join(", ");
-    const message = `The server cannot change ${changed} while the VM runs, and the plan showed no restart. Plan again, or power the VM off first.`;
+    const changed = changedArguments(vmFields, wanted, stored);
+    const message = `The server cannot change ${changed.join(", ")} while the VM runs, and the plan showed no restart. ${remedyFor(changed)}`;
     throw new Error(`${message} ${(error as Error).message}`, { cause: error });
   } finally {
     // The mark stays while the VM still waits to be started.
@@ -47,10 +47,16 @@ export async function updateVm(wanted: VmState, stored: VmState, context: WriteC
   }
 }
 
+function remedyFor(changed: string[]): string {
+  return changed.some((name) => name.startsWith("extra_config"))
+    ? "From 7.0 Update 3, a host refuses most advanced settings on a running VM. Remove extra_config_reboot_required = false, or power the VM off first."
+    : "Plan again, or power the VM off first.";
+}
+
 /** A failed or interrupted update must not leave a VM off. If this fails too, the next plan starts it. */
 async function startAgain(vm: MoRef, wanted: VmState, context: WriteContext): Promise<void> {
   try {
-    await powerOn(vm, wanted, context);
+    await powerOnAfterFailure(vm, wanted, context);
     noteFinished(notesOf(context));
   } catch (error) {
     context.report.warn(

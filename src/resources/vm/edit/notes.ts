@@ -40,6 +40,8 @@ export interface VmNotes {
   unprotected?: true | undefined;
   /** It still has the mark of its creation, by which another apply could adopt it. */
   marked?: true | undefined;
+  /** The mark of finished work, which the host would not let go while the VM ran. */
+  stuckMark?: string | undefined;
   /** The spellings of the appliance's deployment option that it was made with. */
   deploymentOptions?: string[] | undefined;
   /** Only in the plan of a creation, and in the destroy that makes room for it. */

@@ -10,6 +10,8 @@ export class Restarts {
   readonly certain: Path[] = [];
   /** Those that need it depending on a value that is not known yet. */
   readonly possible: Path[] = [];
+  /** Those that write `guestinfo`, which lasts only if the VM is off meanwhile, and how to ask for that. */
+  readonly advisable: { path: Path; remedy: string }[] = [];
 
   add(path: Path, decidedBy: unknown): void {
     (isWhollyKnown(decidedBy) ? this.certain : this.possible).push(path);

@@ -1,3 +1,4 @@
+import { isIPv6 } from "node:net";
 import type { Path } from "../../../schema/diagnostics.ts";
 import { ArgumentError } from "../../../schema/diagnostics.ts";
 import { MINUTE_MS } from "../../../vsphere/repeat.ts";
@@ -7,6 +8,7 @@ import {
   defaultGatewaysOf,
   GUEST_PATHS,
   isUsable,
+  observeAddresses,
   routableAddressOf,
 } from "../../../vsphere/vm/addresses.ts";
 import { liveCards } from "../../../vsphere/vm/cards.ts";
@@ -14,9 +16,17 @@ import type { LiveVm } from "../../../vsphere/vm/live-vm.ts";
 import type { Context } from "../../define.ts";
 import { policyOf } from "../../shared/vm/policy.ts";
 import { notesOf } from "../edit/notes.ts";
-import type { VmEdit } from "../fields.ts";
+import type { VmEdit, VmValues } from "../fields.ts";
 import { connectsAtStart } from "../parts/nics/connection.ts";
 import { awaitCustomization, CustomizationError } from "./customize.ts";
+
+/** Tools report every 30 seconds, and a guest can give itself an IPv6 address before DHCP has answered. */
+const IPV4_GRACE_MINUTES = 1;
+
+function expectsIPv4({ clone, ignored_guest_ips: ignored }: VmValues): boolean {
+  const cards = clone[0]?.customize[0]?.network_interface ?? [];
+  return !ignored?.includes("0.0.0.0/0") && (cards.length === 0 || !cards.every((card) => card.ipv6_only));
+}
 
 /** Waits for a VM that was just started: first for its customization, since the source's address can show before. */
 export async function awaitGuest({ wanted }: VmEdit, machine: LiveVm, context: Context): Promise<void> {
@@ -77,7 +87,12 @@ export async function awaitGuest({ wanted }: VmEdit, machine: LiveVm, context: C
   const usable = (): string | undefined =>
     addressesOf(guest).find(({ ipAddress }) => isUsable(ipAddress, ignored))?.ipAddress;
   const isReady = wanted.wait_for_guest_net_routable ? () => routableAddressOf(guest, ignored) : usable;
-  if (netMinutes < 1 || (await watchGuest(netMinutes, isReady))) return;
+  if (netMinutes < 1 || (await watchGuest(netMinutes, isReady))) {
+    const isOnIPv6 = (): boolean => isIPv6(observeAddresses(guest, ignored).default_ip_address ?? "");
+    if (Math.max(ipMinutes, netMinutes) > 0 && isOnIPv6() && expectsIPv4(wanted))
+      await watchGuest(IPV4_GRACE_MINUTES, () => !isOnIPv6());
+    return;
+  }
   if (!usable() || defaultGatewaysOf(guest).length > 0) {
     const kind = wanted.wait_for_guest_net_routable ? "routable" : "usable";
     return giveUp(["wait_for_guest_net_timeout"], `No ${kind} address came within ${netMinutes} minutes`);

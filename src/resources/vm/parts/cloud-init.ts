@@ -1,4 +1,4 @@
-import { block, string, stringMap } from "../../../schema/attributes.ts";
+import { block, bool, string, stringMap } from "../../../schema/attributes.ts";
 import { sameField } from "../../../schema/compare.ts";
 import type { Observed, Values } from "../../../schema/fields.ts";
 import { isEmpty, isKnown } from "../../../schema/value.ts";
@@ -20,9 +20,15 @@ const fields = {
 type CloudInit = Values<typeof fields>;
 
 const cloudInitBlock = block({
-  doc: "Data for cloud-init's VMware datasource, encoded and delivered in `guestinfo`. An edit restarts nothing.",
+  doc: "Data for cloud-init's VMware datasource, encoded and delivered in `guestinfo`. An edit restarts the VM only with `cloud_init_reboot_required`.",
+  change: "may restart",
   max: 1,
   fields,
+});
+
+const rebootRequired = bool({
+  doc: "Has an edit of `cloud_init` restart the VM. Written while the VM runs, the data may last only until its next power-off.",
+  setting: true,
 });
 
 const reads = extraConfig.fields;
@@ -51,13 +57,20 @@ function textsOf([data]: CloudInit[]): Record<Document, string> {
   };
 }
 
-/** An empty value removes a key. A new VM keeps none of its source's documents; an old one keeps other people's. */
+/** An empty value removes a key. */
+function optionsOf(name: Document, text: string): { key: string; value: string }[] {
+  return [
+    { key: `guestinfo.${name}`, value: base64(text) },
+    { key: `guestinfo.${name}.encoding`, value: text ? "base64" : "" },
+  ];
+}
+
+/** A new VM keeps none of its source's documents; an old one keeps other people's. */
 function cloudInitOptions({ wanted, prior }: CloudInitIntent): { key: string; value: string }[] {
   const [texts, stored] = [textsOf(wanted.cloud_init), prior && textsOf(prior.cloud_init)];
-  return DOCUMENTS.filter((name) => !stored || texts[name] || stored[name]).flatMap((name) => [
-    { key: `guestinfo.${name}`, value: base64(texts[name]) },
-    { key: `guestinfo.${name}.encoding`, value: texts[name] ? "base64" : "" },
-  ]);
+  return DOCUMENTS.filter((name) => !stored || texts[name] || stored[name]).flatMap((name) =>
+    optionsOf(name, texts[name]),
+  );
 }
 
 /** Adds the keys that are not yet as planned. They may be passing from or to `extra_config`. */
@@ -94,7 +107,7 @@ function observeCloudInit(config: vim.VirtualMachineConfigInfo, stored: CloudIni
 }
 
 export const cloudInit = part({
-  fields: { cloud_init: cloudInitBlock },
+  fields: { cloud_init: cloudInitBlock, cloud_init_reboot_required: rebootRequired },
   reads,
   /** A document that the block leaves out may come from `extra_config`, or from its write-only twin. */
   validate(vm, report) {
@@ -114,12 +127,21 @@ export const cloudInit = part({
         report.error("Conflicting arguments", `cloud_init sets ${key}. Remove it from ${argument}.`, ["cloud_init", 0]);
     }
   },
-  plan({ planned: { cloud_init: blocks }, prior, report, name }) {
-    if (!prior || prior.imported || !isKnown(blocks) || blocks.length === 0) return;
-    if (sameField(cloudInitBlock, blocks, prior.cloud_init)) return;
+  plan({ planned: { cloud_init: blocks, cloud_init_reboot_required: restartsVm }, prior, restarts, report, name }) {
+    if (!prior || sameField(cloudInitBlock, blocks, prior.cloud_init)) return;
+    if (restartsVm) restarts.add(["cloud_init"], [restartsVm, blocks]);
+    if (prior.imported || !isKnown(blocks) || blocks.length === 0) return;
+    const remedy = "Set cloud_init_reboot_required = true to write them during a restart.";
+    restarts.advisable.push({ path: ["cloud_init"], remedy });
     const detail =
-      "The data is updated, and the VM is not restarted. cloud-init repeats its first-boot work only at a boot with a new instance-id in metadata. To build a new VM on each edit, set replace_trigger.";
+      "The data is updated, but cloud-init repeats its first-boot work only at a boot with a new instance-id in metadata. To build a new VM on each edit, set replace_trigger.";
     report.warn(`The guest of ${name} may not act on cloud_init`, detail, ["cloud_init"]);
+  },
+  needsPowerOff: () => [],
+  missingGuestinfo({ cloud_init: blocks }, config) {
+    const texts = textsOf(blocks);
+    const missing = DOCUMENTS.filter((name) => texts[name] && !extraConfigValue(config, `guestinfo.${name}`));
+    return missing.flatMap((name) => optionsOf(name, texts[name]));
   },
   observe: ({ config }, like) => ({ cloud_init: observeCloudInit(config, like.cloud_init) }),
   write(edit, request) {

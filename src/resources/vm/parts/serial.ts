@@ -4,10 +4,13 @@ import type { Values } from "../../../schema/fields.ts";
 import { isKnown } from "../../../schema/value.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
 import { isA } from "../../../vsphere/index.ts";
+import { extraConfigValue } from "../../../vsphere/vm/configuration.ts";
 import { spelledLike } from "../../../vsphere/vm/datastore-paths.ts";
 import { sameDatastorePath, splitDatastorePath } from "../../../vsphere/vm/disks.ts";
+import { APPEND_TO_SERIAL_FILE } from "../../../vsphere/vm/questions.ts";
 import { keepSpellings } from "../edit/inquiry.ts";
 import type { Place } from "../edit/place.ts";
+import type { VmRequest } from "../edit/request.ts";
 import { part } from "../part.ts";
 
 const fields = {
@@ -22,7 +25,11 @@ const fields = {
   }),
   proxy_uri: string({ doc: "Serial port concentrator to go through.", needs: ["service_uri"] }),
   datastore_id: string({ doc: "Datastore of the file that takes the port's output.", needs: ["path"] }),
-  path: string({ doc: "Path of that file.", needs: ["datastore_id"], same: sameDatastorePath }),
+  path: string({
+    doc: "Path of that file, to which each start appends.",
+    needs: ["datastore_id"],
+    same: sameDatastorePath,
+  }),
 };
 type Port = Values<typeof fields>;
 
@@ -60,6 +67,13 @@ function backingOf(port: Port, found: Place): vim.VirtualSerialPort["backing"] {
   return { _type: "VirtualSerialPortFileBackingInfo", fileName, datastore: datastore?.ref };
 }
 
+/** Otherwise every start but the first stalls on a question about the file. */
+function appendAtEachStart(request: VmRequest): void {
+  const { key } = APPEND_TO_SERIAL_FILE;
+  const isWritten = request.spec.extraConfig?.some((it) => it.key.toLowerCase() === key);
+  if (!isWritten && !extraConfigValue(request.vm.config, key)) request.set({ extraConfig: [APPEND_TO_SERIAL_FILE] });
+}
+
 export const serialPorts = part({
   fields: { serial_port: serialBlock },
   validate({ serial_port: ports }, report) {
@@ -82,7 +96,8 @@ export const serialPorts = part({
     });
     return { serial_port: await Promise.all(observed) };
   },
-  write(edit, { devices: edits }) {
+  write(edit, request) {
+    const { devices: edits } = request;
     const [wanted, stored] = [edit.wanted.serial_port, edit.prior?.serial_port ?? []];
     for (const { unit_number: unit } of stored) {
       const live = portAt(edits.devices, unit);
@@ -96,6 +111,7 @@ export const serialPorts = part({
       if (live && sameArguments(fields, { ...port, path }, describe(live))) continue;
       const connectable = { startConnected: true, connected: false, allowGuestControl: true };
       const settings = { backing: backingOf(port, edit.found), connectable };
+      if (port.path) appendAtEachStart(request);
       if (live) edits.edit({ ...live, ...settings });
       else edits.add({ _type: "VirtualSerialPort", controllerKey, unitNumber, yieldOnPoll: true, ...settings });
     }

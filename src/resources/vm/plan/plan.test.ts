@@ -188,6 +188,7 @@ describe("restarts", () => {
     ["memory", { memory: 4100 }, { ...HOT, notes: { hotAdd: { limit: 65536, step: 128 } } }],
     ["num_cpus", { num_cpus: 4, cpu_hot_add_enabled: true }],
     ["num_cores_per_socket", { num_cpus: 3 }, { ...HOT, stored: { num_cores_per_socket: 2 } }],
+    ["num_cpus", { num_cpus: 1 }, { both: { cpu_hot_remove_enabled: true } }],
     ["extra_config", {}, { stored: { extra_config: { a: "1" } } }],
     ["sata_controller_count", { disk: [boot, { label: "s", size: 1, controller_type: "sata" }] }],
     ["disk[1]", { disk: [boot, { label: "i", size: 1, controller_type: "ide" }] }],
@@ -220,7 +221,6 @@ describe("restarts", () => {
     ["allocation", { cpu_limit: 1000, memory_share_level: "high" }],
     ["boot delay and clock", { boot_delay: 5, sync_time_with_host_periodically: true }],
     ["hot-add", { num_cpus: 4, memory: 8192 }, HOT],
-    ["hot-remove", { num_cpus: 1 }, { both: { cpu_hot_remove_enabled: true } }],
     ["placement", { folder: "a", resource_pool_id: "resgroup-2", datastore_id: "datastore-2" }],
     [
       "removed inherited arguments",
@@ -239,6 +239,9 @@ describe("restarts", () => {
     { extra_config: { a: UNKNOWN } },
     { disk: UNKNOWN },
     { cdrom: UNKNOWN },
+    { storage_policy_id: UNKNOWN },
+    { network_interface: [card(UNKNOWN, { use_static_mac: true, mac_address: UNKNOWN }), card("b")] },
+    { cloud_init: [{ user_data: UNKNOWN }], cloud_init_reboot_required: true },
     { name: UNKNOWN, firmware: UNKNOWN },
   ])("it is unknown when its cause is (%#)", async (edit) => {
     const { state, said } = await plan({ ...edit, allow_restart: false });

@@ -3,6 +3,7 @@ import { isKnown, UNKNOWN } from "../../../schema/value.ts";
 import { howItStops } from "../edit/effects.ts";
 import type { VmDraft, VmPlanning, VmState } from "../fields.ts";
 import { customizationDigest } from "../guest/customization-plan.ts";
+import { POWER_CUT } from "./restart.ts";
 
 function refuseRunningTemplate(power: VmDraft["power_state"], report: Report): void {
   if (power === "on" || power === "suspended")
@@ -77,11 +78,13 @@ function announceShutdown({ planned, effects, report, name }: VmPlanning, prior:
   const how = isKnown(planned.template) ? howItStops(planned, prior) : UNKNOWN;
   effects.add("power_off", isKnown(how) ? `${how}, because ${argument} needs it to be off` : how, [argument]);
   const suspended = prior.power_state === "suspended";
-  if (planned.force_power_off === false && (suspended || prior.vmware_tools_status !== "guestToolsRunning")) {
+  if (!suspended && prior.vmware_tools_status === "guestToolsRunning") {
+    report.warn(`${name} will be shut down`, `${argument} needs it to be off.`, [argument]);
+  } else if (planned.force_power_off === false) {
     const detail = `${argument} needs it to be off. Its VMware Tools are not running, and force_power_off forbids cutting its power. Shut it down yourself, or allow that.`;
     report.error(`${name} cannot be shut down`, detail, [argument]);
   } else {
-    const loss = suspended ? " It is suspended, so what its memory holds is lost." : "";
-    report.warn(`${name} will be shut down`, `${argument} needs it to be off.${loss}`, [argument]);
+    const loss = suspended ? "It is suspended, so what its memory holds is lost." : POWER_CUT;
+    report.warn(`${name} will be powered off`, `${argument} needs it to be off. ${loss}`, [argument]);
   }
 }

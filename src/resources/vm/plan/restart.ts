@@ -1,6 +1,9 @@
+import { formatPath } from "../../../schema/diagnostics.ts";
 import { isKnown, isWhollyKnown, UNKNOWN } from "../../../schema/value.ts";
 import { howItStops } from "../edit/effects.ts";
 import type { VmPlanning, VmState } from "../fields.ts";
+
+export const POWER_CUT = "Its VMware Tools are not running, so its power is cut without a shutdown of the guest.";
 
 /** A VM that is off stays off, so it needs no restart. */
 export function planRestart(
@@ -9,7 +12,12 @@ export function planRestart(
 ): void {
   const { power_state: power, vmware_tools_status: tools } = prior;
   const { needed, causes, certain, possible } = restarts;
-  if (needed === false || power === "off") return;
+  if (power === "off") return;
+  for (const { path, remedy } of needed === false ? restarts.advisable : []) {
+    const detail = `A host may erase guestinfo keys that were written while the VM ran, once it is powered off. Started by anyone but Holdfast, it then boots with neither the old values nor the new. ${remedy}`;
+    report.warn(`The edit of ${formatPath(path)} may last only until ${name} is powered off`, detail, path);
+  }
+  if (needed === false) return;
   planned.reboot_required = needed;
   const path = certain[0] ?? possible[0];
   // A secret, or what the server chooses, is still unknown in the plan that is applied.
@@ -31,9 +39,10 @@ export function planRestart(
     const detail = `Changing ${causes} needs it to be off. Its VMware Tools are not running, and force_power_off forbids cutting its power. Shut it down yourself, or allow that.`;
     report.error(`${name} cannot be shut down`, detail, path);
   } else if (policy.allow_restart) {
+    const stop = tools === "guestToolsRunning" ? "shut down." : `off. ${POWER_CUT}`;
     report.warn(
       `${name} will restart`,
-      `Changing ${causes} needs the VM to be shut down. It is started again afterwards.`,
+      `Changing ${causes} needs the VM to be ${stop} It is started again afterwards.`,
       path,
     );
   } else {

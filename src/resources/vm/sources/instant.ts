@@ -4,7 +4,7 @@ import { isEmpty, isKnown } from "../../../schema/value.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
 import type { About, MoRef } from "../../../vsphere/index.ts";
 import type { Card } from "../../../vsphere/vm/cards.ts";
-import { liveCards } from "../../../vsphere/vm/cards.ts";
+import { hasStaticMac, liveCards } from "../../../vsphere/vm/cards.ts";
 import { liveDisks } from "../../../vsphere/vm/disks.ts";
 import type { LiveVm } from "../../../vsphere/vm/live-vm.ts";
 import type { Context } from "../../define.ts";
@@ -15,7 +15,7 @@ import type { VmEdit, VmPlanning, VmValues } from "../fields.ts";
 import { parts } from "../fields.ts";
 import { canRestart } from "../part.ts";
 import { withCloudInit } from "../parts/cloud-init.ts";
-import { networkChanges } from "../parts/nics/changes.ts";
+import { NEW_ADDRESS, networkChanges } from "../parts/nics/changes.ts";
 import { bindNics } from "../parts/nics/live.ts";
 import { extraConfigChanges } from "../parts/settings/extra-config.ts";
 import { checkAgainstTemplate } from "./checks.ts";
@@ -23,17 +23,23 @@ import type { Source } from "./source.ts";
 
 export const INSTANT_CLONE = ["clone", 0, "instant_clone"];
 
-/** The copy resumes with its source's addresses, so a card that is to be disconnected or removed must be born so. */
+/**
+ * The copy resumes with its source's IP addresses, so a card that is to be disconnected or removed must be born so. It
+ * must also be born with its MAC address, which cannot change while it runs.
+ */
 function cardChanges(edit: VmEdit, { devices }: LiveVm): vim.VirtualDeviceConfigSpec[] {
   const { bound, dropped } = bindNics(edit, liveCards(devices), edit.found.networks);
-  const unplugged = bound.filter(({ wanted }) => (wanted.connected ?? wanted.start_connected) === false);
   const moved = networkChanges(edit, devices);
   return liveCards(devices).flatMap((card): vim.VirtualDeviceConfigSpec[] => {
+    const wanted = bound.find((nic) => nic.card === card)?.wanted;
     const move = moved.find(({ device }) => device.key === card.key);
-    if (!dropped.includes(card) && !unplugged.some((nic) => nic.card === card)) return move ? [move] : [];
-    const device = (move?.device as Card | undefined) ?? { ...card, addressType: "generated", macAddress: undefined };
-    const connectable = card.connectable && { ...card.connectable, migrateConnect: "disconnect" };
-    return [{ operation: "edit", device: { ...device, connectable } }];
+    const isUnplugged = dropped.includes(card) || (wanted?.connected ?? wanted?.start_connected) === false;
+    const pinned = wanted?.use_static_mac && wanted.mac_address;
+    if (!move && !isUnplugged && !pinned && !hasStaticMac(card)) return [];
+    const address = pinned ? { addressType: "manual", macAddress: pinned } : NEW_ADDRESS;
+    const device = { ...((move?.device as Card | undefined) ?? card), ...address };
+    if (isUnplugged && card.connectable) device.connectable = { ...card.connectable, migrateConnect: "disconnect" };
+    return [{ operation: "edit", device }];
   });
 }
 

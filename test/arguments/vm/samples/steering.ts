@@ -82,6 +82,14 @@ const policies = {
       expect((await vm.plan({ replace_trigger: "blue" })).warnings).toEqual(saying("replace_trigger changed"));
     },
   },
+  cloud_init_reboot_required: {
+    async steers() {
+      const vm = await made({});
+      const edit = { cloud_init: [{ user_data: "red" }] };
+      expect(plansRestart(await vm.plan(edit))).toBe(false);
+      expect(plansRestart(await vm.plan({ ...edit, cloud_init_reboot_required: true }))).toBe(true);
+    },
+  },
   extra_config_reboot_required: {
     async steers() {
       const vm = await made({});

@@ -99,7 +99,8 @@ export const diskFields = {
   io_share_level: oneOf(SHARE_LEVELS, { doc: "Priority for I/O.", default: "normal" }),
   io_share_count: int({ doc: "I/O shares, when the level is `custom`.", inherited: true, min: 0 }),
   storage_policy_id: string({
-    doc: "Storage policy of the disk.",
+    doc: "Storage policy of the disk. A change that encrypts or decrypts it restarts the VM.",
+    change: "may restart",
     vital: true,
     requires: "vCenter",
     privileges: ["StorageProfile.View"],

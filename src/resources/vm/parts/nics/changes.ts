@@ -2,7 +2,14 @@ import { isDeepStrictEqual } from "node:util";
 import type * as vim from "../../../../vsphere/generated/vim.ts";
 import { isA } from "../../../../vsphere/index.ts";
 import type { Card } from "../../../../vsphere/vm/cards.ts";
-import { ADAPTER_TYPES, adapterTypeOf, liveCards, physicalFunctionOf, sameMac } from "../../../../vsphere/vm/cards.ts";
+import {
+  ADAPTER_TYPES,
+  adapterTypeOf,
+  hasStaticMac,
+  liveCards,
+  physicalFunctionOf,
+  sameMac,
+} from "../../../../vsphere/vm/cards.ts";
 import type { DeviceEdits } from "../../../../vsphere/vm/device-edits.ts";
 import type { Network } from "../../../../vsphere/vm/networks.ts";
 import { connectsTo } from "../../../../vsphere/vm/networks.ts";
@@ -16,6 +23,9 @@ import { bindNics } from "./live.ts";
 /** `ethernet0` to `ethernet9` have these units on the PCI controller. */
 const UNITS = [7, 8, 9, 10, 11, 12, 13, 14, 15, 16];
 
+/** A copy must not carry its source's address. */
+export const NEW_ADDRESS = { addressType: "generated", macAddress: undefined };
+
 export function editNics(edits: DeviceEdits, edit: NicEdit): void {
   const { networks } = edit.found;
   const { bound, dropped } = bindNics(edit, liveCards(edits.devices), networks);
@@ -27,7 +37,8 @@ export function editNics(edits: DeviceEdits, edit: NicEdit): void {
     const swaps = card && differs(nic, "adapter_type", adapterTypeOf(card));
     const rewires = card && differs(nic, "physical_function", physicalFunctionOf(card));
     if (card && !swaps && !rewires) {
-      const edited = configured(card, nic, network);
+      // A card that a new block takes over keeps the address that someone pinned.
+      const edited = configured(card, nic, network, prior ?? (edit.prior ? wanted : undefined));
       if (!isDeepStrictEqual(edited, card)) edits.edit(edited);
       lastUnit = card.unitNumber ?? lastUnit;
       continue;
@@ -49,10 +60,13 @@ export function networkChanges(edit: NicEdit, devices: readonly vim.VirtualDevic
   return bindNics(edit, liveCards(devices), networks).bound.flatMap(({ wanted, prior, card }) => {
     const network = networks.get(wanted.network_id);
     if (!card || !network || wanted.network_id === prior?.network_id || connectsTo(card, network)) return [];
-    // A copy must not carry its source's address.
-    const address = edit.prior ? {} : { addressType: "generated", macAddress: undefined };
-    return [{ operation: "edit", device: { ...card, ...address, backing: network.backing } }];
+    return [{ operation: "edit", device: { ...card, ...(!edit.prior && NEW_ADDRESS), ...linkTo(network) } }];
   });
+}
+
+/** vCenter refuses a backing that disagrees with the VPC subnet that the card was on. */
+function linkTo({ backing }: Network): Pick<Card, "backing" | "subnetId"> {
+  return { backing, subnetId: undefined };
 }
 
 function differs({ wanted, prior }: BoundNic, name: keyof Nic, actual: unknown): boolean {
@@ -87,18 +101,13 @@ function blankCard(edits: DeviceEdits, wanted: Nic, replaced: Card | undefined, 
 }
 
 /** The card with the planned changes made. Its MAC address is echoed, since a blank one asks for a new address. */
-function configured(
-  card: Card,
-  nic: BoundNic,
-  network: Network | undefined,
-  before: Nic | undefined = nic.prior,
-): Card {
+function configured(card: Card, nic: BoundNic, network: Network | undefined, before: Nic | undefined): Card {
   const { wanted, prior } = nic;
   const edited = { ...card };
   if (network && wanted.network_id !== prior?.network_id && !connectsTo(card, network))
-    edited.backing = network.backing;
+    Object.assign(edited, linkTo(network));
 
-  const manual = card.addressType?.toLowerCase() === "manual";
+  const manual = hasStaticMac(card);
   if (wanted.use_static_mac && !(manual && sameMac(wanted.mac_address, card.macAddress))) {
     Object.assign(edited, { addressType: "manual", macAddress: wanted.mac_address ?? card.macAddress });
   } else if (!wanted.use_static_mac && manual && before?.use_static_mac !== false) {

@@ -20,9 +20,14 @@ export const nicFields = {
     requiresFor: (type) => ADAPTER_TYPES[type],
     default: "vmxnet3",
   }),
-  use_static_mac: bool({ doc: "Uses `mac_address` instead of an address that vSphere picks.", default: false }),
+  use_static_mac: bool({
+    doc: "Uses `mac_address` instead of an address that vSphere picks.",
+    default: false,
+    change: "restart",
+  }),
   mac_address: string({
     doc: "MAC address.",
+    change: "restart",
     vital: true,
     inherited: true,
     check: (mac) => (/^[0-9a-f]{2}(:[0-9a-f]{2}){5}$/i.test(mac) ? undefined : "must look like 00:50:56:01:02:03"),
@@ -87,7 +92,7 @@ export function pairNics(nics: NicDraft[], stored: Nic[]): (number | undefined)[
 }
 
 export const nicBlock = block({
-  doc: "A network card. With no such block, an appliance or an imported VM keeps the cards that it has. Removing a card or changing its type restarts a VM whose Tools are not running, and any change of an `sriov` card does.",
+  doc: "A network card. With no such block, an appliance or an imported VM keeps the cards that it has. Removing a card or changing its type restarts a VM whose Tools are not running, and any change of a MAC address or of an `sriov` card does.",
   change: "may restart",
   privileges: ["Network.Assign"],
   max: 20,

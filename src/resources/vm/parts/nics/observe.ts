@@ -2,7 +2,13 @@ import type { Observed } from "../../../../schema/fields.ts";
 import type { Client } from "../../../../vsphere/index.ts";
 import { addressesOfCard } from "../../../../vsphere/vm/addresses.ts";
 import type { Card } from "../../../../vsphere/vm/cards.ts";
-import { adapterTypeOf, addressOfCard, liveCards, physicalFunctionOf } from "../../../../vsphere/vm/cards.ts";
+import {
+  adapterTypeOf,
+  addressOfCard,
+  hasStaticMac,
+  liveCards,
+  physicalFunctionOf,
+} from "../../../../vsphere/vm/cards.ts";
 import type { LiveVm } from "../../../../vsphere/vm/live-vm.ts";
 import { networkIdOf } from "../../../../vsphere/vm/networks.ts";
 import { observedCount } from "../../../shared/shares.ts";
@@ -30,7 +36,7 @@ async function describeCard(vc: Client, machine: LiveVm, card: Card, stored?: Ni
     network_id: await networkIdOf(vc, card, stored?.network_id, machine.networks),
     adapter_type: adapterTypeOf(card),
     // Unpinning an address that someone else pinned would change it.
-    use_static_mac: card.addressType?.toLowerCase() === "manual" && stored?.use_static_mac !== false,
+    use_static_mac: hasStaticMac(card) && stored?.use_static_mac !== false,
     mac_address: card.macAddress ?? "",
     physical_function: physicalFunctionOf(card),
     bandwidth_limit: allocation?.limit ?? -1,

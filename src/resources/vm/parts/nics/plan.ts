@@ -73,6 +73,7 @@ export function planNics(planning: NicPlanning): void {
     if (was && origin === "import") keepUnset(nicFields, nic, draft, was);
     planCard(nic, draft, open ? undefined : was, index, planning);
     if (was && !open) restarts.addChanged(nicFields, draft, was, [BLOCK, index]);
+    if (open && [draft, ...before].some((it) => it.use_static_mac)) restarts.add([BLOCK, index], UNKNOWN);
     if (was && draft.ovf_mapping && draft.ovf_mapping !== was.ovf_mapping)
       warnOfBirthOnly([BLOCK, index, "ovf_mapping"], planning);
     const typeChanges = was && draft.adapter_type !== was.adapter_type;

@@ -36,7 +36,8 @@ export const placementFields = {
       /[[\]]|(^|\/)\.\.(\/|$)/.test(path) ? "must be a directory within the datastore, such as tenants/web" : undefined,
   }),
   storage_policy_id: string({
-    doc: "Storage policy of the VM's files.",
+    doc: "Storage policy of the VM's files. A change that encrypts or decrypts them restarts the VM.",
+    change: "may restart",
     vital: true,
     requires: "vCenter",
     privileges: ["StorageProfile.View"],

@@ -22,6 +22,8 @@ import { cloneBlock } from "../../sources/clone-fields.ts";
 import { diskBlock } from "../disks/fields.ts";
 import { nicBlock } from "../nics/fields.ts";
 import { pciFields } from "../pci.ts";
+import { requireHostChooser } from "./drs.ts";
+import { planEncryption } from "./encryption.ts";
 import { placementFields } from "./fields.ts";
 
 const reads = { clone: cloneBlock, disk: diskBlock, network_interface: nicBlock, ...pciFields };
@@ -55,6 +57,7 @@ async function planPlacement(planning: Planning<PlacementView>, { vc }: Context)
   }
   for (const argument of ["resource_pool_id", "host_system_id", "datastore_id"] as const)
     planMigration("the VM", [argument], config[argument], prior[argument], planning);
+  await planEncryption(planning, vc);
   const pod = planned.datastore_cluster_id;
   const podChanges = pod && pod !== prior.datastore_cluster_id;
   const members = podChanges && isKnown(pod) && !planning.offline ? await membersOfPod(vc, pod) : undefined;
@@ -106,7 +109,7 @@ export const placement = part({
   reads,
   plan: planPlacement,
   lookUp: ({ wanted, prior }, vc) => checkPolicies(vc, wanted, prior).then(() => ({})),
-  check: (inquiry) => ifAllowed(checkMounts(inquiry)),
+  check: (inquiry) => Promise.all([checkMounts(inquiry), requireHostChooser(inquiry)].map(ifAllowed)).then(() => {}),
   needsPowerOff: (_, wanted) => (wanted.datastore_cluster_id ? ["datastore_cluster_id"] : []),
   async observe(vm, like, observer) {
     const [folder, policies, home] = await Promise.all([

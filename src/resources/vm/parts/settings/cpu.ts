@@ -29,7 +29,7 @@ const coresPerNumaNode: Mapping<number> = {
 
 export const cpuFields = {
   num_cpus: int({
-    doc: "Virtual CPUs; 1 on a blank VM. A change restarts the VM unless hot-add or hot-remove was already on.",
+    doc: "Virtual CPUs; 1 on a blank VM. A change restarts the VM unless it is an increase, and hot-add was already on.",
     change: "may restart",
     inherited: true,
     min: 1,
@@ -62,7 +62,7 @@ export const cpuFields = {
     }),
   ),
   cpu_hot_remove_enabled: bool({
-    doc: "Allows CPUs to be removed while the VM runs.",
+    doc: "Sets vSphere's flag for removing CPUs from a running VM. Hosts refuse that for common guests, so fewer CPUs still restart the VM.",
     default: false,
     change: "restart",
     api: vm("cpuHotRemoveEnabled"),
@@ -157,8 +157,7 @@ export const cpu = settings({
     planTopology(planning);
     planNuma(planning);
     if (!prior || cpus === prior.num_cpus) return;
-    const hot =
-      isKnown(cpus) && ((cpus ?? 0) > (prior.num_cpus ?? 0) ? prior.cpu_hot_add_enabled : prior.cpu_hot_remove_enabled);
+    const hot = isKnown(cpus) && (cpus ?? 0) > (prior.num_cpus ?? 0) && prior.cpu_hot_add_enabled;
     if (!hot) restarts.add(["num_cpus"], cpus);
   },
   corrected: (live, config, stored) => ({

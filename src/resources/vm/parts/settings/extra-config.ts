@@ -1,7 +1,7 @@
 import { bool, stringMap } from "../../../../schema/attributes.ts";
 import { sameField } from "../../../../schema/compare.ts";
 import type { Draft } from "../../../../schema/fields.ts";
-import { isWhollyKnown, UNKNOWN } from "../../../../schema/value.ts";
+import { isKnown, isWhollyKnown, UNKNOWN } from "../../../../schema/value.ts";
 import { withWriteOnly } from "../../../../schema/write-only.ts";
 import type * as vim from "../../../../vsphere/generated/vim.ts";
 import { extraConfigValue } from "../../../../vsphere/vm/configuration.ts";
@@ -21,7 +21,7 @@ const extraConfigFields = {
     change: "may restart",
   }),
   extra_config_reboot_required: bool({
-    doc: "Whether a change to `extra_config` restarts the VM. Many keys act only at the next start.",
+    doc: "Whether a change to `extra_config` restarts the VM. Many keys act only at the next start, a host from 7.0 Update 3 refuses most while the VM runs, and a `guestinfo` key that is written then may last only until power-off.",
     default: true,
   }),
 };
@@ -57,6 +57,14 @@ export function extraConfigChanges(
   );
 }
 
+function isGuestinfo(key: unknown): boolean {
+  return typeof key === "string" && /^guestinfo\./i.test(key);
+}
+
+function guestinfoOf<Value>(entries: Record<string, Value> | null): { key: string; value: Value }[] {
+  return Object.entries(entries ?? {}).flatMap(([key, value]) => (isGuestinfo(key) && value ? { key, value } : []));
+}
+
 const fields = withWriteOnly(extraConfigFields, "extra_config");
 
 function marksOf(vm: Draft<typeof fields>): SecretMarks {
@@ -70,11 +78,22 @@ export const extraConfig = settings({
     const { extra_config: entries, extra_config_reboot_required: restartsForKeys } = planned;
     const rotates = secretsDiffer(marksOf(planned), marksOf(prior));
     if (rotates) touch();
-    if (restartsForKeys === false) return;
+    if (restartsForKeys === false) {
+      const remedy = "Remove extra_config_reboot_required = false to write them during a restart.";
+      const edits =
+        isKnown(entries) && guestinfoOf(entries).some(({ key, value }) => value !== prior.extra_config?.[key]);
+      const secrets = isKnown(planned.extra_config_wo_keys) ? planned.extra_config_wo_keys : null;
+      if (edits) restarts.advisable.push({ path: ["extra_config"], remedy });
+      else if (rotates && secrets?.some(isGuestinfo))
+        restarts.advisable.push({ path: [causeOf("extra_config", marksOf(planned), marksOf(prior))], remedy });
+      return;
+    }
     if (!sameField(fields.extra_config, entries, prior.extra_config))
       restarts.add(["extra_config"], isWhollyKnown(entries) ? restartsForKeys : UNKNOWN);
     if (rotates) restarts.add([causeOf("extra_config", marksOf(planned), marksOf(prior))], [rotates, restartsForKeys]);
   },
+  missingGuestinfo: (wanted, config) =>
+    guestinfoOf(wanted.extra_config).filter(({ key }) => !extraConfigValue(config, key)),
   corrected: (_, config, stored) => ({ extra_config: observeExtraConfig(config, stored.extra_config) }),
   adjust(spec, { wanted, prior, config }) {
     const options = extraConfigChanges(wanted.extra_config, prior?.extra_config, config);
