@@ -50,6 +50,7 @@ func editedGroup(s *core.Server, folder, self core.Ref, config types.DVPortgroup
 	takeIfSent(sent, "description", &config.Description, spec.Description)
 	takeIfSent(sent, "portNameFormat", &config.PortNameFormat, spec.PortNameFormat)
 	takeIfSent(sent, "policy", &config.Policy, spec.Policy)
+	takeIfSent(sent, "subnetId", &config.SubnetId, spec.SubnetId)
 	takeIfSent(sent, "numPorts", &config.NumPorts, spec.NumPorts)
 	takeIfSent(sent, "vmVnicNetworkResourcePoolKey", &config.VmVnicNetworkResourcePoolKey, spec.VmVnicNetworkResourcePoolKey)
 	if config.Type == "ephemeral" {

@@ -40,12 +40,38 @@ func (e *edit) prepareCard(change deviceChange, card *types.VirtualEthernetCard)
 	} else if address, _ := net.ParseMAC(card.MacAddress); len(address) != 6 {
 		change.refuse("a manual card needs a valid MAC address")
 	}
+	e.checkAddressStays(change, card)
+	e.joinSubnet(card, network)
 	allocation := core.Value(card.ResourceAllocation)
 	allocation.Limit = cmp.Or(allocation.Limit, types.NewInt64(-1))
 	allocation.Reservation = cmp.Or(allocation.Reservation, types.NewInt64(0))
 	allocation.Share.Level = cmp.Or(allocation.Share.Level, types.SharesLevelNormal)
 	core.FollowLevel(&allocation.Share, 50)
 	card.ResourceAllocation = &allocation
+}
+
+// checkAddressStays: macAddress and addressType are fixed while the VM runs (the Web Services SDK Programming Guide,
+// "Configuring a Virtual Machine").
+func (e *edit) checkAddressStays(change deviceChange, card *types.VirtualEthernetCard) {
+	if !e.running() || change.Operation != types.VirtualDeviceConfigSpecOperationEdit {
+		return
+	}
+	old := e.devices().FindByKey(card.Key).(types.BaseVirtualEthernetCard).GetVirtualEthernetCard()
+	if !strings.EqualFold(old.MacAddress, card.MacAddress) || strings.EqualFold(old.AddressType, "manual") != (card.AddressType == "manual") {
+		e.needOff()
+	}
+}
+
+// joinSubnet gives a card the VPC subnet of its port group, and refuses another (vmware-tanzu/vm-operator#1621).
+func (e *edit) joinSubnet(card *types.VirtualEthernetCard, network *core.Ref) {
+	subnet := ""
+	if group, ok := e.Map.Get(core.Value(network)).(*simulator.DistributedVirtualPortgroup); ok {
+		subnet = group.Config.SubnetId
+	}
+	if card.SubnetId != "" && card.SubnetId != subnet {
+		core.RefuseArgument("device.backing")
+	}
+	card.SubnetId = subnet
 }
 
 // newMAC starts from vcsim's address for the VM and the slot, which the recorded states have.

@@ -33,6 +33,59 @@ func chooseHost(s *core.Server, pool core.Ref, wanted, present *core.Ref) core.R
 	return core.Ref{}
 }
 
+// drsOf returns the settings of the DRS that governs a pool, and false if there is none.
+func drsOf(s *core.Server, pool core.Ref) (*types.ClusterConfigInfoEx, bool) {
+	config, isCluster := s.ComputeResource(s.Pool(pool).Self).ConfigurationEx.(*types.ClusterConfigInfoEx)
+	return config, isCluster && core.Value(config.DrsConfig.Enabled)
+}
+
+// requireHostChooser: a running VM enters a cluster without DRS only on a named host (VirtualMachineRelocateSpec.host).
+func requireHostChooser(s *core.Server, vm *core.VM, spec *types.VirtualMachineRelocateSpec) {
+	if spec.Pool == nil || spec.Host != nil || !machine.IsOn(vm) {
+		return
+	}
+	if cluster, hasDRS := drsOf(s, s.Exact(*spec.Pool)); cluster != nil && !hasDRS {
+		core.RefuseArgument("spec.host")
+	}
+}
+
+// placeForStart follows VirtualMachine.PowerOnVM_Task: the VM starts on the host that is named, or else where DRS puts it.
+func placeForStart(s *core.Server, vm *core.VM, named *core.Ref) {
+	if vm.ResourcePool == nil || vm.Runtime.PowerState != types.VirtualMachinePowerStatePoweredOff {
+		return
+	}
+	host := chooseHost(s, *vm.ResourcePool, named, vm.Runtime.Host)
+	if named == nil && s.Awkward && isPlacedByDRS(s, vm) {
+		for _, other := range s.ComputeResource(host).Host {
+			candidate := core.Get[*mo.HostSystem](s, other)
+			lacks := func(datastore core.Ref) bool { return !slices.Contains(candidate.Datastore, datastore) }
+			if other != host && !candidate.Runtime.InMaintenanceMode && !slices.ContainsFunc(vm.Datastore, lacks) {
+				host = other
+				break
+			}
+		}
+	}
+	if host != *vm.Runtime.Host {
+		Place(s, vm, vm.ResourcePool, host)
+		Summarise(s, vm)
+	}
+}
+
+// isPlacedByDRS is false in manual mode (DrsBehavior), and for a VM that holds a device of its host.
+func isPlacedByDRS(s *core.Server, vm *core.VM) bool {
+	cluster, hasDRS := drsOf(s, *vm.ResourcePool)
+	devices := vm.Config.Hardware.Device
+	if !hasDRS || machine.DevicesOf[*types.VirtualPCIPassthrough](devices) != nil || machine.DevicesOf[*types.VirtualSriovEthernetCard](devices) != nil {
+		return false
+	}
+	for _, override := range cluster.DrsVmConfig {
+		if override.Key == vm.Self {
+			return core.Value(override.Enabled) && override.Behavior != types.DrsBehaviorManual
+		}
+	}
+	return cluster.DrsConfig.DefaultVmBehavior != types.DrsBehaviorManual
+}
+
 func checkMounted(s *core.Server, host core.Ref, datastore *simulator.Datastore) {
 	if !slices.Contains(core.Get[*mo.HostSystem](s, host).Datastore, datastore.Self) {
 		core.Refuse(&types.InvalidDatastore{Datastore: &datastore.Self, Name: datastore.Name}, "The host cannot reach the datastore '%s'.", datastore.Name)

@@ -16,7 +16,8 @@ func PowerDomain(s *core.Server) {
 	for _, vm := range core.All[*core.VM](s, "VirtualMachine") {
 		setPower(s, vm, vm.Runtime.PowerState)
 	}
-	core.HandleTask(s, "", func(c *core.Call, _ *types.PowerOnVM_Task) any {
+	core.HandleTask(s, "", func(c *core.Call, req *types.PowerOnVM_Task) any {
+		placeForStart(s, c.VM(), req.Host)
 		powerOn(s, c.VM())
 		return nil
 	})
@@ -49,7 +50,7 @@ func PowerDomain(s *core.Server) {
 		s.NextID()
 		machine.Post(s, vm, &types.VmGuestShutdownEvent{})
 		if guest.BehaviourOf(s, vm).Shutdown != "hang" {
-			duringThisBoot(s, vm, func() { powerOff(s, vm) })
+			machine.DuringThisBoot(s, vm, 0, func() { powerOff(s, vm) })
 		}
 		return nil
 	})
@@ -82,7 +83,15 @@ func powerOff(s *core.Server, vm *core.VM) {
 }
 
 func setPower(s *core.Server, vm *core.VM, state types.VirtualMachinePowerState) {
-	machine.Of(s, vm.Self).Boots++
+	m := machine.Of(s, vm.Self)
+	m.Boots, m.Leased = m.Boots+1, false
+	stops := state == types.VirtualMachinePowerStatePoweredOff && vm.Runtime.PowerState != state
+	if stops {
+		guest.EraseVolatile(s, vm)
+	}
+	if s.Awkward {
+		moveVersion(s, vm, stops)
+	}
 	vm.Runtime.PowerState, vm.Runtime.BootTime = state, nil
 	for _, device := range vm.Config.Hardware.Device {
 		if connection := device.GetVirtualDevice().Connectable; connection != nil {
@@ -95,18 +104,17 @@ func setPower(s *core.Server, vm *core.VM, state types.VirtualMachinePowerState)
 	reportWatchdog(vm)
 	if machine.IsOn(vm) {
 		vm.Runtime.BootTime = types.NewTime(time.Now())
-		duringThisBoot(s, vm, func() { guest.Boot(s, vm) })
+		machine.DuringThisBoot(s, vm, 0, func() { guest.Boot(s, vm) })
 	}
 	vm.Summary.Runtime = vm.Runtime
 }
 
-// duringThisBoot does something shortly, unless the VM's power changes first.
-func duringThisBoot(s *core.Server, vm *core.VM, work func()) {
+// moveVersion: power operations move changeVersion, and a read just after a power-off still gives one that the host
+// refuses (vmware/vic#2510).
+func moveVersion(s *core.Server, vm *core.VM, stopped bool) {
 	m := machine.Of(s, vm.Self)
-	boot := m.Boots
-	s.Later(func() {
-		if m.Boots == boot {
-			work()
-		}
-	})
+	stampVersion(vm.Config)
+	if m.Stale = stopped; stopped {
+		machine.DuringThisBoot(s, vm, 300*time.Millisecond, func() { moveVersion(s, vm, false) })
+	}
 }

@@ -42,19 +42,21 @@ func ReconfigureDomain(s *core.Server) {
 		return nil
 	})
 	evcDomain(s)
+	guest.QuestionDomain(s)
 }
 
 // Reconfigure applies a spec. sent is the spec's XML, or nil if it was built here.
 func Reconfigure(s *core.Server, vm *core.VM, spec *types.VirtualMachineConfigSpec, sent *core.Element) {
-	if spec.ChangeVersion != "" && spec.ChangeVersion != vm.Config.ChangeVersion {
+	if spec.ChangeVersion != "" && (spec.ChangeVersion != vm.Config.ChangeVersion || machine.Of(s, vm.Self).Stale) {
 		core.Refuse(&types.ConcurrentAccess{}, "Cannot complete operation due to concurrent modification by another operation.")
 	}
 	// The version belongs to creation and to UpgradeVM_Task (terraform-provider-vsphere#1049).
 	if spec.Version != "" {
 		core.RefuseArgument("spec.version")
 	}
+	// A template takes a name and notes, and not even a changeVersion with them (vcsim, VirtualMachine.ReconfigVMTask).
 	if vm.Config.Template && slices.ContainsFunc(core.Value(sent).Children, func(field *core.Element) bool {
-		return !slices.Contains([]string{"changeVersion", "name", "annotation"}, field.XMLName.Local)
+		return !slices.Contains([]string{"name", "annotation"}, field.XMLName.Local)
 	}) {
 		core.RefuseUnsupported()
 	}
@@ -100,6 +102,11 @@ func (e *edit) needOff() {
 	machine.RequireOff(e.vm)
 }
 
+func stampVersion(config *types.VirtualMachineConfigInfo) {
+	config.Modified = time.Now()
+	config.ChangeVersion = config.Modified.UTC().Format(time.RFC3339Nano)
+}
+
 func (e *edit) commit() {
 	for _, effect := range e.effects {
 		effect()
@@ -109,8 +116,7 @@ func (e *edit) commit() {
 			diskfile.Locate(e.Server, backing.FileName).WriteDisk(diskfile.FileOf(disk))
 		}
 	}
-	e.config.Modified = time.Now()
-	e.config.ChangeVersion = e.config.Modified.UTC().Format(time.RFC3339Nano)
+	stampVersion(e.config)
 	e.vm.Config, machine.Of(e.Server, e.vm.Self).Profiles = e.config, e.profiles
 	reportWatchdog(e.vm)
 	Summarise(e.Server, e.vm)

@@ -28,6 +28,7 @@ func Relocate(s *core.Server, vm *core.VM, spec *types.VirtualMachineRelocateSpe
 		core.RefuseUnsupported()
 	}
 	pool = types.New(s.Exact(*pool))
+	requireHostChooser(s, vm, spec)
 	e.host = chooseHost(s, *pool, spec.Host, vm.Runtime.Host)
 	if spec.Folder != nil {
 		s.CheckMove(vm, *spec.Folder)

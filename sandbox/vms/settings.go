@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -45,6 +46,7 @@ func (e *edit) applySettings(spec *types.VirtualMachineConfigSpec, sent *core.El
 		if option := option.GetOptionValue(); !slices.Contains(shadowedKeys, strings.ToLower(option.Key)) {
 			guest.SetExtraConfig(e.config, option.Key, fmt.Sprint(cmp.Or[any](option.Value, "")))
 			e.withdrawCustomization(option)
+			e.effects = append(e.effects, func() { guest.NoteLiveWrite(e.Server, e.vm, option.Key) })
 		}
 	}
 	if core.Value(e.config.MemoryReservationLockedToMax) {
@@ -105,15 +107,25 @@ func coldSettings(c *types.VirtualMachineConfigInfo) []any {
 	}
 }
 
+// coldKeys stands for "most advanced parameters", which a running VM refuses from 7.0 U3 (the vSphere 8 Security
+// Configuration Guide; vmware/dod-compliance-and-automation#94). No list is published: these are the host's own families.
+var coldKeys = regexp.MustCompile(`(?i)^(isolation|tools|log|mks|svga|remotedisplay|sched|numa|disk|time|answer|(ethernet|scsi)[\d:]+)\.`)
+
 // checkLiveSettings goes by the hot-plug flags as they were before this call.
 func (e *edit) checkLiveSettings(spec *types.VirtualMachineConfigSpec) {
 	old := e.vm.Config
 	if !slices.Equal(coldSettings(old), coldSettings(e.config)) || spec.NumCoresPerSocket != nil && *spec.NumCoresPerSocket == 0 {
 		e.needOff()
 	}
+	for _, option := range spec.ExtraConfig {
+		if e.Awkward && !e.Release.Before("7.0.3") && coldKeys.MatchString(option.GetOptionValue().Key) {
+			e.needOff()
+		}
+	}
 	cpus, memory := e.config.Hardware.NumCPU-old.Hardware.NumCPU, int64(e.config.Hardware.MemoryMB-old.Hardware.MemoryMB)
 	switch {
-	case cpus > 0 && !core.Value(old.CpuHotAddEnabled), cpus < 0 && !core.Value(old.CpuHotRemoveEnabled):
+	// Removal also needs GuestOsDescriptor.supportsCpuHotRemove, which no guest here has (terraform-provider-vsphere#2337).
+	case cpus > 0 && !core.Value(old.CpuHotAddEnabled), cpus < 0:
 		core.Refuse(&types.CpuHotPlugNotSupported{}, "CPU hot plug is not supported for this virtual machine.")
 	case memory < 0:
 		e.needOff()

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/pbm"
 	pbmsim "github.com/vmware/govmomi/pbm/simulator"
 	pbmtypes "github.com/vmware/govmomi/pbm/types"
@@ -42,6 +43,7 @@ func profilesOf(s *core.Server, entity pbmtypes.PbmServerObjectRef) []pbmtypes.P
 
 // setProfile leaves the policy alone if the spec has none; an empty profile clears it (VirtualMachineEmptyProfileSpec).
 func (e *edit) setProfile(key int32, specs []types.BaseVirtualMachineProfileSpec) {
+	encrypted := e.profiles[key] == pbmsim.DefaultEncryptionProfileID
 	for _, spec := range specs {
 		delete(e.profiles, key)
 		if defined, ok := spec.(*types.VirtualMachineDefinedProfileSpec); ok && defined.ProfileId != "" {
@@ -50,6 +52,11 @@ func (e *edit) setProfile(key int32, specs []types.BaseVirtualMachineProfileSpec
 			}
 			e.profiles[key] = defined.ProfileId
 		}
+	}
+	// What exists is encrypted or decrypted only while the VM is off (vm-operator, pkg/vmconfig/crypto).
+	exists := key == machine.HomeKey || object.VirtualDeviceList(e.vm.Config.Hardware.Device).FindByKey(key) != nil
+	if exists && encrypted != (e.profiles[key] == pbmsim.DefaultEncryptionProfileID) {
+		e.needOff()
 	}
 }
 

@@ -69,6 +69,10 @@ export type PrivilegeRecord = Record<"Used" | "Refused", Record<string, string[]
 export interface GuestBehaviour {
   tools?: boolean;
   address?: boolean;
+  /** With false, DHCP never answers, and the guest has only an IPv6 address. */
+  ipv4?: boolean;
+  /** A change of medium asks a question. */
+  locksCdrom?: boolean;
   customization?: "fail" | "hang";
   shutdown?: "hang";
 }

@@ -7,6 +7,7 @@ import (
 	"net"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/vmware/govmomi/vim25/types"
 
@@ -17,6 +18,8 @@ import (
 // Behaviour is how a test wants a guest to misbehave. The zero value is a healthy guest.
 type Behaviour struct {
 	Tools, Address *bool
+	IPv4           *bool // off: DHCP never answers, and the guest has the IPv6 address that it gave itself
+	LocksCdrom     bool
 	Customization  string // "fail" or "hang"
 	Shutdown       string // "hang"
 }
@@ -55,6 +58,13 @@ func Boot(s *core.Server, vm *core.VM) {
 	if hasTools && machine.Of(s, vm.Self).Pending != nil {
 		runCustomization(s, vm)
 	}
+	if m := machine.Of(s, vm.Self); s.Awkward && !m.Leased {
+		// On a dual-stack network an autoconfigured address (RFC 4862) can come before the DHCP lease.
+		machine.DuringThisBoot(s, vm, 100*time.Millisecond, func() {
+			m.Leased = true
+			Report(s, vm, vm.Guest.GuestState == "running")
+		})
+	}
 	Report(s, vm, hasTools)
 }
 
@@ -79,7 +89,7 @@ func Report(s *core.Server, vm *core.VM, running bool) {
 			// Like a stock image, a guest configures only its first card unless it was customized.
 			settings, customized := m.Adapters[card.MacAddress]
 			if (customized || i == 0) && guest.Net[i].Connected && !isOff(BehaviourOf(s, vm).Address) {
-				configureAdapter(guest, settings, vm.Self)
+				configureAdapter(s, vm, guest, settings)
 			}
 		}
 	}
@@ -91,7 +101,7 @@ func Report(s *core.Server, vm *core.VM, running bool) {
 }
 
 // configureAdapter gives the guest's last card its addresses. DHCP leases come from the benchmarking range 198.18.0.0/15.
-func configureAdapter(guest *types.GuestInfo, settings types.CustomizationIPSettings, vm core.Ref) {
+func configureAdapter(s *core.Server, vm *core.VM, guest *types.GuestInfo, settings types.CustomizationIPSettings) {
 	index := len(guest.Net) - 1
 	nic := &guest.Net[index]
 	nic.IpConfig = &types.NetIpConfigInfo{}
@@ -113,13 +123,19 @@ func configureAdapter(guest *types.GuestInfo, settings types.CustomizationIPSett
 		prefix, _ := net.IPMask(net.ParseIP(settings.SubnetMask).To4()).Size()
 		add(fixed.IpAddress, prefix, settings.Gateway, "0.0.0.0")
 	} else if _, disabled := settings.Ip.(*types.CustomizationDisableIpV4); !disabled {
-		number, _ := strconv.Atoi(strings.TrimPrefix(vm.Value, "vm-"))
+		number, _ := strconv.Atoi(strings.TrimPrefix(vm.Self.Value, "vm-"))
 		lease := index<<13 + number + 2
 		var gateways []string
 		if index == 0 {
 			gateways = []string{"198.18.0.1"}
 		}
-		add(fmt.Sprintf("198.%d.%d.%d", 18+lease>>16, lease>>8&255, lease&255), 15, gateways, "0.0.0.0")
+		hasIPv4 := !isOff(BehaviourOf(s, vm).IPv4)
+		if hasIPv4 && (machine.Of(s, vm.Self).Leased || !s.Awkward) {
+			add(fmt.Sprintf("198.%d.%d.%d", 18+lease>>16, lease>>8&255, lease&255), 15, gateways, "0.0.0.0")
+		}
+		if index == 0 && settings.IpV6Spec == nil && (s.Awkward || !hasIPv4) {
+			add(fmt.Sprintf("2001:db8::%x", lease), 64, []string{"fe80::1"}, "::")
+		}
 	}
 	for _, generator := range core.Value(settings.IpV6Spec).Ip {
 		if fixed, ok := generator.(*types.CustomizationFixedIpV6); ok {

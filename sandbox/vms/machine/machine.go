@@ -2,6 +2,8 @@
 package machine
 
 import (
+	"time"
+
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/vim25/types"
@@ -14,6 +16,9 @@ type Record struct {
 	Boots    int                      // lets a guest's timer see that the VM was stopped meanwhile
 	Pending  *types.CustomizationSpec // staged for the next boot
 	HostName string
+	Leased   bool                                     // DHCP has answered in this boot
+	Stale    bool                                     // the host's changeVersion has moved, and vCenter has yet to hear
+	Volatile []string                                 // guestinfo keys that go at power-off
 	Ejected  types.BaseVirtualDeviceBackingInfo       // what the OVF environment displaced from the first CD-ROM drive
 	Adapters map[string]types.CustomizationIPSettings // the guest's network settings, by MAC address
 	Profiles map[int32]string                         // storage policies by disk key; the VM's home is HomeKey
@@ -39,6 +44,19 @@ func PoliciesOf(s *core.Server, vm core.Ref) map[int32]string {
 
 func Forget(s *core.Server, vm core.Ref) {
 	delete(records.In(s), vm)
+}
+
+// DuringThisBoot does something after a delay, unless the VM's power changes first.
+func DuringThisBoot(s *core.Server, vm *core.VM, delay time.Duration, work func()) {
+	m := Of(s, vm.Self)
+	boot := m.Boots
+	time.AfterFunc(delay, func() {
+		s.Later(func() {
+			if m.Boots == boot {
+				work()
+			}
+		})
+	})
 }
 
 func IsOn(vm *core.VM) bool {
