@@ -1,4 +1,4 @@
-import { commonScenarios } from "./vm-scenarios.ts";
+import { awkwardScenarios, commonScenarios } from "./vm-scenarios.ts";
 import { sweepVms } from "./vm-sweep.ts";
 
-sweepVms(commonScenarios, { cliPoints: "1" });
+sweepVms(commonScenarios, { cliPoints: "1", onlyAwkward: awkwardScenarios });

@@ -1,5 +1,7 @@
 // The applies that the fault sweep disturbs. Each prepares a VM of the given name, and returns the configuration to
 // apply (`wanted`), with a `check` of the VM that results or the disk files that must outlive it (`spared`).
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "vitest";
 import { writeOva } from "../support/appliance.ts";
 import { converge } from "../support/lab.ts";
@@ -55,6 +57,41 @@ export const commonScenarios = {
     cards: 1,
     power: ["powerOn", "shutdown", "powerOn"],
   }),
+};
+
+export const awkwardScenarios = {
+  async "restart on a named host, with volatile guestinfo and a serial file"(lab, name, driver) {
+    const [, host] = lab.hosts;
+    const configure = (user_data, more) =>
+      smallClone(lab, name, {
+        host_system_id: host,
+        cloud_init: [{ user_data }],
+        serial_port: [{ datastore_id: lab.datastores[0], path: `${name}.log` }],
+        ...more,
+      });
+    await converge(driver, configure("old"));
+    await converge(driver, configure("live"));
+    async function check(vm) {
+      expect(vm).toMatchObject({ host, cpus: 2, extraConfig: { "guestinfo.userdata": btoa("live") } });
+      await expectRunning(lab, name, vm, { sizes: [1], cards: 1, power: ["powerOn", "shutdown", "powerOn"] });
+    }
+    return { wanted: configure("live", { num_cpus: 2 }), check };
+  },
+
+  async "start a VM that asks about its serial file"(lab, name, driver) {
+    const serial_port = [{ datastore_id: lab.datastores[0], path: `${name}.log` }];
+    const configure = (power_state) => smallClone(lab, name, { serial_port, power_state });
+    await converge(driver, configure("on"));
+    await converge(driver, configure("off"));
+    await lab.reconfigure(await lab.inspect(name), {
+      extraConfig: [{ key: "answer.msg.serial.file.open", value: "" }],
+    });
+    async function check() {
+      const { summary } = await lab.sandbox.object(lab.datastores[0]);
+      expect(readFileSync(join(summary.url, `${name}.log`), "utf8")).toBe("boot\nboot\n");
+    }
+    return { wanted: configure("on"), check };
+  },
 };
 
 async function libraryItem(lab, name, ...command) {
@@ -120,4 +157,4 @@ function lifeOf(source) {
 }
 
 export const sourceScenarios = Object.fromEntries(Object.keys(sources).flatMap(lifeOf));
-export const scenarios = { ...commonScenarios, ...sourceScenarios };
+export const scenarios = { ...commonScenarios, ...sourceScenarios, ...awkwardScenarios };
