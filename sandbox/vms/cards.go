@@ -40,6 +40,11 @@ func (e *edit) prepareCard(change deviceChange, card *types.VirtualEthernetCard)
 	} else if address, _ := net.ParseMAC(card.MacAddress); len(address) != 6 {
 		change.refuse("a manual card needs a valid MAC address")
 	}
+	// A manual address can come back in another case: the guest's report has it in lower case (kubev2v/forklift#1474).
+	// That the card's does too is not witnessed, though no recorded reply has one in upper case.
+	if e.Awkward {
+		card.MacAddress = strings.ToLower(card.MacAddress)
+	}
 	e.checkAddressStays(change, card)
 	e.joinSubnet(card, network)
 	allocation := core.Value(card.ResourceAllocation)

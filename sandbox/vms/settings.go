@@ -16,8 +16,44 @@ import (
 	"holdfast/sandbox/vms/machine"
 )
 
-// shadowedKeys are dropped from extraConfig without a word, because a spec field owns them (VirtualMachineConfigSpec).
-var shadowedKeys = strings.Fields("memsize numvcpus displayname guestos annotation firmware")
+// shadowedKeys are dropped from extraConfig without a word, because a spec field owns them (VirtualMachineConfigSpec;
+// for logging, ansible-collections/community.vmware#1835).
+var shadowedKeys = strings.Fields("memsize numvcpus displayname guestos annotation firmware logging")
+
+// diskUUIDKey is where the VMX file holds flags.diskUuidEnabled. It is not dropped, and beats a flag that is sent with
+// it (kubermatic/kubeone#2749).
+const diskUUIDKey = "disk.EnableUUID"
+
+// respelled stands for a server that stores a boolean as its VMX files do. Recorded replies hold both spellings, and
+// none shows which was sent, so a client has to cope with either.
+func (e *edit) respelled(value string) string {
+	if upper := strings.ToUpper(value); e.Awkward && (upper == "TRUE" || upper == "FALSE") {
+		return upper
+	}
+	return value
+}
+
+func (e *edit) applyExtraConfig(spec *types.VirtualMachineConfigSpec) {
+	for _, option := range e.config.ExtraConfig {
+		option, flag := option.GetOptionValue(), core.Value(spec.Flags).DiskUuidEnabled
+		if flag != nil && strings.EqualFold(option.Key, diskUUIDKey) {
+			option.Value = strings.ToUpper(fmt.Sprint(*flag))
+		}
+	}
+	for _, option := range spec.ExtraConfig {
+		option := option.GetOptionValue()
+		if slices.Contains(shadowedKeys, strings.ToLower(option.Key)) {
+			continue
+		}
+		value := fmt.Sprint(cmp.Or[any](option.Value, ""))
+		guest.SetExtraConfig(e.config, option.Key, e.respelled(value))
+		if strings.EqualFold(option.Key, diskUUIDKey) {
+			e.config.Flags.DiskUuidEnabled = types.NewBool(value == "1" || strings.EqualFold(value, "true"))
+		}
+		e.withdrawCustomization(option)
+		e.effects = append(e.effects, func() { guest.NoteLiveWrite(e.Server, e.vm, option.Key) })
+	}
+}
 
 func (e *edit) applySettings(spec *types.VirtualMachineConfigSpec, sent *core.Element) {
 	hardware := &e.config.Hardware
@@ -42,13 +78,7 @@ func (e *edit) applySettings(spec *types.VirtualMachineConfigSpec, sent *core.El
 		}
 		e.config.GuestFullName = spec.GuestId
 	}
-	for _, option := range spec.ExtraConfig {
-		if option := option.GetOptionValue(); !slices.Contains(shadowedKeys, strings.ToLower(option.Key)) {
-			guest.SetExtraConfig(e.config, option.Key, fmt.Sprint(cmp.Or[any](option.Value, "")))
-			e.withdrawCustomization(option)
-			e.effects = append(e.effects, func() { guest.NoteLiveWrite(e.Server, e.vm, option.Key) })
-		}
-	}
+	e.applyExtraConfig(spec)
 	if core.Value(e.config.MemoryReservationLockedToMax) {
 		e.config.MemoryAllocation.Reservation = types.NewInt64(int64(hardware.MemoryMB))
 	}

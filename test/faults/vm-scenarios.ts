@@ -32,7 +32,7 @@ export const commonScenarios = {
   async "create a clone"(lab, name) {
     lab.tag ??= await lab.makeTag("swept");
     const attached = await lab.makeDisk(`${name}-data.vmdk`);
-    const attachment = { attach: true, path: `${name}-data.vmdk`, datastore_id: lab.datastores[0] };
+    const attachment = { attach: true, path: attached.replace("[LocalDS_0] ", ""), datastore_id: lab.datastores[0] };
     const wanted = smallClone(lab, name, {
       disk: [disk(0, 4), disk(1, 2), disk(2, undefined, attachment)],
       network_interface: nics(lab, 2),
@@ -66,7 +66,7 @@ export const awkwardScenarios = {
       smallClone(lab, name, {
         host_system_id: host,
         cloud_init: [{ user_data }],
-        serial_port: [{ datastore_id: lab.datastores[0], path: `${name}.log` }],
+        serial_port: [{ datastore_id: lab.datastores[1], path: `${name}.log` }],
         ...more,
       });
     await converge(driver, configure("old"));
@@ -79,7 +79,7 @@ export const awkwardScenarios = {
   },
 
   async "start a VM that asks about its serial file"(lab, name, driver) {
-    const serial_port = [{ datastore_id: lab.datastores[0], path: `${name}.log` }];
+    const serial_port = [{ datastore_id: lab.datastores[1], path: `${name}.log` }];
     const configure = (power_state) => smallClone(lab, name, { serial_port, power_state });
     await converge(driver, configure("on"));
     await converge(driver, configure("off"));
@@ -87,7 +87,7 @@ export const awkwardScenarios = {
       extraConfig: [{ key: "answer.msg.serial.file.open", value: "" }],
     });
     async function check() {
-      const { summary } = await lab.sandbox.object(lab.datastores[0]);
+      const { summary } = await lab.sandbox.object(lab.datastores[1]);
       expect(readFileSync(join(summary.url, `${name}.log`), "utf8")).toBe("boot\nboot\n");
     }
     return { wanted: configure("on"), check };

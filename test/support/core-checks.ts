@@ -21,6 +21,7 @@ export function invalidInPlan(fields, config, planned, prior, at = "") {
         invalidInPlan(field.fields, element, value[index], stored?.[index], `${at}${name}[${index}].`),
       );
     }
+    if (field.writeOnly) return value === null ? [] : [`${at}${name}`];
     if (isDeepStrictEqual(value, configured)) return [];
     const valid = configured === null ? flagsOf(field).computed : stored !== null && isDeepStrictEqual(value, stored);
     return valid ? [] : [`${at}${name}`];

@@ -8,7 +8,8 @@ import { openSite, RESTARTED } from "./site.ts";
 
 const { lab, sandbox, made } = await openSite({ awkward: true });
 const COLD = { memory: 2048 };
-const [datastore_id] = lab.datastores;
+// NFS, since vSAN holds no file at its root.
+const [, datastore_id] = lab.datastores;
 
 async function cycle(vm) {
   await lab.other.task("PowerOffVM_Task", lab.ref(vm.born));
@@ -151,11 +152,11 @@ describe.concurrent("a question", () => {
   });
 
   test("that only the user can answer fails the apply, and says how to go on", async () => {
-    await lab.makeDisk("twin-1.vmdk");
-    await sandbox.govc("datastore.cp", "twin-1.vmdk", "twin-2.vmdk");
-    await sandbox.govc("datastore.upload", await local("twin-1.vmdk"), "twin-2.vmdk");
+    await lab.makeDisk("twin-1.vmdk", "LocalDS_1");
+    await sandbox.govc("datastore.cp", "-ds", "LocalDS_1", "twin-1.vmdk", "twin-2.vmdk");
+    await sandbox.govc("datastore.upload", "-ds", "LocalDS_1", await local("twin-1.vmdk"), "twin-2.vmdk");
     const vm = await made("doubled", { power_state: "off" });
-    for (const unit of [1, 2]) await lab.addDisk(await lab.inspect("doubled"), unit, `[LocalDS_0] twin-${unit}.vmdk`);
+    for (const unit of [1, 2]) await lab.addDisk(await lab.inspect("doubled"), unit, `[LocalDS_1] twin-${unit}.vmdk`);
     const { errors, runtime } = await vm.attempt({ power_state: "on" });
     expect(errors).toEqual([expect.stringMatching(/same UUID.*\(Yes, No\).*"answer\.msg\.disk\.duplicateUUID"/)]);
 

@@ -27,6 +27,7 @@ const fields = {
   datastore_id: string({ doc: "Datastore of the file that takes the port's output.", needs: ["path"] }),
   path: string({
     doc: "Path of that file, to which each start appends.",
+    privilegesIf: { "a start asks what to do with the file": ["VirtualMachine.Interact.AnswerQuestion"] },
     needs: ["datastore_id"],
     same: sameDatastorePath,
   }),

@@ -24,7 +24,10 @@ export type Cdrom = Values<typeof cdromFields>;
 export const cdromBlock = block({
   doc: "A CD-ROM drive. The medium changes live. Adding a drive restarts a VM that has no SATA controller, and so does removing an IDE drive.",
   change: "may restart",
-  privilegesIf: { "the medium is changed": ["VirtualMachine.Interact.SetCDMedia"] },
+  privilegesIf: {
+    "the medium is changed": ["VirtualMachine.Interact.SetCDMedia"],
+    "the guest has locked a medium that is changed": ["VirtualMachine.Interact.AnswerQuestion"],
+  },
   max: 2,
   fields: cdromFields,
 });

@@ -1,7 +1,7 @@
 import { bool, stringMap } from "../../../../schema/attributes.ts";
 import { sameField } from "../../../../schema/compare.ts";
 import type { Draft } from "../../../../schema/fields.ts";
-import { isKnown, isWhollyKnown, UNKNOWN } from "../../../../schema/value.ts";
+import { isKnown, isWhollyKnown, type ObjectValue, UNKNOWN } from "../../../../schema/value.ts";
 import { withWriteOnly } from "../../../../schema/write-only.ts";
 import type * as vim from "../../../../vsphere/generated/vim.ts";
 import { extraConfigValue } from "../../../../vsphere/vm/configuration.ts";
@@ -11,7 +11,7 @@ import { cpuFields } from "./cpu.ts";
 import { generalFields } from "./general.ts";
 import { memoryFields } from "./memory.ts";
 import { settings } from "./setting.ts";
-import { isInEffect } from "./vmx-keys.ts";
+import { isInEffect, textOfArgument } from "./vmx-keys.ts";
 
 type Entries = Record<string, string>;
 
@@ -26,7 +26,9 @@ const extraConfigFields = {
   }),
 };
 
-/** The server stores booleans in upper case. */
+const keyedFields = { ...generalFields, ...cpuFields, ...memoryFields };
+
+/** The server may store a boolean in upper case. */
 function sameSetting(a: string, b: string | undefined): boolean {
   return a === (b ?? "") || (/^(true|false)$/i.test(a) && a.toUpperCase() === b?.toUpperCase());
 }
@@ -36,24 +38,26 @@ export function observeExtraConfig(config: vim.VirtualMachineConfigInfo, stored:
     const live = extraConfigValue(config, key);
     // The host forgets the OVF environment at power-off, and vCenter hides it.
     if (sameSetting(value, live) || key.toLowerCase() === "guestinfo.ovfenv") return [[key, value]];
-    if ([generalFields, cpuFields, memoryFields].some((it) => isInEffect(it, config, key, value)))
-      return [[key, value]];
+    if (isInEffect(keyedFields, config, key, value)) return [[key, value]];
     return live === undefined ? [] : [[key, live]];
   });
   return Object.fromEntries(observed);
 }
 
-/** An empty value deletes a key. */
+/** An empty value deletes a key. One that an argument takes over gets the argument's value instead. */
 export function extraConfigChanges(
   wanted: Entries | null,
   prior: Entries | null | undefined,
   config: vim.VirtualMachineConfigInfo | undefined,
+  vm: ObjectValue = {},
 ): vim.OptionValue[] {
   const kept = new Set(Object.keys(wanted ?? {}).map((key) => key.toLowerCase()));
   const removed = Object.keys(prior ?? {}).filter((key) => !kept.has(key.toLowerCase()));
   const edited = Object.entries(wanted ?? {}).filter(([key, value]) => value !== prior?.[key]);
-  return [...removed.map((key) => ({ key, value: "" })), ...edited.map(([key, value]) => ({ key, value }))].filter(
-    ({ key, value }) => !sameSetting(value, config && extraConfigValue(config, key)),
+  const liveAt = (key: string): string | undefined => config && extraConfigValue(config, key);
+  const released = removed.map((key) => ({ key, value: (liveAt(key) && textOfArgument(keyedFields, key, vm)) || "" }));
+  return [...released, ...edited.map(([key, value]) => ({ key, value }))].filter(
+    ({ key, value }) => !sameSetting(value, liveAt(key)),
   );
 }
 
@@ -96,7 +100,7 @@ export const extraConfig = settings({
     guestinfoOf(wanted.extra_config).filter(({ key }) => !extraConfigValue(config, key)),
   corrected: (_, config, stored) => ({ extra_config: observeExtraConfig(config, stored.extra_config) }),
   adjust(spec, { wanted, prior, config }) {
-    const options = extraConfigChanges(wanted.extra_config, prior?.extra_config, config);
+    const options = extraConfigChanges(wanted.extra_config, prior?.extra_config, config, wanted as ObjectValue);
     if (options.length > 0) spec.extraConfig = options;
   },
 });

@@ -52,6 +52,14 @@ export function planFromVmxKeys(fields: Fields, planning: Planning<Fields>): voi
   }
 }
 
+/** The text of a key whose argument is switched on, or differs from its default. Deleting the key would undo that. */
+export function textOfArgument(fields: Fields, key: string, wanted: ObjectValue): string | undefined {
+  const [name, attribute] = entriesOf(fields as Record<string, Keyed>).find(([, it]) => isKeyOf(it, key)) ?? [];
+  const value = name && wanted[name];
+  if (!value || value === attribute?.default) return undefined;
+  return value === true ? "TRUE" : String(value);
+}
+
 /** Whether an argument shows that this key has this value. */
 export function isInEffect(fields: Fields, config: vim.VirtualMachineConfigInfo, key: string, text: string): boolean {
   return entriesOf(fields as Record<string, Keyed>).some(
