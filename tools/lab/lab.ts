@@ -11,6 +11,7 @@ import { Client, type MoRef } from "../../src/vsphere/index.ts";
 import { findByPath, findOne, pathOf } from "../../src/vsphere/inventory.ts";
 import { bundleProvider, ROOT } from "../bundle.ts";
 import { cleanEnvironment } from "../environment.ts";
+import type { Site } from "./report.ts";
 import type { LabSettings } from "./settings.ts";
 
 export interface Shape {
@@ -36,23 +37,39 @@ export class Lab {
   readonly folder = `holdfast-lab-${randomBytes(6).toString("hex")}`;
   readonly directory = mkdtempSync(join(tmpdir(), "holdfast-lab-"));
   readonly #settings: LabSettings;
-  readonly #vc: Client;
+  readonly vc: Client;
   #shape: Shape = { data_disks: [], cards: 1, extra_memory: 0, allow_restart: true };
-  #path = "";
+  /** Of the folder, once `prepare` has found the datacenter. */
+  path = "";
   #applied = false;
 
   constructor(settings: LabSettings) {
     this.#settings = settings;
-    this.#vc = new Client(settings);
+    this.vc = new Client(settings);
+  }
+
+  async site(): Promise<Site> {
+    const [{ release, content }, home] = await Promise.all([this.vc.about(), this.#datacenter()]);
+    const search = {
+      name: this.#settings.datastore,
+      datacenterId: home.value,
+      root: "datastore",
+      what: "datastore",
+    } as const;
+    const datastore = await findOne(this.vc, { ...search, types: ["Datastore"] });
+    const found = await this.vc.read("Datastore", datastore.value, ["summary"]);
+    return { release, build: content.about.build, datastoreType: found?.summary?.type ?? "" };
+  }
+
+  async template(name = this.#settings.template): Promise<MoRef> {
+    const datacenterId = (await this.#datacenter()).value;
+    return findOne(this.vc, { name, datacenterId, root: "vm", what: "template", types: ["VirtualMachine"] });
   }
 
   /** Writes nothing to the server. */
   async prepare(): Promise<void> {
-    const { datacenter, template } = this.#settings;
-    const home = await findOne(this.#vc, { types: ["Datacenter"], name: datacenter, what: "datacenter" });
-    this.#path = `${await pathOf(this.#vc, home)}/vm/${this.folder}`;
-    const search = { name: template, datacenterId: home.value, root: "vm", what: "template" } as const;
-    const { disks } = await this.#describe(await findOne(this.#vc, { ...search, types: ["VirtualMachine"] }));
+    this.path = `${await pathOf(this.vc, await this.#datacenter())}/vm/${this.folder}`;
+    const { disks } = await this.#describe(await this.template());
     assert.equal(disks.length, 1, `HOLDFAST_LAB_TEMPLATE has ${disks.length} disks. Name a template that has one.`);
 
     const [built, mirror] = [join(this.directory, "built"), join(this.directory, "mirror")];
@@ -100,26 +117,35 @@ export class Lab {
   }
 
   async vm(name: "clone" | "blank"): Promise<Seen> {
-    const ref = await findByPath(this.#vc, `${this.#path}/${this.folder}-${name}`);
-    assert(ref, `The server has no VM ${this.folder}-${name} in ${this.#path}.`);
-    return this.#describe(ref);
+    return this.#describe(await this.find(name));
   }
 
-  /** Destroys what state holds and nothing else. If that fails, the directory stays so that it can be tried again. */
-  async cleanUp(): Promise<void> {
+  async find(name: "clone" | "blank"): Promise<MoRef> {
+    const ref = await findByPath(this.vc, `${this.path}/${this.folder}-${name}`);
+    assert(ref, `The server has no VM ${this.folder}-${name} in ${this.path}.`);
+    return ref;
+  }
+
+  /** After `first`, destroys what state holds and nothing else. If that fails, the directory stays for another try. */
+  async cleanUp(first: () => Promise<void>): Promise<void> {
     try {
-      if (this.#applied && (await findByPath(this.#vc, this.#path))) {
+      if (this.#applied && (await findByPath(this.vc, this.path))) {
+        await first();
         await this.run("destroy -auto-approve");
-        assert(!(await findByPath(this.#vc, this.#path)), `${this.#path} is still on the server.`);
+        assert(!(await findByPath(this.vc, this.path)), `${this.path} is still on the server.`);
       }
       rmSync(this.directory, { recursive: true });
     } finally {
-      await this.#vc.close();
+      await this.vc.close();
     }
   }
 
+  #datacenter(): Promise<MoRef> {
+    return findOne(this.vc, { types: ["Datacenter"], name: this.#settings.datacenter, what: "datacenter" });
+  }
+
   async #describe({ value }: MoRef): Promise<Seen> {
-    const vm = await this.#vc.read("VirtualMachine", value, ["config", "runtime"]);
+    const vm = await this.vc.read("VirtualMachine", value, ["config", "runtime"]);
     assert(vm?.config && vm.runtime, `${value} cannot be read.`);
     const devices = (vm.config.hardware.device ?? []).toSorted((a, b) => a.key - b.key);
     return {
