@@ -103,3 +103,63 @@ test.concurrent("after the advice of `holdfast uninstall` it plans nothing", asy
   theirs.write(advised.join(""));
   await theirs.expectSettled();
 });
+
+test.concurrent("after that advice it replaces nothing that Holdfast has edited in place", async (context) => {
+  const sandbox = await startSandbox();
+  context.onTestFinished(() => sandbox.stop());
+  const ours = await workspace(sandbox, { prelude: false });
+  await writeOva(ours.dir);
+  const [{ datacenter, datastore }, { uuid }] = [await sandbox.ids(), (await sandbox.vm("DC0_H0_VM0")).config];
+  for (const path of ["/emea", "/DC0/network/core"]) await sandbox.govc("folder.create", path);
+  const ova = JSON.stringify(join(ours.dir, "appliance.ova"));
+  const inLibrary = "library_id = vsphere_content_library.content_library.id";
+  /** What stays, what is there only at first, and what takes its place. */
+  const edits = {
+    virtual_machine_snapshot: [
+      `virtual_machine_uuid = "${uuid}"\nsnapshot_name = "s"\nmemory = false\nquiesce = false`,
+      'description = "a"\nconsolidate = false\nremove_children = true',
+      'description = "b"',
+    ],
+    virtual_disk: [
+      'datacenter = "DC0"\ndatastore = "LocalDS_0"\nvmdk_path = "data/a.vmdk"\nsize = 1',
+      'type = "eagerZeroedThick"\ncreate_directories = true',
+      'type = "lazy"\nadapter_type = "ide"',
+    ],
+    content_library: [
+      `storage_backing = ["${datastore}"]`,
+      'name = "a"\ndescription = "a"',
+      'name = "b"\npublication {\npublished = true\n}',
+    ],
+    content_library_item: [
+      `${inLibrary}\ntype = "ova"`,
+      `name = "a"\ndescription = "a"\nfile_url = ${ova}`,
+      'name = "b"',
+    ],
+    datacenter: ["", 'name = "a"', 'name = "b"\nfolder = "emea"'],
+    distributed_virtual_switch: [`name = "moved"\ndatacenter_id = "${datacenter}"`, "", 'folder = "core"'],
+  };
+  const configuration = (step, advised = (_, body) => body) =>
+    Object.entries(edits)
+      .map(
+        ([name, parts]) =>
+          `resource "vsphere_${name}" "${name}" {\n${advised(name, `${parts[0]}\n${parts[step]}`)}\n}\n`,
+      )
+      .join("");
+  await ours.apply(configuration(1));
+  expect((await ours.apply(configuration(2))).output).toContain("0 added, 6 changed, 0 destroyed");
+
+  const advice = leavingAdvice(ours.stateFile());
+  const advised = (name, body) => {
+    const [, edit, argument] = new RegExp(`\\.${name}: ((\\w+) .*)`).exec(advice) ?? [];
+    return edit ? `${body.replace(new RegExp(`^${argument} = .*`, "m"), "")}\n${edit}` : body;
+  };
+  const theirs = await workspace(sandbox, { mirror: incumbentMirror(), prelude: false });
+  handOver(ours, theirs);
+  const replaced = async (hcl) => {
+    const { errors, changes } = await theirs.plan(hcl);
+    expect(errors).toEqual([]);
+    return Object.keys(changes).filter((address) => String(changes[address].actions) !== "update");
+  };
+  expect(await replaced(configuration(2))).toHaveLength(3);
+  expect(await replaced(configuration(2, advised))).toEqual([]);
+});

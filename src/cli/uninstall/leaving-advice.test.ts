@@ -55,7 +55,7 @@ describe("advice on leaving", () => {
         resource("data", "vsphere_virtual_machines", "all", {}),
       ],
     });
-    expect(advice.match(/(?<=^ {2})\S*vsphere_.*/gm)).toEqual([
+    expect(advice.match(/(?<=^ {2})\S*vsphere_[^:\n]*$/gm)).toEqual([
       "data.vsphere_virtual_machines.all",
       "vsphere_virtual_disk.placed",
       "data.vsphere_ovf_vm_template.bare",
@@ -109,6 +109,29 @@ describe("advice on leaving", () => {
     const advice = leavingAdvice({ resources });
     expect(advice).toContain("Remove ipv6_only, in:\n  vsphere_guest_os_customization.six");
     expect(advice).not.toContain("foreign");
+  });
+
+  test("says what keeps the incumbent from replacing snapshots, disks, datastores and library items", () => {
+    const stored = {
+      virtual_machine_snapshot: [{ consolidate: true }, { consolidate: false }],
+      content_library_item: [{ type: "ova", file_url: "https://ana:secret@example.com/a.ova" }, { type: "iso" }],
+      nas_datastore: [{ security_type: "AUTH_SYS" }, { security_type: "" }],
+      virtual_disk: [{ type: "lazy" }],
+      datacenter: [{ name: "dublin" }],
+    };
+    const resources = Object.entries(stored).map(([type, all]) => {
+      const instances = all.map((attributes, index_key) => ({ index_key, attributes }));
+      return { mode: "managed", type: `vsphere_${type}`, name: "it", instances };
+    });
+    const advice = leavingAdvice({ resources });
+    expect(advice).toContain(`vmware/vsphere would replace these. Write out, if not there yet:
+  vsphere_virtual_machine_snapshot.it[0]: consolidate = true
+  vsphere_content_library_item.it[0]: type = "ovf"
+  vsphere_nas_datastore.it[0]: security_type = "AUTH_SYS"
+  vsphere_virtual_disk.it[0]: lifecycle { ignore_changes = [type, adapter_type] }\n\n`);
+    expect(advice).toMatch(/any vsphere_nas_datastore: .*remote_path/);
+    expect(advice).toContain("any vsphere_datacenter: name, folder");
+    expect(advice).not.toContain("secret@");
   });
 
   test("passes over a VM that needs nothing, and over data sources", () => {

@@ -1,7 +1,8 @@
 import { BLANK_DEFAULTS } from "../../resources/vm/sources/blank.ts";
 import { type BusKind, parseSlot, unitNumberOf } from "../../vsphere/vm/slots.ts";
 import { isAlwaysStored, isInside, isOwnType, ownArguments, ownOutputs } from "./additions.ts";
-import type { StoredState } from "./stored-state.ts";
+import { replacementAdvice } from "./replacements.ts";
+import { addressOf, type StoredState } from "./stored-state.ts";
 
 type Attributes = Record<string, unknown>;
 type Resource = StoredState["resources"][number];
@@ -25,10 +26,10 @@ const SUBSTITUTES: Record<string, string> = {
 /** The edits that a configuration needs so that vmware/vsphere accepts it and does its VMs no harm. */
 export function leavingAdvice(state: StoredState): string {
   const ownOfVm = ownArguments(VM);
-  const vms = state.resources.filter(isVm).flatMap(({ module, type, name, instances }) =>
-    instances.map(({ index_key: key, attributes = {} }) => ({
-      address: `${module ? `${module}.` : ""}${type}.${name}${key === undefined ? "" : `[${JSON.stringify(key)}]`}`,
-      edits: editsFor(attributes, ownOfVm),
+  const vms = state.resources.filter(isVm).flatMap((resource) =>
+    resource.instances.map((instance) => ({
+      address: addressOf(resource, instance),
+      edits: editsFor(instance.attributes ?? {}, ownOfVm),
     })),
   );
   const sections = [
@@ -45,7 +46,7 @@ export function leavingAdvice(state: StoredState): string {
       ].join("\n  "),
     );
   }
-  sections.push(...labelAndTypeAdvice(state));
+  sections.push(...replacementAdvice(state), ...labelAndTypeAdvice(state));
   if (vms.length > 0) {
     sections.push(
       "Remove power_state from each VM that sets it: vmware/vsphere only reports it, and starts a VM at any edit.",

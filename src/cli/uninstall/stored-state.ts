@@ -14,6 +14,12 @@ export interface StoredState {
   }[];
 }
 
+type Resource = StoredState["resources"][number];
+
+export function addressOf({ module, type, name }: Resource, { index_key: key }: Resource["instances"][number]): string {
+  return `${module ? `${module}.` : ""}${type}.${name}${key === undefined ? "" : `[${JSON.stringify(key)}]`}`;
+}
+
 /** Reads a state file or, given none, this directory's state from whichever backend holds it. */
 export function readState(file: string | undefined): StoredState {
   const bytes = file === undefined ? pullState() : readFileSync(file);
