@@ -70,6 +70,7 @@ var domains = []func(*core.Server){
 	network.AdapterDomain,
 	network.SwitchDomain,
 	network.PortGroupDomain,
+	network.RetiredSettingsDomain,
 	privileges.Domain,
 	protocol.RESTErrorDomain,
 	description.Domain,

@@ -20,7 +20,7 @@ func AdapterDomain(s *core.Server) {
 		}
 		device := fmt.Sprint("vmk", number)
 		adapter := types.HostVirtualNic{Device: device, Key: "key-vim.host.VirtualNic-" + device, Spec: types.HostVirtualNicSpec{
-			Ip: &types.HostIpConfig{}, Mac: fmt.Sprintf("00:50:56:6f:00:%02x", number), Mtu: 1500,
+			Ip: &types.HostIpConfig{}, Mac: fmt.Sprintf("00:50:56:6f:00:%02x", number),
 			NetStackInstanceKey: cmp.Or(req.Nic.NetStackInstanceKey, "defaultTcpipStack"),
 		}}
 		if req.Nic.Portgroup = req.Portgroup; req.Portgroup == "" && req.Nic.DistributedVirtualPort == nil {
@@ -32,6 +32,9 @@ func AdapterDomain(s *core.Server) {
 	})
 	hostCall(s, func(host *simulator.HostSystem, info *types.HostNetworkInfo, req *types.UpdateVirtualNic) any {
 		i := IndexOrNotFound(info.Vnic, isAdapter(req.Device))
+		if req.Nic.Ip == nil {
+			core.RefuseArgument("nic.ip") // UpdateVirtualNic: "The IP configuration is required"
+		}
 		info.Vnic[i] = editedAdapter(s, host, core.DeepCopy(info.Vnic[i]), req.Nic)
 		ListAdapters(s, host)
 		return nil
@@ -68,7 +71,7 @@ func isAdapter(device string) func(types.HostVirtualNic) bool {
 	return func(adapter types.HostVirtualNic) bool { return adapter.Device == device }
 }
 
-// editedAdapter follows HostVirtualNicSpec: one connection at most, and what is left out stays.
+// editedAdapter follows HostVirtualNicSpec: one connection at most, and defaults for an MTU and offloading that are left out.
 func editedAdapter(s *core.Server, host *simulator.HostSystem, adapter types.HostVirtualNic, spec types.HostVirtualNicSpec) types.HostVirtualNic {
 	now := &adapter.Spec
 	switch port := spec.DistributedVirtualPort; {
@@ -85,7 +88,8 @@ func editedAdapter(s *core.Server, host *simulator.HostSystem, adapter types.Hos
 		now.Portgroup, now.DistributedVirtualPort = spec.Portgroup, nil
 	}
 	adapter.Portgroup = now.Portgroup
-	now.Mac, now.Mtu, now.IpRouteSpec = cmp.Or(spec.Mac, now.Mac), cmp.Or(spec.Mtu, now.Mtu), cmp.Or(spec.IpRouteSpec, now.IpRouteSpec)
+	now.Mac, now.IpRouteSpec = cmp.Or(spec.Mac, now.Mac), cmp.Or(spec.IpRouteSpec, now.IpRouteSpec)
+	now.Mtu, now.TsoEnabled = cmp.Or(spec.Mtu, 1500), cmp.Or(spec.TsoEnabled, types.NewBool(true))
 	if ip := spec.Ip; ip != nil {
 		now.Ip.Dhcp, now.Ip.IpAddress, now.Ip.SubnetMask = ip.Dhcp, ip.IpAddress, ip.SubnetMask
 		if ip.Dhcp {

@@ -134,6 +134,9 @@ describe.concurrent("Supervisors, namespaces, zones and VM classes", () => {
     const expected = recorded("supervisor-v2");
     const policy = expected.control_plane.storage_policy;
     expected.workloads.storage = { ephemeral_storage_policy: policy, image_storage_policy: policy };
+    // It also writes in lower case a name that VMware's own SDK does not.
+    expected.workloads.kube_API_server_options = expected.workloads.kube_api_server_options;
+    delete expected.workloads.kube_api_server_options;
     expect(await sent("action=enable_on_compute_cluster")).toEqual(expected);
   });
 

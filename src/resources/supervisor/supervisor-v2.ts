@@ -68,11 +68,14 @@ const workloads = one("What workloads get.", {
   network: workloadNetwork,
   edge,
   images,
-  kube_api_server_options: one("The Kubernetes API server.", {
-    security: optional("Its certificate.", {
-      certificate_dns_names: stringList({ doc: "Further names for the certificate.", required: true }),
+  kube_api_server_options: sent(
+    "kube_API_server_options",
+    one("The Kubernetes API server.", {
+      security: optional("Its certificate.", {
+        certificate_dns_names: stringList({ doc: "Further names for the certificate.", required: true }),
+      }),
     }),
-  }),
+  ),
   storage: optional("Their storage.", {
     ephemeral_storage_policy: string({ doc: "The id of the policy for pods' ephemeral disks." }),
     image_storage_policy: string({ doc: "The id of the policy for cached images." }),

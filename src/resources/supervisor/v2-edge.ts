@@ -61,8 +61,11 @@ const nsx = optional("NSX's load balancer.", {
   t0_gateway: string({ doc: "The id of the Tier-0 gateway." }),
   routing_mode: oneOf(["ROUTED", "NAT"], { doc: "Whether workloads' addresses are translated." }),
   load_balancer_size: oneOf(["SMALL", "MEDIUM", "LARGE"], { doc: "Its size." }),
-  default_ingress_tls_certificate: string({ doc: "The certificate of ingresses that have none, in PEM." }),
-  egress_ip_range: sent("egress_ip_ranges", any("Addresses for traffic that leaves.", rangeFields)),
+  default_ingress_tls_certificate: sent(
+    "default_ingress_TLS_certificate",
+    string({ doc: "The certificate of ingresses that have none, in PEM." }),
+  ),
+  egress_ip_range: sent("egress_IP_ranges", any("Addresses for traffic that leaves.", rangeFields)),
 });
 
 const nsxAdvanced = sent(

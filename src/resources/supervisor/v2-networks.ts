@@ -38,7 +38,7 @@ const addressing = {
 
 export const managementNetwork = one("The network that reaches vCenter and the hosts.", {
   ...addressing,
-  floating_ip: sent("floating_ip_address", string({ doc: "The address that the leading node takes, with DHCP." })),
+  floating_ip: sent("floating_IP_address", string({ doc: "The address that the leading node takes, with DHCP." })),
   backing: sent(
     {
       finish: ({ network, segments }) =>

@@ -18,6 +18,7 @@ import { requireVCenter } from "../../shared/requirements.ts";
 import { isBlank } from "../requests.ts";
 import { groupFields, policyFields, settingFields } from "./port-group-fields.ts";
 import { planFailoverOrder, portChanges, readPorts, validatePorts } from "./port-settings.ts";
+import { warnOfRetired, withoutRetired } from "./retired.ts";
 import { requireSwitch, serverName, untilCurrent, uuidOf } from "./switches.ts";
 import { planVlan } from "./vlan.ts";
 
@@ -62,6 +63,7 @@ export const distributedPortGroup = resource({
         findOn(vc, await requireSwitch(vc, it.distributed_virtual_switch_uuid), serverName(name)),
       ),
     });
+    await warnOfRetired(groupFields, config, context);
     planVlan(config, planned);
     planFailoverOrder(config, planned);
     const changed = changedArguments(groupFields, planned, prior);
@@ -79,7 +81,7 @@ export const distributedPortGroup = resource({
     const live = found.config as Live;
     const owner = live.distributedVirtualSwitch;
     return {
-      ...observe(live, it),
+      ...(await withoutRetired(groupFields, observe(live, it), it, vc)),
       // A port group never changes its switch, which the user may not be allowed to read.
       distributed_virtual_switch_uuid: it.distributed_virtual_switch_uuid || (owner && (await uuidOf(vc, owner))),
       ...(await readLabels(vc, moRef(TYPE, it.id), it, found.customValue)),
@@ -171,8 +173,17 @@ function changes(it: Group, config: Group, existing?: { prior: Group; live: Live
     ...(spec.type === "earlyBinding" && { numPorts: it.number_of_ports ?? undefined, autoExpand: it.auto_expand }),
     ...(it.type === "ephemeral" && { numPorts: undefined, autoExpand: spec.type ? false : undefined }),
     ...(spec.vmVnicNetworkResourcePoolKey === "" && { vmVnicNetworkResourcePoolKey: "-1" }),
-    // The policy is replaced as a whole.
-    policy: live && isBlank(policy) ? undefined : Object.assign({ ...NO_OVERRIDES }, live?.policy, policy),
+    policy: live && isBlank(policy) ? undefined : wholePolicy(policy, live),
     defaultPortConfig: portChanges(ports, config, prior && { prior, live: livePorts }),
+  };
+}
+
+/** The policy is replaced as a whole. Since 6.7.1 it has the security flag twice, and the two must agree. */
+function wholePolicy(edits: Partial<vim.VMwareDVSPortgroupPolicy>, live?: Live): vim.VMwareDVSPortgroupPolicy {
+  const policy: vim.VMwareDVSPortgroupPolicy = Object.assign({ ...NO_OVERRIDES }, live?.policy, edits);
+  if (policy.macManagementOverrideAllowed === undefined) return policy;
+  return {
+    ...policy,
+    macManagementOverrideAllowed: edits.securityPolicyOverrideAllowed ?? policy.macManagementOverrideAllowed,
   };
 }

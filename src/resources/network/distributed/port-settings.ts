@@ -8,6 +8,7 @@ import { isKnown, UNKNOWN } from "../../../schema/value.ts";
 import type * as vim from "../../../vsphere/generated/vim.ts";
 import { noRepeats, TEAMING_POLICIES } from "../checks.ts";
 import { isBlank } from "../requests.ts";
+import { retired } from "./retired.ts";
 import { readVlan, validateVlan, vlanChange, vlanFields } from "./vlan.ts";
 
 type Setting = vim.VMwareDVSPortSetting;
@@ -103,9 +104,9 @@ export const portFields = {
   block_all_ports: guard("Whether the ports are shut down.", field("blocked.value")),
   netflow_enabled: flag("Whether traffic is reported to the switch's NetFlow collector.", field("ipfixEnabled.value")),
   tx_uplink: flag("Whether a copy of every packet is sent to an uplink.", field("txUplink.value")),
-  directpath_gen2_allowed: flag(
-    "Whether the ports may use DirectPath I/O Gen2.",
-    field("vmDirectPathGen2Allowed.value"),
+  directpath_gen2_allowed: retired(
+    { since: "8.0", always: false },
+    flag("Whether the ports may use DirectPath I/O Gen2.", field("vmDirectPathGen2Allowed.value")),
   ),
 };
 

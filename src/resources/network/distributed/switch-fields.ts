@@ -6,6 +6,7 @@ import { DISCOVERY_OPERATIONS, DISCOVERY_PROTOCOLS, ipAddress, noRepeats } from 
 import { memberBlock } from "./members.ts";
 import { portFields } from "./port-settings.ts";
 import { pvlanFields } from "./pvlan-mapping.ts";
+import { retired } from "./retired.ts";
 import type { SwitchConfig } from "./switch-config.ts";
 import { escapedName, type SwitchSpec } from "./switches.ts";
 import { trafficFields } from "./traffic.ts";
@@ -73,13 +74,16 @@ export const settingFields = {
     max: 3600,
     api: field("ipfixConfig.activeFlowTimeout"),
   }),
-  netflow_idle_flow_timeout: int({
-    doc: "Seconds after which an idle flow is reported. From vSphere 9 it is always 15.",
-    default: 15,
-    min: 10,
-    max: 600,
-    api: field("ipfixConfig.idleFlowTimeout"),
-  }),
+  netflow_idle_flow_timeout: retired(
+    { since: "9.0", always: 15 },
+    int({
+      doc: "Seconds after which an idle flow is reported.",
+      default: 15,
+      min: 10,
+      max: 600,
+      api: field("ipfixConfig.idleFlowTimeout"),
+    }),
+  ),
   netflow_sampling_rate: int({
     doc: "How many packets pass for each one that is analysed, or 0 to analyse all.",
     min: 0,

@@ -12,6 +12,7 @@ import { requireVCenter } from "../../shared/requirements.ts";
 import { noRepeats } from "../checks.ts";
 import { planFailoverOrder, validatePorts } from "./port-settings.ts";
 import { validatePvlan } from "./pvlan-mapping.ts";
+import { warnOfRetired } from "./retired.ts";
 import { type SwitchFields, switchFields } from "./switch-fields.ts";
 import { switchIn } from "./switches.ts";
 import { planTraffic, validateTraffic } from "./traffic.ts";
@@ -43,6 +44,7 @@ export async function planSwitch(plan: Plan<SwitchFields>, context: Context): Pr
   const { config, prior, planned } = plan;
   await requireVCenter("A distributed switch", context);
   await checkLabels(planned, context);
+  await warnOfRetired(switchFields, config, context);
   planVlan(config, planned);
   planFailoverOrder(config, planned);
   planTraffic(config, prior, planned);

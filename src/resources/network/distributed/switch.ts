@@ -17,6 +17,7 @@ import { refuseIfHolding, unlessGone } from "../../shared/removal.ts";
 import { allMembers, memberChanges, memberEffects, readMembers } from "./members.ts";
 import { portChanges, readPorts } from "./port-settings.ts";
 import { isAmong, pvlanChanges, pvlanEffects, pvlansOf } from "./pvlan-mapping.ts";
+import { withoutRetired } from "./retired.ts";
 import type { SwitchConfig } from "./switch-config.ts";
 import { type SwitchFields, settingFields, switchFields } from "./switch-fields.ts";
 import { planSwitch, releasesMembers, validateSwitch } from "./switch-plan.ts";
@@ -61,8 +62,9 @@ export const distributedSwitch = resource({
     if (!ref || !found) return undefined;
     const parent = (await ancestorsOf(vc, ref)).at(-2)?.ref ?? ref;
     const { datacenter, path } = await placeOf(vc, parent, it.folder);
+    const observed = await withoutRetired(switchFields, observe(found.config as SwitchConfig, it), it, vc);
     const labels = await readLabels(vc, ref, it, found.customValue);
-    return { ...observe(found.config as SwitchConfig, it), datacenter_id: datacenter?.value, folder: path, ...labels };
+    return { ...observed, datacenter_id: datacenter?.value, folder: path, ...labels };
   },
   async create(it, context) {
     const { vc, config, signal } = context;

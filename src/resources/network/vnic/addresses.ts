@@ -104,9 +104,6 @@ export function addressChanges(it: Addresses, prior?: Addresses, live?: Spec): P
     defaultGateway: changed.includes("ipv4") ? (isStatic && four?.gw) || undefined : defaultGateway,
     ipV6DefaultGateway: changed.includes("ipv6") ? six?.gw || undefined : ipV6DefaultGateway,
   };
-  const kept = live?.ip?.dhcp
-    ? { dhcp: true }
-    : { dhcp: false, ipAddress: live?.ip?.ipAddress, subnetMask: live?.ip?.subnetMask };
   const stated = isStatic
     ? { dhcp: false, ipAddress: four?.ip ?? (live && ""), subnetMask: four?.netmask ?? (live && "") }
     : { dhcp: true };
@@ -114,9 +111,15 @@ export function addressChanges(it: Addresses, prior?: Addresses, live?: Spec): P
   const hasNewGateway =
     gateways.defaultGateway !== defaultGateway || gateways.ipV6DefaultGateway !== ipV6DefaultGateway;
   return {
-    ip: { ...(changed.includes("ipv4") ? stated : kept), ipV6Config },
+    ip: { ...(changed.includes("ipv4") ? stated : presentIPv4(live)), ipV6Config },
     ipRouteSpec: hasNewGateway ? { ipRouteConfig: gateways } : undefined,
   };
+}
+
+/** Without a leased address, which is not a setting. */
+export function presentIPv4(live: Spec | undefined): vim.HostIpConfig {
+  const { dhcp = false, ipAddress, subnetMask } = live?.ip ?? {};
+  return dhcp ? { dhcp } : { dhcp, ipAddress, subnetMask };
 }
 
 /** The stored blocks and IPv6 addresses that are also wanted. */

@@ -15,7 +15,14 @@ import { claim, claimed, inTurn } from "../../shared/turns.ts";
 import { requireSwitch } from "../distributed/switches.ts";
 import { type HostNetwork, networkOf, readFromHost, requireNetworkOf } from "../host-network.ts";
 import { isBlank } from "../requests.ts";
-import { addressChanges, addressFields, declaredPart, readAddresses, validateAddresses } from "./addresses.ts";
+import {
+  addressChanges,
+  addressFields,
+  declaredPart,
+  presentIPv4,
+  readAddresses,
+  validateAddresses,
+} from "./addresses.ts";
 import { checkServices, readServices, SERVICES, writeServices } from "./services.ts";
 
 const DEFAULT_STACK = "defaultTcpipStack";
@@ -113,8 +120,10 @@ export const vnic = resource({
     const prior = isImported(context) ? released(stored, it, context) : stored;
     const network = await requireNetworkOf(vc, it.host);
     const device = deviceOf(it.id);
-    const nic = changes(it, prior, plannedAdapter(network, stored));
-    if (!isBlank(nic)) await vc.call("UpdateVirtualNic", network.system, { device, nic });
+    const live = plannedAdapter(network, stored);
+    const edits = changes(it, prior, live);
+    if (!isBlank(edits))
+      await vc.call("UpdateVirtualNic", network.system, { device, nic: restated(edits, live?.spec) });
     await writeServices(context, it.host, device, it.services ?? [], prior.services ?? []);
     markDeclared(context);
   },
@@ -225,5 +234,20 @@ function changes(it: Adapter, prior?: Adapter, live?: vim.HostVirtualNic): vim.H
     mac: (changed.includes("mac") && it.mac) || undefined,
     mtu: (changed.includes("mtu") && it.mtu) || undefined,
     ...addressChanges(it, prior, live?.spec),
+  };
+}
+
+/** An update needs the IP settings, and returns an MTU, offloading or a stack that it leaves out to the default. */
+function restated(edits: vim.HostVirtualNicSpec, live: vim.HostVirtualNicSpec = {}): vim.HostVirtualNicSpec {
+  const { defaultGateway, ipV6DefaultGateway } = live.ipRouteSpec?.ipRouteConfig ?? {};
+  const route =
+    defaultGateway || ipV6DefaultGateway ? { ipRouteConfig: { defaultGateway, ipV6DefaultGateway } } : undefined;
+  return {
+    ...edits,
+    ip: edits.ip ?? presentIPv4(live),
+    ipRouteSpec: edits.ipRouteSpec ?? route,
+    mtu: edits.mtu ?? live.mtu,
+    tsoEnabled: live.tsoEnabled,
+    netStackInstanceKey: live.netStackInstanceKey,
   };
 }
