@@ -44,7 +44,7 @@ export function liveDisks({ hardware, files }: vim.VirtualMachineConfigInfo, nam
     const raw = isA(disk.backing, "VirtualDiskRawDiskMappingVer1BackingInfo") ? disk.backing : undefined;
     // A mapping in physical mode has no UUID, so its LUN's stands in.
     const backing = (
-      raw ? { ...raw, uuid: raw.uuid || raw.lunUuid } : disk.backing
+      raw ? { ...raw, uuid: raw.uuid || raw.lunUuid } : (disk.backing ?? {})
     ) as vim.VirtualDiskFlatVer2BackingInfo;
     // capacityInBytes is absent before 5.5, and can be 0 after an upgrade.
     const bytes = disk.capacityInBytes || disk.capacityInKB * 1024;

@@ -1,12 +1,25 @@
 import type { Client } from "../client.ts";
+import { isFault } from "../fault.ts";
 import { pathOf } from "../reads/ancestry.ts";
 import type { MoRef } from "../values.ts";
 import type { LiveVm } from "./live-vm.ts";
 import { readLiveVm } from "./live-vm.ts";
 
-export async function allWithUuid(vc: Client, uuid: string, instanceUuid: boolean): Promise<LiveVm[]> {
+export async function refsWithUuid(vc: Client, uuid: string, instanceUuid: boolean): Promise<MoRef[]> {
   const index = (await vc.about()).content.searchIndex as MoRef;
-  const refs = (await vc.call("FindAllByUuid", index, { uuid, vmSearch: true, instanceUuid })) ?? [];
+  const query = { uuid, vmSearch: true, instanceUuid };
+  try {
+    return (await vc.call("FindAllByUuid", index, query)) ?? [];
+  } catch (error) {
+    // The incumbent asks for one VM only, so a server that it works with need not offer more.
+    if (!isFault(error, "MethodNotFound")) throw error;
+    const only = await vc.call("FindByUuid", index, query);
+    return only ? [only] : [];
+  }
+}
+
+export async function allWithUuid(vc: Client, uuid: string, instanceUuid: boolean): Promise<LiveVm[]> {
+  const refs = await refsWithUuid(vc, uuid, instanceUuid);
   const machines = await Promise.all(refs.map(({ value }) => readLiveVm(vc, value)));
   return machines.filter((machine) => machine !== undefined);
 }

@@ -2,6 +2,7 @@
 
 import { type Client, type MoRef, moRef, type Properties } from "../../../vsphere/index.ts";
 import { NotFoundError, pathOf } from "../../../vsphere/inventory.ts";
+import { refsWithUuid } from "../../../vsphere/vm/find.ts";
 import type { Context } from "../../define.ts";
 
 type Ids = Properties<"VirtualMachine", "name" | "config.uuid" | "config.instanceUuid">;
@@ -26,8 +27,7 @@ export function readIds(vc: Client, { value }: MoRef): Promise<Ids | undefined> 
 export async function vmsWithUuid(vc: Client, id: string): Promise<MoRef[]> {
   if (/^(vm-)?\d+$/.test(id))
     return (await vc.read("VirtualMachine", id, ["name"])) ? [moRef("VirtualMachine", id)] : [];
-  const index = (await vc.about()).content.searchIndex ?? moRef("SearchIndex", "SearchIndex");
-  return (await vc.call("FindAllByUuid", index, { uuid: id.toLowerCase(), vmSearch: true })) ?? [];
+  return refsWithUuid(vc, id.toLowerCase(), false);
 }
 
 /** Applies the clues in their order while more than one VM is left, and passes over a clue that fits none. */

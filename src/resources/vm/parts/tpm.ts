@@ -32,8 +32,9 @@ export const tpm = part({
     }
     const [wanted] = vtpm;
     if (wanted && !stored) restarts.add(["vtpm"], true);
-    if (wanted && firmware === "bios") report.error("A vTPM needs EFI firmware", 'Set firmware = "efi".', ["vtpm"]);
-    if (wanted && typeof hardware === "number" && hardware < TPM_HARDWARE_VERSION) {
+    if (wanted && firmware === "bios" && !(stored && prior?.firmware === "bios"))
+      report.error("A vTPM needs EFI firmware", 'Set firmware = "efi".', ["vtpm"]);
+    if (wanted && !stored && typeof hardware === "number" && hardware < TPM_HARDWARE_VERSION) {
       report.error("A vTPM needs newer hardware", `Set hardware_version to ${TPM_HARDWARE_VERSION} or more.`, ["vtpm"]);
     }
     if (wanted?.version === "1.2" && stored?.version !== "1.2") {

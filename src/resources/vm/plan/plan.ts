@@ -7,6 +7,7 @@ import { policyOf } from "../../shared/vm/policy.ts";
 import { NO_CHANGE, PlannedEffects } from "../edit/effects.ts";
 import type { Origin, VmNotes } from "../edit/notes.ts";
 import { declares, notesOf, releasesOf } from "../edit/notes.ts";
+import { refuseNewOddValues } from "../edit/odd-values.ts";
 import { Restarts } from "../edit/restarts.ts";
 import type { VmFields, VmPlanning, VmState } from "../fields.ts";
 import { parts, steeringFields, vmFields } from "../fields.ts";
@@ -24,6 +25,8 @@ import { checkWithServer, plannedSource } from "./server-checks.ts";
 
 export async function planVm(plan: Plan<VmFields>, context: Context): Promise<void> {
   const notes = notesOf(context);
+  refuseNewOddValues(vmFields, plan.config, plan.prior, context.report);
+  if (context.report.failed) return;
   if (plan.presumed && !(await isInPlaceOf(plan, context))) plan.predecessor = null;
   if (refusesReplacement(plan, context)) return;
   if (plan.prior?.disks_inherited) notes.born = true;

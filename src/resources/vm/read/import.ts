@@ -13,6 +13,7 @@ import { notesOf } from "../edit/notes.ts";
 import type { VmDraft, VmFields, VmPart, VmState, VmValues } from "../fields.ts";
 import { parts, vmFields } from "../fields.ts";
 import { canRestart } from "../part.ts";
+import { describable } from "./describable.ts";
 import { locate } from "./locate.ts";
 
 async function findForImport(vc: Client, id: string): Promise<LiveVm> {
@@ -34,7 +35,7 @@ export async function takeOver(vm: LiveVm, context: Context): Promise<Located<Vm
   notesOf(context).origin = "import";
   const adopted = await Promise.all([
     readAllLabels(vc, ref, vm.customValue),
-    ...parts.map((part) => part.adopt?.(vm, vc)),
+    ...parts.map(async (part) => describable(part, (await part.adopt?.(vm, vc)) ?? {}, config.name, context.report)),
   ]);
   return Object.assign(
     { id: config.uuid, moid: ref.value, imported: true },

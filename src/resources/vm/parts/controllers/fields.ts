@@ -3,6 +3,7 @@ import { sameField } from "../../../../schema/compare.ts";
 import type { Values } from "../../../../schema/fields.ts";
 import type { ScsiSetup } from "../../../../vsphere/vm/scsi.ts";
 import type { BusKind } from "../../../../vsphere/vm/slots.ts";
+import { toleratingOdd } from "../../edit/odd-values.ts";
 import { pairUp } from "../../edit/pairing.ts";
 import type { Planning } from "../../edit/planning.ts";
 
@@ -12,17 +13,26 @@ const TYPES = ["pvscsi", "lsilogic", "lsilogic-sas", "buslogic"] as const;
 
 const SHARINGS = ["noSharing", "physicalSharing", "virtualSharing"] as const;
 
+/** State says this of controllers that differ, and of the lack of any. */
+const describesSeveral = (value: unknown): boolean => value === "mixed" || value === "unknown";
+
 export const controllerFields = {
-  scsi_type: oneOf(TYPES, {
-    doc: "Type of the SCSI controllers; `pvscsi` on a blank VM. Changing that of one restarts the VM.",
-    inherited: true,
-    change: "may restart",
-  }),
-  scsi_bus_sharing: oneOf(SHARINGS, {
-    doc: "How the SCSI buses are shared with other VMs. Changing that of one restarts the VM.",
-    default: "noSharing",
-    change: "may restart",
-  }),
+  scsi_type: toleratingOdd(
+    describesSeveral,
+    oneOf(TYPES, {
+      doc: "Type of the SCSI controllers; `pvscsi` on a blank VM. Changing that of one restarts the VM.",
+      inherited: true,
+      change: "may restart",
+    }),
+  ),
+  scsi_bus_sharing: toleratingOdd(
+    describesSeveral,
+    oneOf(SHARINGS, {
+      doc: "How the SCSI buses are shared with other VMs. Changing that of one restarts the VM.",
+      default: "noSharing",
+      change: "may restart",
+    }),
+  ),
   scsi_controller_count: int({
     doc: `SCSI controllers to manage; 1 on a blank VM, or as many as the disks need. ${counted}`,
     change: "may restart",
@@ -45,12 +55,15 @@ export const controllerFields = {
     min: 0,
     max: 4,
   }),
-  ide_controller_count: int({
-    doc: "How many of the two IDE controllers that every VM has may hold disks.",
-    inherited: true,
-    min: 1,
-    max: 2,
-  }),
+  ide_controller_count: toleratingOdd(
+    (count) => count === 0,
+    int({
+      doc: "How many of the two IDE controllers that every VM has may hold disks.",
+      inherited: true,
+      min: 1,
+      max: 2,
+    }),
+  ),
 };
 
 const scsiControllerBlock = block({

@@ -59,7 +59,7 @@ function valuesOf(live: LiveDisk, stored?: Disk): ObservedDisk {
     path: ownFile ? live.path : stored.path,
     datastore_id: backing.datastore?.value ?? stored?.datastore_id ?? "",
     ...describePosition(slot, stored),
-    disk_mode: stored && !takesDiskMode(stored) ? stored.disk_mode : (backing.diskMode ?? stored?.disk_mode),
+    disk_mode: stored && !takesDiskMode(stored) ? stored.disk_mode : backing.diskMode || stored?.disk_mode,
     disk_sharing: backing.sharing || "sharingNone",
     write_through: backing.writeThrough ?? false,
     io_limit: allocation?.limit ?? -1,

@@ -197,9 +197,12 @@ function planPath(
 }
 
 /** The provider chooses a drive's slot, so the configuration does not show that it is taken. */
-function refuseSlotOfDrive({ planned: disk, name, index }: DiskPlan, { planned, prior, report }: DiskPlanning): void {
+function refuseSlotOfDrive(
+  { planned: disk, prior: stored, name, index }: DiskPlan,
+  { planned, prior, report }: DiskPlanning,
+): void {
   const slot = slotOfDraft(disk);
-  if (!isKnown(slot) || !isKnown(planned.cdrom)) return;
+  if (!isKnown(slot) || !isKnown(planned.cdrom) || (stored && staysOnSlot(disk, stored))) return;
   const address = addressOf(slot);
   if (!prior?.cdrom.slice(0, planned.cdrom.length).some((drive) => drive.device_address === address)) return;
   const detail = `A CD-ROM drive is at ${address}. Choose another ${slotArgument(disk)}.`;

@@ -7,6 +7,7 @@ import { unescapeName } from "../../../../vsphere/inventory.ts";
 import { hardwareVersionId, hardwareVersionOf } from "../../../../vsphere/vm/configuration.ts";
 import { sameName, storedName } from "../../../shared/placement.ts";
 import { ifAllowed } from "../../edit/inquiry.ts";
+import { toleratingOdd } from "../../edit/odd-values.ts";
 import { only } from "../../part.ts";
 import { cloneBlock } from "../../sources/clone-fields.ts";
 import { guestIdProblem } from "./guest-id.ts";
@@ -57,18 +58,21 @@ export const generalFields = {
     change: "restart",
     api: vm("alternateGuestName"),
   }),
-  hardware_version: int({
-    doc: "Virtual hardware version. It can only be raised, which restarts the VM.",
-    privilegesIf: { "it is raised": ["VirtualMachine.Config.UpgradeVirtualHardware"] },
-    requiresFor: (version, { stored }) => version !== stored && HARDWARE_RELEASES[version],
-    inherited: true,
-    change: "may refuse",
-    check: (version) =>
-      HARDWARE_VERSIONS.includes(version)
-        ? undefined
-        : `must be one of ${HARDWARE_VERSIONS.join(", ")}, not ${version}`,
-    api: hardwareVersion,
-  }),
+  hardware_version: toleratingOdd(
+    (version) => Number.isInteger(version) && Number(version) > 0,
+    int({
+      doc: "Virtual hardware version. It can only be raised, which restarts the VM.",
+      privilegesIf: { "it is raised": ["VirtualMachine.Config.UpgradeVirtualHardware"] },
+      requiresFor: (version, { stored }) => version !== stored && HARDWARE_RELEASES[version],
+      inherited: true,
+      change: "may refuse",
+      check: (version) =>
+        HARDWARE_VERSIONS.includes(version)
+          ? undefined
+          : `must be one of ${HARDWARE_VERSIONS.join(", ")}, not ${version}`,
+      api: hardwareVersion,
+    }),
+  ),
   enable_disk_uuid: inVmxAs(
     "disk.EnableUUID",
     bool({

@@ -1,17 +1,21 @@
 import { bool, int, oneOf } from "../../../../schema/attributes.ts";
 import { isKnown } from "../../../../schema/value.ts";
+import { toleratingOdd } from "../../edit/odd-values.ts";
 import { settings, vm } from "./setting.ts";
 import { inVmxAs } from "./vmx-keys.ts";
 
 export const memoryFields = {
-  memory: int({
-    doc: "Memory in MiB; 1024 on a blank VM. A change restarts the VM unless it is an increase that hot-add, already on, can make.",
-    change: "may restart",
-    inherited: true,
-    min: 4,
-    check: (size) => (size % 4 === 0 ? undefined : `must be a multiple of 4, not ${size}`),
-    api: vm("hardware.memoryMB", "memoryMB"),
-  }),
+  memory: toleratingOdd(
+    (size) => size === 0,
+    int({
+      doc: "Memory in MiB; 1024 on a blank VM. A change restarts the VM unless it is an increase that hot-add, already on, can make.",
+      change: "may restart",
+      inherited: true,
+      min: 4,
+      check: (size) => (size % 4 === 0 ? undefined : `must be a multiple of 4, not ${size}`),
+      api: vm("hardware.memoryMB", "memoryMB"),
+    }),
+  ),
   memory_hot_add_enabled: inVmxAs(
     "mem.hotadd",
     bool({
