@@ -54,6 +54,11 @@ export const edits = {
   "attach a disk": async (world, n) => {
     if (freeUnit(world, n) !== undefined) addDisk(world, n, { attached: await world.makeDisk() });
   },
+  // On vSAN a directory goes by its name or its UUID.
+  "respell the attached disks": ({ disks, live }) => {
+    for (const disk of disks.filter(({ attached }) => attached))
+      disk.spelling = disk.spelling ? undefined : live.disks.find(({ file }) => file === disk.attached)?.reported;
+  },
   "grow a disk": onDisk((disk) => {
     if (!disk.attached) disk.size++;
   }),

@@ -12,7 +12,7 @@ export function unplannedCalls(requests, { action, effects }, vm, existing) {
   const destroys = action === "delete" || action === "replace";
   const names = (kinds, what = "") =>
     effects.some((entry) => new RegExp(`^(${kinds}): `).test(entry) && entry.includes(what));
-  const pathOf = (uuid) => vm.disks.find((disk) => disk.uuid === uuid)?.file.split("] ")[1];
+  const pathOf = (uuid) => vm.disks.find((disk) => disk.uuid === uuid)?.reported.split("] ")[1];
 
   return requests.flatMap(({ method, body = "" }) => {
     const target = textOf(body, "_this");

@@ -24,17 +24,24 @@ const sequences = fc.record({
   start: fc.record({ cloned: fc.boolean(), hotAdd: fc.boolean(), cards: fc.integer({ min: 1, max: 3 }) }),
   steps: fc.array(steps, { minLength: 1, maxLength: 5 }),
   end: fc.record({ stored: moves(stateChanges, 1), deletedByHand: oneIn(5, fc.constant(true), false) }),
+  awkward: process.env.HOLDFAST_TEST_AWKWARD ? fc.constant(true) : fc.boolean(),
 });
 
 /** `open(sandbox)` makes a driver, and `report` gets the running totals. Other options are fast-check's. */
 export async function runSequences({ open, report, ...options }) {
-  let lab = null;
-  const totals = { sequences: 0, steps: 0 };
-  const property = fc.asyncProperty(sequences, async ({ start, steps, end }) => {
-    if (totals.sequences++ % SEQUENCES_PER_SANDBOX === 0) {
-      await lab?.stop();
-      lab = await startLab();
-    }
+  const labs = new Map();
+  async function labFor(awkward) {
+    const { lab, uses = 0 } = labs.get(awkward) ?? {};
+    const isSpent = uses % SEQUENCES_PER_SANDBOX === 0;
+    if (isSpent) await lab?.stop();
+    labs.set(awkward, { lab: isSpent ? await startLab({ awkward }) : lab, uses: uses + 1 });
+    return labs.get(awkward).lab;
+  }
+  const totals = { sequences: 0, awkward: 0, steps: 0 };
+  const property = fc.asyncProperty(sequences, async ({ start, steps, end, awkward }) => {
+    totals.sequences++;
+    totals.awkward += Number(awkward);
+    const lab = await labFor(awkward);
     const world = new World(lab, await open(lab.sandbox), start);
     await world.create();
     for (const step of steps) {
@@ -46,6 +53,8 @@ export async function runSequences({ open, report, ...options }) {
     await world.destroy(end);
     if (totals.sequences % 100 === 0) report?.(totals);
   });
-  await fc.assert(property, { unbiased: true, ...options }).finally(() => lab?.stop());
+  await fc
+    .assert(property, { unbiased: true, ...options })
+    .finally(() => Promise.all([...labs.values()].map(({ lab }) => lab.stop())));
   if (totals.sequences % 100 !== 0) report?.(totals);
 }

@@ -55,11 +55,11 @@ export class World {
   }
 
   get config() {
-    const diskOf = ({ label, unit, size, keep, attached }) => ({
+    const diskOf = ({ label, unit, size, keep, attached, spelling = attached }) => ({
       label,
       unit_number: unit,
       ...(attached
-        ? { attach: true, path: attached.split("] ")[1], datastore_id: this.lab.datastores[0] }
+        ? { attach: true, path: spelling.split("] ")[1], datastore_id: this.lab.datastores[0] }
         : { size, keep_on_remove: keep }),
     });
     const network_interface = this.nics.map(({ network }) => ({ network_id: network }));

@@ -43,6 +43,16 @@ describe("a linked clone", () => {
   });
 });
 
+test("a clone whose vApp properties travel on a disc gets a drive without a cdrom block", async () => {
+  const source = await site.copy("disc");
+  const property = [{ operation: "add", info: { key: 1, id: "role", type: "string", userConfigurable: true } }];
+  await site.reconfigure(source, { vAppConfig: { property, ovfEnvironmentTransport: ["iso"] } });
+  await site.settle(site.vm("of-disc", { ...from(source), vapp: [{ properties: { role: "web" } }] }));
+  const { hardware, vAppConfig } = (await site.sandbox.vm("of-disc")).config;
+  expect(hardware.device.filter(({ _typeName }) => _typeName === "VirtualCdrom")).toHaveLength(1);
+  expect(vAppConfig.property).toMatchObject([{ id: "role", value: "web" }]);
+});
+
 describe("storage policies and notes", () => {
   let [gold, silver, item] = [];
   const profile = (profileId) => [{ _type: "VirtualMachineDefinedProfileSpec", profileId }];

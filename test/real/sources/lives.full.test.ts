@@ -65,6 +65,12 @@ test.for(creations)("%s, then edit, restart, migrate, import and destroy it", as
   expect(await everything()).toEqual(before);
 });
 
+test.for(creations)("%s, and escape its name once", async (title) => {
+  const name = `web%2f${creations.indexOf(title)}`;
+  const driver = await site.settle((await sourceScenarios[title](site, name)).wanted);
+  expect(await site.find(`/DC0/vm/${name}`)).toBe(driver.state().moid);
+});
+
 test("a guest is customized, and customized again with a second card", async () => {
   const vm = site.vm("customized", { power_state: null, clone: customizedClone(site, "192.0.2.21") });
   const driver = await site.settle(vm);

@@ -90,6 +90,19 @@ test.for(Object.keys(OVERRIDES))("%s keeps to its VM", async (type) => {
   expect(await entries()).toEqual([]);
 });
 
+test("a VM that is restored in its place is taken up, and the plan says so until state has it", async () => {
+  const vm = site.vm("lost");
+  const driver = await site.settle(vm);
+  const original = await site.inspect("lost");
+  await site.sandbox.govc("vm.clone", "-vm", "lost", "-on=false", "backup");
+  await site.remove(original);
+  const { moid } = await site.inspect("backup");
+  await site.reconfigure({ moid }, { uuid: original.uuid, name: "lost" });
+  expect((await converge(driver, vm)).warnings).toEqual([expect.stringMatching(`been restored: .*${moid}`)]);
+  expect(driver.state().moid).toBe(moid);
+  expect(await driver.plan(vm)).toMatchObject({ action: "no-op", warnings: [] });
+});
+
 test("a snapshot of a VM that has a replica is taken by the VM's moid", async () => {
   const vm = await site.copy("db");
   await site.makeReplica(vm, "db-replica");

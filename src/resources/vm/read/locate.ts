@@ -36,6 +36,10 @@ export async function locate(
     stored.id,
     twins.filter((_, index) => inPlace[index]),
   );
+  if (found && instanceUuid) {
+    const detail = `${await pathOf(vc, found.ref)} (${found.ref.value}) has its BIOS UUID and its place, and another instance UUID. It is managed from now on. If it is not the same VM, remove it from state.`;
+    context.report.warn(`VM ${JSON.stringify(stored.name)} seems to have been restored`, detail);
+  }
   if (found) return found;
   if (!instanceUuid && atMoid && sameName(atMoid.config.name, stored.name)) return atMoid;
   await passOver(twins, stored, context);
