@@ -34,9 +34,10 @@ function twinsOf(name: string, plain: Attribute): Fields {
   const doc = isMap
     ? `More entries of \`${name}\`, whose values stay out of state and plans.`
     : `Instead of \`${name}\`, to keep it out of state and plans.`;
+  const { privileges = [], privilegesIf = {} } = plain;
   return {
     [name]: { ...plain, twinned: true },
-    [`${name}_wo`]: { ...writeOnly({ ...plain, doc }), needs: [`${name}_wo_version`] },
+    [`${name}_wo`]: { ...writeOnly({ ...plain, doc }), needs: [`${name}_wo_version`], privileges, privilegesIf },
     [`${name}_wo_version`]: int({
       doc: `Change this number whenever a value in \`${name}_wo\` changes, which no plan can see.`,
       setting: true,

@@ -3,6 +3,7 @@ import { expect } from "vitest";
 import { startProvider } from "../support/driver.ts";
 import { startLab } from "../support/lab.ts";
 import { Managed } from "./managed.ts";
+import { startOperator } from "./operator.ts";
 
 export type Bench = Awaited<ReturnType<typeof startBench>>;
 
@@ -18,12 +19,12 @@ export async function startBench() {
   const lab = await startLab();
   const { sandbox, other } = lab;
   const provider = await startProvider(sandbox);
+  const operator = await startOperator(sandbox);
   const { content } = await other.about();
   const idOf = async (inventoryPath) =>
     (await other.call("FindByInventoryPath", content.searchIndex, { inventoryPath })).value;
-  const manage = (type, remembers) => new Managed(sandbox, `vsphere_${type}`, provider, remembers);
   const make = async (type, config) => {
-    const it = manage(type);
+    const it = new Managed(sandbox, `vsphere_${type}`, provider);
     expect((await it.plan(config)).errors).toEqual([]);
     expect((await it.apply()).errors).toEqual([]);
     return it.state();
@@ -47,15 +48,15 @@ export async function startBench() {
     cluster: await idOf("/DC0/host/DC0_C0"),
     idOf,
     make,
+    operator,
     /** Lends a driver that has no object yet and an empty request log, and destroys what it then has. */
     async withObject(type, remembers, use) {
-      const it = manage(type, remembers);
+      const it = new Managed(operator.sandbox, `vsphere_${type}`, operator.provider, remembers);
       await sandbox.resetRequests();
-      try {
-        return await use(it);
-      } finally {
-        await it.reach(null).finally(() => it.close());
-      }
+      await sandbox.takePrivilegeRecord();
+      const result = await use(it).finally(() => it.reach(null).finally(() => it.close()));
+      await operator.audit(it.type, it.configs, it.applied);
+      return result;
     },
     pair,
     object: ({ id }) => sandbox.object(id),
@@ -121,6 +122,6 @@ export async function startBench() {
       const text = found?.[1] ?? found?.[0];
       return text?.startsWith("{") ? JSON.parse(text) : text;
     },
-    stop: () => provider.close().then(lab.stop),
+    stop: () => Promise.all([provider.close(), operator.provider.close()]).then(lab.stop),
   };
 }

@@ -6,6 +6,9 @@ import { ResourceDriver } from "../support/resource-driver.ts";
 
 export class Managed extends ResourceDriver {
   #own;
+  /** Every configuration that it was asked to plan, and those that it has reached. */
+  configs = [];
+  applied = [];
 
   /** With `remembers`, each plan and its apply get a provider of their own. */
   constructor(sandbox, type, provider, remembers = false) {
@@ -19,6 +22,7 @@ export class Managed extends ResourceDriver {
 
   /** Validates first, as core does. It does not refresh unless asked, since the plan after every apply does. */
   async plan(config, { refresh = false } = {}) {
+    if (config) this.configs.push(config);
     if (this.remembers) {
       await this.close();
       this.provider = this.#own = await startProvider(this.sandbox);
@@ -35,6 +39,7 @@ export class Managed extends ResourceDriver {
   /** Applies the saved plan of `config`. */
   async settle(config) {
     expect((await this.apply()).errors, "the apply").toEqual([]);
+    if (config) this.applied.push(config);
     if (config) expect(await super.plan(config), "the next plan").toMatchObject({ action: "no-op", errors: [] });
   }
 

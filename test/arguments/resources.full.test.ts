@@ -3,6 +3,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { createServer } from "../../src/provider.ts";
 import { startBench } from "./bench.ts";
+import { neverUsed } from "./operator.ts";
 import { argumentsOf, Samples } from "./table.ts";
 import { access } from "./tables/access.ts";
 import { cluster } from "./tables/cluster.ts";
@@ -73,6 +74,7 @@ describe.each(GROUPS)("every argument takes effect, in group %#", ({ tables, san
       }
     };
     await Promise.all(benches.map(work));
+    if (!ARGUMENT && failures.length === 0) failures.push(...neverUsed(`vsphere_${type}`));
     if (failures.length > 0) throw new Error(failures.join("\n"));
   });
 });

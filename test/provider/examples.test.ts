@@ -1,34 +1,13 @@
 /** What makes the reference true. The examples of lists and actions need a newer CLI, and have files of their own. */
 import { readdirSync, readFileSync } from "node:fs";
-import { expect, type TestContext, test } from "vitest";
-import type { SandboxOptions } from "../../src/cli/sandbox-process.ts";
-import { type Example, examplesOf, PROVIDER_EXAMPLE, referencesOf } from "../../tools/reference/examples.ts";
+import { expect, test } from "vitest";
+import { PROVIDER_EXAMPLE, referencesOf } from "../../tools/reference/examples.ts";
 import { testedAgainst } from "../../tools/reference/tested-against.ts";
-import { writeOva } from "../support/appliance.ts";
-import { startSandbox } from "../support/sandbox.ts";
-import { instancesOf, workspace } from "../support/terraform.ts";
-
-const ALL = examplesOf("resources", "data-sources");
-
-async function prepare({ onTestFinished }: TestContext, examples: Iterable<Example>, options: SandboxOptions) {
-  const sandbox = await startSandbox(options);
-  onTestFinished(() => sandbox.stop());
-  const tf = await workspace(sandbox);
-  tf.file("examples.tf", [...examples].map(({ text }) => text).join("\n"));
-  await writeOva(tf.dir);
-  for (const name of ["ks.cfg", "install.iso"]) tf.file(name, name);
-  return { sandbox, tf };
-}
+import { instancesOf } from "../support/terraform.ts";
+import { ALL, prepare, prepareAll } from "./example-workspace.ts";
 
 test.concurrent("every example of the reference applies as it stands, and settles", async (context) => {
-  const { sandbox, tf } = await prepare(context, ALL, { apiVersion: "9.1.0.0" });
-  const { hostname, port } = new URL(`https://${sandbox.server.replace("https://", "")}`);
-  tf.file("terraform.tfvars.json", JSON.stringify({ esx_address: hostname, esx_port: port, backup_password: "x" }));
-  await sandbox.addHostDevices();
-  await sandbox.govc("sso.group.create", "auditors");
-  await sandbox.govc("tags.category.create", "environment");
-  await sandbox.govc("tags.create", "-c", "environment", "prod");
-
+  const { sandbox, tf } = await prepareAll(context);
   const { warnings } = await tf.apply(PROVIDER_EXAMPLE);
   expect(warnings).toEqual([]);
   expect(await sandbox.govc("tags.attached.ls", "-r", "/DC0/vm/app01")).toBe("prod\n");

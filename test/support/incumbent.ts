@@ -25,6 +25,9 @@ function loadCase(name) {
     steps,
     esx: read("flags")?.includes("-esx") ?? false,
     files: join(directory, "files"),
+    /** What the incumbent took of the sandbox for all steps and the destroy. Undefined if not recorded. */
+    privileges: read("privileges")?.split("\n").filter(Boolean),
+    privilegesFile: join(directory, "privileges"),
     /** The arguments of each govc command to run first. */
     setup: setup.map((line) => line.match(/"[^"]*"|\S+/g).map((word) => word.replaceAll('"', ""))),
   };

@@ -15,10 +15,12 @@ export const QUICK_CASES = [
   "tags",
 ];
 
-/** Starts a sandbox and a workspace as the case needs them. The caller stops the sandbox. */
-export async function prepareCase({ esx, files, setup, steps }, { cli, launch, ...sandboxOptions } = {}) {
-  const sandbox = await startSandbox({ esx, ...sandboxOptions });
-  const tf = await workspace(sandbox, { cli, launch, prelude: false });
+/** Starts a sandbox and a workspace as the case needs them. With `grant`, the user has just that. The caller stops the sandbox. */
+export async function prepareCase({ esx, files, setup, steps }, { cli, launch, mirror, grant, ...options } = {}) {
+  const started = await startSandbox({ esx, ...options });
+  const sandbox = grant ? started.asUser("operator") : started;
+  await sandbox.grant?.(grant);
+  const tf = await workspace(sandbox, { cli, launch, mirror, prelude: false });
   if (!esx) tf.declareLookups();
   if (existsSync(files)) cpSync(files, tf.dir, { recursive: true });
   const texts = [...setup.flat(), ...steps.map(({ hcl }) => hcl)];
@@ -43,7 +45,9 @@ async function expectSwitchable(sandbox, tf, resources, names) {
 
 /** Applies each step, expects it to settle, to store what the incumbent stored and to accept that instead, and destroys everything. */
 export async function runCase(recorded, options) {
-  const { sandbox, tf } = await prepareCase(recorded, options);
+  // A role that is enough for the incumbent is enough for us. Plain vcsim has no roles.
+  const grant = recorded.privileges && !options?.plain && { privileges: recorded.privileges };
+  const { sandbox, tf } = await prepareCase(recorded, { ...options, grant });
   try {
     const vmsBefore = await sandbox.vms();
     const differences = [];

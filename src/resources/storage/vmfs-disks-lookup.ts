@@ -9,10 +9,9 @@ import { stateTimestamp } from "../shared/timestamp.ts";
 export const vmfsDisksLookup = dataSource({
   type: "vsphere_vmfs_disks",
   doc: "Lists a host's disks, whether or not they are in use.",
-  readPrivileges: ["Host.Config.Storage"],
   fields: {
     host_system_id: string({ doc: "The host.", required: true }),
-    rescan: bool({ doc: "Has the host look for new disks first, which can take minutes." }),
+    rescan: bool({ doc: "Has the host look for new disks first, which can take minutes.", privileges: ["Host.Config.Storage"] }),
     filter: string({ doc: "A regular expression that a disk's canonical name must match.", check: checkPattern }),
     disks: stringList({ doc: "The canonical names, sorted.", computed: true }),
   },

@@ -2,13 +2,14 @@
 import { afterAll } from "vitest";
 import { moRef } from "../../../src/vsphere/index.ts";
 import { applianceFiles, archiveOf, serveFiles, writeFiles, writeOva } from "../../support/appliance.ts";
-import { startProvider } from "../../support/driver.ts";
 import { startLab } from "../../support/lab.ts";
 import { scratchDirectory } from "../../support/processes.ts";
+import { startOperator } from "../operator.ts";
 
 export const lab = await startLab({ apiVersion: "9.1.0.0" });
 export const { sandbox, datastores, networks, hosts } = lab;
-export const provider = await startProvider(sandbox);
+export const operator = await startOperator(sandbox);
+export const { provider } = operator;
 
 const govc = (command, ...more) => sandbox.govc(...command.split(" "), ...more);
 const { content } = await lab.other.about();

@@ -2,7 +2,7 @@
 import { onTestFinished } from "vitest";
 import { InProcessDriver } from "../../support/driver.ts";
 import { inspect } from "../../support/machines.ts";
-import { lab, provider, sandbox } from "./inventory.ts";
+import { lab, operator, provider, sandbox } from "./inventory.ts";
 
 let count = 0;
 
@@ -11,12 +11,14 @@ export class Subject {
   /** The least that a configuration needs: a blank VM with no disk and no card. */
   base = { name: `vm${++count}`, ...lab.placement };
   #requests = [];
+  #configs = [];
 
   constructor() {
     onTestFinished(() => this.#remove());
   }
 
   plan(config) {
+    if (config) this.#configs.push({ ...this.base, ...config });
     return this.driver.plan(config && { ...this.base, ...config });
   }
 
@@ -26,6 +28,11 @@ export class Subject {
     if (plan.errors.length > 0) return { ...plan, refused: true };
     const { errors, warnings } = await this.driver.apply();
     return { ...plan, errors, warnings: [...plan.warnings, ...warnings] };
+  }
+
+  /** Holds the privileges that were used since the last audit against those that its configurations state. */
+  audit() {
+    return operator.audit("vsphere_virtual_machine", this.#configs, []);
   }
 
   /** Plans the import of the VM into an empty state. */

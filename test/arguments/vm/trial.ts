@@ -1,6 +1,7 @@
 // Takes one argument through its values on one VM, and judges every step by the server.
 import { isDeepStrictEqual } from "node:util";
 import { expect } from "vitest";
+import { sandbox } from "./inventory.ts";
 import { derivedValues } from "./schema.ts";
 import { plansRestart, Subject } from "./subject.ts";
 
@@ -109,6 +110,7 @@ async function expectPolicies(subject, { field }, config) {
 export async function tryArgument(argument, sample) {
   const { field, cost } = argument;
   const subject = new Subject();
+  await sandbox.takePrivilegeRecord();
   const [first, ...later] = valuesOf(argument, sample);
   const outcomes = [];
   let stored = { value: first, version: 1 };
@@ -151,6 +153,7 @@ export async function tryArgument(argument, sample) {
     });
   }
   if (sample.does) expect(outcomes.join(" "), "what each edit did").toBe(sample.does);
+  await subject.audit();
 }
 
 async function step(title, work) {
