@@ -62,7 +62,11 @@ test.concurrent.for(clis)("they hold after a create, an import, and stored nulls
     block("import", "to = vsphere_virtual_machine.web", 'id = "/DC0/vm/web"'),
     block("import", "to = vsphere_distributed_port_group.web", 'id = "/DC0/network/web"'),
     block("import", "to = vsphere_resource_pool.web", 'id = "/DC0/host/DC0_C0/Resources/web-resource_pool"'),
-    block("import", "to = vsphere_distributed_virtual_switch.web", 'id = "/DC0/network/web-distributed_virtual_switch"'),
+    block(
+      "import",
+      "to = vsphere_distributed_virtual_switch.web",
+      'id = "/DC0/network/web-distributed_virtual_switch"',
+    ),
   ];
   await adopter.apply([...imports, configuration()].join("\n"));
   expect(adopter.outputs().used).toEqual(USED);

@@ -11,7 +11,10 @@ export const vmfsDisksLookup = dataSource({
   doc: "Lists a host's disks, whether or not they are in use.",
   fields: {
     host_system_id: string({ doc: "The host.", required: true }),
-    rescan: bool({ doc: "Has the host look for new disks first, which can take minutes.", privileges: ["Host.Config.Storage"] }),
+    rescan: bool({
+      doc: "Has the host look for new disks first, which can take minutes.",
+      privileges: ["Host.Config.Storage"],
+    }),
     filter: string({ doc: "A regular expression that a disk's canonical name must match.", check: checkPattern }),
     disks: stringList({ doc: "The canonical names, sorted.", computed: true }),
   },

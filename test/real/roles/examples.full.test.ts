@@ -38,7 +38,9 @@ test("the role that doctor prints suffices for every example, and a read-only on
 
   await grant({ role: "ReadOnly" });
   const { diagnostics } = await tf.plan();
-  const refused = diagnostics.filter(({ severity }) => severity === "error").map(({ address }) => address.split(".")[1]);
+  const refused = diagnostics
+    .filter(({ severity }) => severity === "error")
+    .map(({ address }) => address.split(".")[1]);
   expect(refused).toContain("vsphere_storage_policy");
   expect(privilegedLookups.map(({ type }) => type)).toEqual(expect.arrayContaining(refused));
   await grant({ privileges: toLookUp });

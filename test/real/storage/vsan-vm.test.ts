@@ -147,7 +147,8 @@ test("what the storage cannot hold or do is refused by the plan", async () => {
 
 test("an attached disk is never migrated, and one that someone moved blocks no plan", async () => {
   const [plain] = site.lab.datastores;
-  const vm = (datastore_id) => site.vm("pinned", [site.attached("pinned/pinned_1.vmdk", { datastore_id })], { datastore_id: site.nfs });
+  const vm = (datastore_id) =>
+    site.vm("pinned", [site.attached("pinned/pinned_1.vmdk", { datastore_id })], { datastore_id: site.nfs });
   await site.lab.makeDisk("pinned/pinned_1.vmdk");
   const provider = await startProvider(site.sandbox);
   const driver = new InProcessDriver(site.sandbox, provider);
@@ -159,7 +160,10 @@ test("an attached disk is never migrated, and one that someone moved blocks no p
   driver.provider = undefined;
   const spec = { datastore: { type: "Datastore", value: site.nfs } };
   await site.lab.other.task("RelocateVM_Task", site.lab.ref(driver.state()), { spec });
-  expect(await driver.plan(vm(plain))).toMatchObject({ action: "no-op", warnings: [expect.stringContaining("is not applied")] });
+  expect(await driver.plan(vm(plain))).toMatchObject({
+    action: "no-op",
+    warnings: [expect.stringContaining("is not applied")],
+  });
   await site.lab.makeDisk("pinned/pinned_1.vmdk");
   expect((await driver.plan(vm(plain))).errors.join()).toContain("Cannot migrate");
 });
