@@ -44,11 +44,16 @@ export async function write<Env>(resource: Resource<Env>, change: Change, contex
   const lastly = (act: typeof lastAct): void => {
     lastAct = act;
   };
+  let isWhole = true;
+  const stopShort = (): void => {
+    isWhole = false;
+  };
   const config = plannedConfig(fields, stated, change.given, change.config);
   const writeContext = {
     ...context,
     config: workingValues(fields, revealed(fields, config, change.config)),
     checkpoint,
+    stopShort,
     lastly,
   } as never;
   const finish = async (applied: Applied): Promise<Applied> => {
@@ -69,12 +74,14 @@ export async function write<Env>(resource: Resource<Env>, change: Change, contex
     // The write may have got as far as a secret that the prior state does not know to be one.
     return finish({ state: state ? concealed(fields, state, change.planned) : change.prior, failure });
   }
-  return finish(await readBack(resource, { ...change, config, prior: baseline }, withRecorded(wanted), context));
+  return finish(
+    await readBack(resource, { ...change, config, prior: baseline, isWhole }, withRecorded(wanted), context),
+  );
 }
 
 async function readBack<Env>(
   resource: Resource<Env>,
-  { config, prior, planned, subject }: Change,
+  { config, prior, planned, subject, isWhole }: Change & { isWhole: boolean },
   written: ObjectValue,
   context: Env & Call,
 ): Promise<Applied> {
@@ -91,8 +98,9 @@ async function readBack<Env>(
     return { state: written, failure: new Error("The server accepted the change, but the object cannot be found.") };
   }
 
-  const missed = shortfalls(fields, { config, prior: prior ?? undefined, planned, actual });
   const state = fulfilled(fields, planned, actual);
+  if (!isWhole) return { state };
+  const missed = shortfalls(fields, { config, prior: prior ?? undefined, planned, actual });
   const costly = missed.flatMap(({ path, vital, restarts }) => (restarts && !vital ? [path] : []));
   noteOverrides(context.notes, costly, { prior, planned, actual });
   if (missed.length === 0) return { state };

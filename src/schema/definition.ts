@@ -35,6 +35,8 @@ export interface Write<F extends Fields> extends Call {
    * the prior ones, so that nothing that exists is forgotten.
    */
   checkpoint(values: Located<F>): void;
+  /** The write ends without an error, but has not sent everything. What the server lacks is then no override. */
+  stopShort(): void;
   /** Defers a last act until state has been read back, whether or not the write succeeded. It may update outputs. */
   lastly(act: () => Promise<Observed<F>>): void;
 }

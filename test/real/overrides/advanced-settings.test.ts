@@ -67,7 +67,8 @@ test("a key that the server drops is named, stays visible, and restarts the VM o
   for (const annotation of [null, "another edit", "another edit"]) {
     const again = await apply({ extra_config, annotation });
     expect(again).toMatchObject({ action: "update", effects: [] });
-    expect(again.warnings).toMatch(/^The server overrides a setting .* extra_config\["memSize"\] [^\n]*$/);
+    for (const warning of again.warnings.split("\n"))
+      expect(warning).toMatch(/^The server overrides a setting .* extra_config\["memSize"\] /);
   }
   expect(await sandbox.powerHistory("stubborn")).toEqual(["powerOn", "shutdown", "powerOn"]);
   expect((await apply({ extra_config: { ...extra_config, kept: "no" } })).warnings).toContain("will restart");

@@ -52,6 +52,7 @@ export async function createVm(wanted: VmValues, context: WriteContext): Promise
   try {
     await converge(edit, named, machine, context);
   } catch (error) {
+    context.stopShort();
     // An error would taint the VM, and the next apply would destroy it.
     if (signal.aborted)
       report.warn(`${subject} is unfinished`, "Its creation was interrupted. The next apply finishes it.");
