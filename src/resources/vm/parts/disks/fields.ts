@@ -1,6 +1,7 @@
 import { block, bool, int, oneOf, string } from "../../../../schema/attributes.ts";
 import type { Draft, Values } from "../../../../schema/fields.ts";
 import { isKnown } from "../../../../schema/value.ts";
+import { mayBeAliases } from "../../../../vsphere/vm/datastore-paths.ts";
 import type { LiveDisk } from "../../../../vsphere/vm/disks.ts";
 import { sameDatastorePath } from "../../../../vsphere/vm/disks.ts";
 import { BUS_KINDS, checkSlotSyntax } from "../../../../vsphere/vm/slots.ts";
@@ -127,6 +128,13 @@ const byLabel: Criterion<DiskDraft, Disk> = (disk, stored) =>
 const byFile: Criterion<DiskDraft, Disk> = (disk, stored) =>
   disk.attach === true && sameFile(disk, stored) && disk.datastore_id === stored.datastore_id;
 
+/** Only the server can tell whether a directory's name and an id are one, so the plan asks it about such a pair. */
+const byAlias: Criterion<DiskDraft, Disk> = (disk, stored) =>
+  disk.attach === true &&
+  typeof disk.path === "string" &&
+  disk.datastore_id === stored.datastore_id &&
+  mayBeAliases(disk.path, stored.path ?? "");
+
 const bySlot: Criterion<DiskDraft, Disk> = (disk, stored) =>
   disk.attach !== true && !stored.attach && isKnown(disk.label) && staysOnSlot(disk, stored);
 
@@ -149,9 +157,9 @@ export function pairDisks(
   stored: Disk[],
   { imported }: { imported?: unknown },
 ): (number | undefined)[] {
-  const byLabels = pairUp(disks, stored, byFile, byLabel, bySlot);
+  const byLabels = pairUp(disks, stored, byFile, byLabel, bySlot, byAlias);
   const slotsFirst = imported === true || isRelabelling(disks, stored, byLabels);
-  return slotsFirst ? pairUp(disks, stored, byFile, bySlot, byLabel) : byLabels;
+  return slotsFirst ? pairUp(disks, stored, byFile, bySlot, byLabel, byAlias) : byLabels;
 }
 
 export const diskBlock = block({

@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Report } from "../../../../schema/diagnostics.ts";
 import { isKnown, isWhollyKnown, UNKNOWN } from "../../../../schema/value.ts";
-import { compareFiles, mayBeAliases } from "../../../../vsphere/vm/datastore-paths.ts";
 import { isStray } from "../../../../vsphere/vm/disks.ts";
 import { addressOf } from "../../../../vsphere/vm/slots.ts";
 import type { Context } from "../../../define.ts";
@@ -14,6 +13,7 @@ import { changesScsiBlocks } from "../controllers/fields.ts";
 import { refusesAmbiguity } from "./ambiguity.ts";
 import type { Disk, DiskDraft } from "./fields.ts";
 import { deletionOf, describeDisk, diskFields, keepsFile, pairDisks } from "./fields.ts";
+import { keepMovedAttachment, respells } from "./file-identity.ts";
 import { planFormat } from "./plan-format.ts";
 import { slotArgument, slotOfDraft, staysOnSlot } from "./position.ts";
 import type { DiskPlan, DiskPlanning } from "./view.ts";
@@ -51,6 +51,7 @@ export async function planDisks(planning: DiskPlanning, context: Context): Promi
   });
   for (const disk of disks) {
     const { planned: draft, index } = disk;
+    if (disk.prior) await keepMovedAttachment(disk, disk.prior, planning, context);
     if (disk.prior) planEdit(disk, disk.prior, await respells(disk, disk.prior, planning, context), planning);
     else if (draft.controller_type === "ide" || !isKnown(draft.controller_type)) {
       planning.restarts.add(["disk", index], [draft.controller_type, draft.label]);
@@ -97,24 +98,6 @@ function planOmittedDisks({ planned, prior, notes, report, name, origin }: DiskP
   const followsHome = (disk: Disk): boolean =>
     !disk.attach && isOwn(disk) && (disk.datastore_id === prior.datastore_id || Boolean(prior.datastore_cluster_id));
   planned.disk = prior.disk.map((disk) => (followsHome(disk) ? { ...disk, ...moved } : disk));
-}
-
-/** Whether the block gives its stored file by another spelling. An attached one was paired on that guess. */
-async function respells(
-  { planned, name, index, aligned }: DiskPlan,
-  prior: Disk,
-  { report, offline }: DiskPlanning,
-  { vc }: Context,
-): Promise<boolean> {
-  const { path } = planned;
-  if (typeof path !== "string" || !prior.path || !mayBeAliases(path, prior.path) || offline) return false;
-  const likeness = await compareFiles(vc, prior.datastore_id ?? "", path, prior.path);
-  if (likeness === "same" && aligned) planned.path = prior.path;
-  if (likeness === "same" || planned.attach !== true) return likeness === "same";
-  const verdict = likeness === "different" ? "is another file than" : "cannot be told from";
-  const detail = `${path} ${verdict} ${prior.path}, which the VM has. To keep that disk, give that path. To exchange them, apply twice: remove the old block first.`;
-  report.error(`The path of ${name} reads two ways`, detail, ["disk", index, "path"]);
-  return false;
 }
 
 function planEdit(disk: DiskPlan, prior: Disk, isRespelled: boolean, planning: DiskPlanning): void {
