@@ -1,5 +1,5 @@
 // Generated configurations go through both providers, and whatever differs must be a row of docs/switching.md.
-import { mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { bodiesOf, configurationOf } from "../differential/configurations.ts";
@@ -10,8 +10,10 @@ import { runTrial } from "../differential/trial.ts";
 
 const FIRST = Number(process.env.DIFFERENTIAL_SEED ?? 1);
 const COUNT = Number(process.env.DIFFERENTIAL_COUNT ?? 20);
+/** A folder for what each side saw. While mending, the incumbent's side, with the switch, is taken from there. */
+const KEEP = process.env.DIFFERENTIAL_KEEP;
 /** A larger batch saves launches, but Terraform writes its whole state after each resource. */
-const BATCH = 28;
+const BATCH = 31;
 
 const batches = Array.from({ length: Math.ceil(COUNT / BATCH) }, (_, index) => ({
   first: FIRST + index * BATCH,
@@ -23,11 +25,16 @@ const counts = {};
 
 test.concurrent.for(batches)("configurations $first to $last", { timeout: 1_800_000 }, async ({ first, last }) => {
   const configurations = Array.from({ length: last - first + 1 }, (_, index) => configurationOf(first + index));
-  const trials = await Promise.all(["incumbent", "holdfast"].map((provider) => runTrial(provider, configurations)));
-  const folder = process.env.DIFFERENTIAL_KEEP;
-  if (folder) {
-    mkdirSync(folder, { recursive: true });
-    writeFileSync(join(folder, `${first}-${last}.json`), JSON.stringify({ configurations, trials }));
+  const file = KEEP && join(KEEP, `${first}-${last}.json`);
+  const kept = file && existsSync(file) && JSON.parse(readFileSync(file, "utf8"));
+  const isCurrent = kept && JSON.stringify(kept.configurations) === JSON.stringify(configurations);
+  const trials = await Promise.all([
+    isCurrent ? kept.trials[0] : runTrial("incumbent", configurations),
+    runTrial("holdfast", configurations),
+  ]);
+  if (file) {
+    mkdirSync(KEEP, { recursive: true });
+    writeFileSync(file, JSON.stringify({ configurations, trials }));
   }
 
   const { differences, compared } = differencesOf(configurations, ...trials);
