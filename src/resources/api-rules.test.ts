@@ -5,7 +5,7 @@ import { enterMaintenance } from "./cluster/hosts.ts";
 import { configurationProfile } from "./cluster/lifecycle/configuration-profile.ts";
 import { serviceFields, writeServices } from "./cluster/services.ts";
 import { resourcePool } from "./compute/resource-pool.ts";
-import { subscription, subscriptionSpec } from "./content/library/sharing.ts";
+import { probePublisher } from "./content/library/publisher.ts";
 import { guestCustomization } from "./guest/customization.ts";
 import { vnic } from "./network/vnic/vnic.ts";
 import { settingsSpec, storageDrsFields } from "./storage/datastore-clusters/storage-drs-settings.ts";
@@ -106,9 +106,10 @@ test.each([
   ["9.0.1", "sha1"],
   ["9.1.0", "sha256"],
 ])("vCenter %s is given a publisher's %s thumbprint", async (release, digest) => {
-  const vc = { about: async () => ({ release }), trustedThumbprint: async (_, used) => used };
-  const wanted = values(subscription, { subscription_url: "https://example.com/lib.json" });
-  expect((await subscriptionSpec(vc, wanted)).ssl_thumbprint).toBe(digest);
+  const post = vi.fn().mockResolvedValueOnce({ status: "CERTIFICATE_ERROR" }).mockResolvedValue({ status: "SUCCESS" });
+  const vc = { about: async () => ({ release }), trustedThumbprint: async (_, used) => used, rest: { post } };
+  await probePublisher(vc, { subscription_url: "https://example.com/lib.json" });
+  expect(post.mock.calls.map(([, body]) => body.subscription_info.ssl_thumbprint)).toEqual([undefined, digest]);
 });
 
 test("a user's namespace that is named like a service's keeps its Supervisor", async () => {

@@ -191,7 +191,8 @@ function changesToIgnore(vm: Attributes): string[] {
 function isSet(object: Attributes, [name = "", ...rest]: string[]): boolean {
   if (rest.length > 0) return blocks(object, name).some((block) => isSet(block, rest));
   const value = object[name];
-  return Array.isArray(value) ? value.length > 0 : value !== null && value !== undefined && value !== "";
+  if (typeof value === "object" && value !== null) return Object.keys(value).length > 0;
+  return value !== null && value !== undefined && value !== "";
 }
 
 function blocks(object: Attributes, name: string): Attributes[] {

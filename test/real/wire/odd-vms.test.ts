@@ -136,6 +136,7 @@ const LEFT_OUT = {
   "two disks with one label and UUID": ["disk"],
   "an image on a datastore that is gone": ["cdrom"],
   "an image with no name": ["cdrom"],
+  "two cards with one unit and address": ["network_interface"],
   "an SR-IOV card with no function": ["network_interface"],
   "eleven cards": ["network_interface"],
 };

@@ -73,6 +73,7 @@ const adapterFields = {
       requires: "CustomizationDisableIpV4",
       doc: "Turns IPv4 off on this card, instead of using DHCP. Needs vSphere 9.1.",
       needs: ["ipv6_address"],
+      nullable: true,
       conflicts: ["ipv4_address"],
     }),
   ),

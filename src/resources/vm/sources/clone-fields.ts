@@ -41,6 +41,7 @@ export const cloneBlock = block({
       doc: "Copies a running VM with its memory, so that the clone needs no boot. A change replaces the VM, as `on_source_change` says.",
       change: "new image",
       requires: "InstantClone_Task",
+      nullable: true,
       conflicts: ["linked_clone", "snapshot_name", "customize", "customization_spec"],
     }),
     snapshot_name: string({

@@ -4,22 +4,29 @@ import { ADAPTER_TYPES, sameMac } from "../../../../vsphere/vm/cards.ts";
 import type { Network } from "../../../../vsphere/vm/networks.ts";
 import { SHARE_LEVELS } from "../../../shared/shares.ts";
 import type { Edit } from "../../edit/edit.ts";
+import { toleratingOdd } from "../../edit/odd-values.ts";
 import type { CommonFields } from "../../edit/outputs.ts";
 import { pairUp } from "../../edit/pairing.ts";
 import type { Planning } from "../../edit/planning.ts";
 
 export const nicFields = {
-  network_id: string({
-    doc: "Standard, distributed or NSX network to connect to.",
-    required: true,
-    check: (id) => (id ? undefined : "cannot be empty"),
-  }),
-  adapter_type: oneOf(Object.keys(ADAPTER_TYPES) as (keyof typeof ADAPTER_TYPES)[], {
-    doc: "Type of card. A change swaps the card and keeps its MAC address.",
-    change: "may restart",
-    requiresFor: (type) => ADAPTER_TYPES[type],
-    default: "vmxnet3",
-  }),
+  network_id: toleratingOdd(
+    (id) => id === "",
+    string({
+      doc: "Standard, distributed or NSX network to connect to.",
+      required: true,
+      check: (id) => (id ? undefined : "cannot be empty"),
+    }),
+  ),
+  adapter_type: toleratingOdd(
+    (type) => type === "unknown",
+    oneOf(Object.keys(ADAPTER_TYPES) as (keyof typeof ADAPTER_TYPES)[], {
+      doc: "Type of card. A change swaps the card and keeps its MAC address.",
+      change: "may restart",
+      requiresFor: (type) => ADAPTER_TYPES[type],
+      default: "vmxnet3",
+    }),
+  ),
   use_static_mac: bool({
     doc: "Uses `mac_address` instead of an address that vSphere picks.",
     default: false,

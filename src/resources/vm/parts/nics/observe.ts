@@ -36,7 +36,7 @@ async function describeCard(vc: Client, machine: LiveVm, card: Card, stored?: Ni
     network_id: await networkIdOf(vc, card, stored?.network_id, machine.networks),
     adapter_type: adapterTypeOf(card),
     // Unpinning an address that someone else pinned would change it.
-    use_static_mac: hasStaticMac(card) && stored?.use_static_mac !== false,
+    use_static_mac: hasStaticMac(card) && Boolean(card.macAddress) && stored?.use_static_mac !== false,
     mac_address: card.macAddress ?? "",
     physical_function: physicalFunctionOf(card),
     bandwidth_limit: allocation?.limit ?? -1,

@@ -4,6 +4,7 @@ import type { Mapping } from "../../../../schema/fields.ts";
 import { isKnown, UNKNOWN } from "../../../../schema/value.ts";
 import type * as vim from "../../../../vsphere/generated/vim.ts";
 import { hardwareVersionOf } from "../../../../vsphere/vm/configuration.ts";
+import { toleratingOdd } from "../../edit/odd-values.ts";
 import type { Planning } from "../../edit/planning.ts";
 import type { View } from "../../part.ts";
 import { only } from "../../part.ts";
@@ -28,13 +29,16 @@ const coresPerNumaNode: Mapping<number> = {
 };
 
 export const cpuFields = {
-  num_cpus: int({
-    doc: "Virtual CPUs; 1 on a blank VM. A change restarts the VM unless it is an increase, and hot-add was already on.",
-    change: "may restart",
-    inherited: true,
-    min: 1,
-    api: vm("hardware.numCPU", "numCPUs"),
-  }),
+  num_cpus: toleratingOdd(
+    (count) => count === 0,
+    int({
+      doc: "Virtual CPUs; 1 on a blank VM. A change restarts the VM unless it is an increase, and hot-add was already on.",
+      change: "may restart",
+      inherited: true,
+      min: 1,
+      api: vm("hardware.numCPU", "numCPUs"),
+    }),
+  ),
   num_cores_per_socket: int({
     doc: "Cores in each socket, or 0 to let vSphere 8 choose; 1 on a blank VM.",
     requiresFor: (cores) => cores === 0 && "VirtualHardware.autoCoresPerSocket",
@@ -127,7 +131,8 @@ function planTopology({ config, planned, prior, report }: CpuPlanning): void {
     config.num_cores_per_socket &&
     typeof cpus === "number" &&
     typeof cores === "number" &&
-    cpus % cores !== 0
+    cpus % cores !== 0 &&
+    (cpus !== prior?.num_cpus || cores !== prior.num_cores_per_socket)
   ) {
     const detail = `${cores} cores to a socket do not divide ${cpus} CPUs.`;
     report.error("Invalid num_cores_per_socket", detail, ["num_cores_per_socket"]);
