@@ -8,6 +8,7 @@ import { basename, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
+import { EXE, releaseFolder } from "./release-folder.ts";
 
 const run = promisify(execFile);
 const OLDEST_GO_MINOR = 25;
@@ -84,7 +85,7 @@ export async function buildSandbox(program = "."): Promise<string> {
   const source = sourceDirectory();
   const name = program === "." ? "holdfast-sandbox" : program;
   const cache = process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
-  const binary = join(cache, "holdfast", await hashSource(source, program), name);
+  const binary = join(cache, "holdfast", await hashSource(source, program), name + EXE);
   if (existsSync(binary)) return binary;
   const build = builds.get(binary) ?? compile(source, program, binary).finally(() => builds.delete(binary));
   builds.set(binary, build);
@@ -112,6 +113,13 @@ async function compile(source: string, program: string, binary: string): Promise
   await rename(partial, binary);
 }
 
+function prebuiltSandbox(): string | undefined {
+  const folder = releaseFolder();
+  const program = folder && join(folder, `holdfast-sandbox${EXE}`);
+  if (program && !existsSync(program)) throw new Error(`${program} is missing. Unpack the whole archive again.`);
+  return program;
+}
+
 function flagsFor(options: SandboxOptions): string[] {
   const { esx, plain, awkward, record, port, apiVersion, latencyMs } = options;
   return Object.entries({ esx, plain, awkward, record, port, "api-version": apiVersion, "latency-ms": latencyMs })
@@ -121,7 +129,7 @@ function flagsFor(options: SandboxOptions): string[] {
 
 /** Starts a sandbox on loopback. It ends with this process, because it exits when its standard input closes. */
 export async function launchSandbox(options: SandboxOptions = {}): Promise<SandboxProcess> {
-  const child = spawn(await buildSandbox(), flagsFor(options));
+  const child = spawn(prebuiltSandbox() ?? (await buildSandbox()), flagsFor(options));
   const lines = createInterface({ input: child.stdout });
   const exited = once(child, "close").then(() => undefined);
   let complaints = "";

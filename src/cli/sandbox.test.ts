@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { afterEach, expect, test, vi } from "vitest";
-import { sandbox } from "./sandbox.ts";
+import { SHELLS, sandbox } from "./sandbox.ts";
 import { launchSandbox } from "./sandbox-process.ts";
 
 afterEach(() => {
@@ -9,11 +9,17 @@ afterEach(() => {
 
 test.each([
   [["--port", "http"], "--port must be a whole number"],
+  [["--shell", "fish"], "--shell must be sh or powershell"],
   [["--api-version", "3.5"], 'unknown API version "3.5"'],
 ])("holdfast sandbox %j is refused", async (args, message) => {
   const stderr = vi.spyOn(process.stderr, "write").mockReturnValue(true);
   expect(await sandbox(args)).toBe(1);
   expect(stderr.mock.calls.join()).toContain(message);
+});
+
+test("a value stays text in either shell", () => {
+  const lines = [...SHELLS.values()].map((assignment) => assignment("A", "C:\\O'Neil’s $x"));
+  expect(lines).toEqual(["export A='C:\\O'\\''Neil’s $x'", "$env:A = 'C:\\O''Neil’’s $x'"]);
 });
 
 test("a sandbox listens on loopback, keeps its port to itself and cleans up", async () => {

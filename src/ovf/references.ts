@@ -1,5 +1,5 @@
 import { realpath } from "node:fs/promises";
-import { dirname, join, posix, relative, sep } from "node:path";
+import { dirname, isAbsolute, join, posix, relative, sep } from "node:path";
 import { unescape as unescapeLeniently } from "node:querystring";
 import { MissingFileError, OvfError, quoted } from "./error.ts";
 import { fileError, type Source } from "./package/bytes.ts";
@@ -28,7 +28,9 @@ function outside(href: string, place: string): OvfError {
 
 export function checkRelative(href: string): void {
   const escapes = (name: string): boolean => URL_SCHEME.test(name) || /^(\/|\.\.(\/|$))/.test(name);
-  if (spellings(href).some(escapes)) throw outside(href, "directory");
+  // Windows reads a backslash as a slash. It is judged so everywhere, so that a team gets one answer.
+  const names = spellings(href).flatMap((name) => [name, posix.normalize(name.replaceAll("\\", "/"))]);
+  if (names.some(escapes)) throw outside(href, "directory");
 }
 
 async function localSibling(descriptor: string, href: string): Promise<string> {
@@ -37,7 +39,9 @@ async function localSibling(descriptor: string, href: string): Promise<string> {
   for (const name of spellings(href)) {
     try {
       const path = await realpath(join(directory, name));
-      if (relative(directory, path).split(sep)[0] === "..") throw outside(href, "directory (through a symbolic link)");
+      // The way to another drive is absolute.
+      const way = relative(directory, path);
+      if (isAbsolute(way) || way.split(sep)[0] === "..") throw outside(href, "directory (through a symbolic link)");
       return path;
     } catch (error) {
       const failure = fileError(join(directory, name), error);

@@ -1,4 +1,4 @@
-import { randomBytes, X509Certificate } from "node:crypto";
+import { randomBytes, randomInt, X509Certificate } from "node:crypto";
 import { mkdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -12,8 +12,9 @@ const PROTOCOL = "6";
 const MAX_SOCKET_PATH = 103;
 const PRIVATE_SOCKET = "s";
 
+/** On Windows the CLI connects only by TCP. */
 function fitsSocket(path: string): boolean {
-  return Buffer.byteLength(path) <= MAX_SOCKET_PATH;
+  return process.platform !== "win32" && Buffer.byteLength(path) <= MAX_SOCKET_PATH;
 }
 
 function uniquePath(env: NodeJS.ProcessEnv): string {
@@ -29,6 +30,9 @@ export function refusal(env: NodeJS.ProcessEnv): string | undefined {
     return "Holdfast needs plugin protocol 6: use Terraform 1.0 or later, or OpenTofu.";
   }
   if (!env.PLUGIN_CLIENT_CERT && !fitsSocket(join(uniquePath(env), PRIVATE_SOCKET))) {
+    if (process.platform === "win32") {
+      return "On Windows Holdfast serves on a port, which without TLS every user could reach. Unset TF_DISABLE_PLUGIN_TLS.";
+    }
     return "Without TLS Holdfast serves only on a private socket, and TMPDIR is too long for one. Shorten it, or unset TF_DISABLE_PLUGIN_TLS.";
   }
   return undefined;
@@ -66,8 +70,28 @@ async function listenWithTls(server: Server, env: NodeJS.ProcessEnv): Promise<st
     process.on("exit", () => rmSync(socket, { force: true }));
     address = `unix|${socket}`;
   } else {
-    address = `tcp|127.0.0.1:${await bind("127.0.0.1:0")}`;
+    address = `tcp|127.0.0.1:${await bindInRange(env, (port) => bind(`127.0.0.1:${port}`))}`;
   }
   // The CLI refuses base64 with padding.
   return `1|${PROTOCOL}|${address}|grpc|${certificate.toString("base64").replaceAll("=", "")}`;
+}
+
+/** Takes a free port of those that the CLI allows. Plugins start side by side, so each begins its search elsewhere. */
+async function bindInRange(env: NodeJS.ProcessEnv, bind: (port: number) => Promise<number>): Promise<number> {
+  const [first, last] = [Number(env.PLUGIN_MIN_PORT || 0), Number(env.PLUGIN_MAX_PORT || 0)];
+  const range = `PLUGIN_MIN_PORT (${env.PLUGIN_MIN_PORT}) to PLUGIN_MAX_PORT (${env.PLUGIN_MAX_PORT})`;
+  if (![first, last].every(Number.isInteger) || first < 0 || first > last || last > 65_535) {
+    throw new Error(`${range} is not a range of ports.`);
+  }
+  const count = last - first + 1;
+  const start = randomInt(count);
+  let failure: unknown;
+  for (let tried = 0; tried < count; tried++) {
+    try {
+      return await bind(first + ((start + tried) % count));
+    } catch (error) {
+      failure = error;
+    }
+  }
+  throw new Error(`No port of 127.0.0.1 is free from ${range}. ${failure}`);
 }

@@ -27,6 +27,11 @@ export class Lifetime {
     // CLI's StopProvider. A cancelled CI job sends SIGTERM, perhaps to us alone.
     process.on("SIGINT", () => {});
     process.on("SIGTERM", () => this.#provider.stop());
+    if (process.platform === "win32") {
+      // The CLI takes Ctrl-Break as it does Ctrl-C. A console that closes sends SIGHUP, and kills seconds later.
+      process.on("SIGBREAK", () => {});
+      process.on("SIGHUP", () => this.#provider.stop());
+    }
     // One stray error must not take every resource's result with it.
     const logStray = (error: unknown): void => this.#log("error", `Uncaught: ${describeError(error)}`);
     process.on("uncaughtException", logStray).on("unhandledRejection", logStray);

@@ -17,8 +17,9 @@ export async function serve(calls: Call[], load: (log: Log) => Answers): Promise
   addProviderService(server, calls, provider, lifetime);
   lifetime.attach(server);
 
+  const advice = process.platform === "win32" ? "" : "; check that TMPDIR is writable";
   const line = await listen(server, process.env).catch((error) =>
-    fail(`Holdfast cannot listen for the CLI; check that TMPDIR is writable. ${describeError(error)}`),
+    fail(`Holdfast cannot listen for the CLI${advice}. ${describeError(error)}`),
   );
   process.stdout.write(`${line}\n`);
 }

@@ -230,7 +230,9 @@ describe("limits", () => {
     const directory = scratch();
     const outside = writeFiles(directory, { "outside.vmdk": disk(), "vm/keep": "" });
     symlinkSync(outside, join(directory, "vm/link.vmdk"));
-    for (const href of ["../outside.vmdk", "%2e%2e/outside.vmdk", outside, `file://${outside}`, "link.vmdk"]) {
+    const onWindows = ["..\\outside.vmdk", "a%5c..%5c..%5coutside.vmdk", "D:\\disk.vmdk", "\\disk.vmdk"];
+    const elsewhere = ["../outside.vmdk", "%2e%2e/outside.vmdk", outside, `file://${outside}`, "link.vmdk"];
+    for (const href of [...elsewhere, ...onWindows]) {
       const path = writeFiles(directory, { "vm/a.ovf": referring(href) });
       await expect(readDisks(path)).rejects.toThrow("outside its own directory");
     }

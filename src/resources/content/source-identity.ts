@@ -1,7 +1,7 @@
 /** Whether two paths or URLs stand for the same content. The server cannot say, so a digest is noted at the upload. */
 import { createHash } from "node:crypto";
 import { stat } from "node:fs/promises";
-import { basename, resolve } from "node:path";
+import { resolve, win32 } from "node:path";
 import { type Access, OvfError, openBytes, withPackage } from "../../ovf/index.ts";
 import type { Context } from "../define.ts";
 import { httpDownload } from "./download.ts";
@@ -89,8 +89,8 @@ export async function compareSources(
   const uploaded =
     (context.notes.content as Print | undefined) ?? (await printOf({ ...after, source: before }, context));
   if (uploaded) return uploaded.sha256 === now.sha256 ? "same" : "different";
-  // One name in another directory is most often another checkout.
-  return basename(before) === basename(after.source) ? "in doubt" : "different";
+  // One name in another directory is most often another checkout, perhaps on Windows. Its rules know both separators.
+  return win32.basename(before) === win32.basename(after.source) ? "in doubt" : "different";
 }
 
 /** Whether a local source no longer holds what was uploaded from it. */

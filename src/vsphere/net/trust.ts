@@ -4,6 +4,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { createSecureContext, rootCertificates, type SecureContext, type TLSSocket } from "node:tls";
 import { CertificateError, messageOf, SettingsError } from "../errors.ts";
 import { expandHome } from "../session/settings.ts";
+import { storedAuthorities } from "./system-store.ts";
 
 export interface Trust {
   /** PEM text or a file's path. It adds to the system's authorities. */
@@ -41,12 +42,14 @@ function ownAuthorities(setting: string): string[] {
 
 export function secureContextFor({ caCertificate }: Trust): SecureContext {
   const { SSL_CERT_FILE, NODE_EXTRA_CA_CERTS } = process.env;
-  const system = SYSTEM_BUNDLES.find(existsSync);
+  // On Windows any user may create these paths.
+  const system = process.platform === "win32" ? undefined : SYSTEM_BUNDLES.find(existsSync);
   const bundles = [...new Set([system, SSL_CERT_FILE, NODE_EXTRA_CA_CERTS])]
     .filter((path): path is string => path !== undefined && existsSync(path))
     .map((path) => readFileSync(path, "utf8"));
+  const own = caCertificate ? ownAuthorities(caCertificate) : [];
   // Parsing a store is slow, and Node's own adds little to the system's.
-  const ca = [...(caCertificate ? ownAuthorities(caCertificate) : []), ...bundles, ...(system ? [] : rootCertificates)];
+  const ca = [...own, ...bundles, ...storedAuthorities(), ...(system ? [] : rootCertificates)];
   // A partial chain lets users trust an intermediate, or the server's own certificate.
   return createSecureContext({ ca, allowPartialTrustChain: true });
 }

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { messageOf, SettingsError } from "../errors.ts";
 import type { HttpResponse } from "../net/transport.ts";
 import { SESSION_HEADER } from "./login.ts";
+import { writePrivately } from "./private-file.ts";
 import { type Format, redactJson, redactSecrets, redactXml } from "./redaction.ts";
 import type { Secrets } from "./secrets.ts";
 import { expandHome, type Settings } from "./settings.ts";
@@ -27,11 +28,13 @@ export class DebugLog {
   readonly #directory: string;
   readonly #secrets: Secrets;
   readonly #files = new Map<string, Format>();
+  #log: Settings["log"];
   #count = 0;
   #revision: NodeJS.Timeout | undefined;
 
-  constructor({ debugPath, debugPathRun, password }: Settings, secrets: Secrets) {
+  constructor({ debugPath, debugPathRun, password, log }: Settings, secrets: Secrets) {
     this.#secrets = secrets;
+    this.#log = log;
     secrets.add(password);
     secrets.onNew = (): void => {
       this.#revision ??= setTimeout(() => this.revise(), REVISION_DELAY_MS).unref();
@@ -55,7 +58,7 @@ export class DebugLog {
       const file = join(this.#directory, `${name}.${kind}.${format}`);
       const text = (format === "xml" ? redactXml : redactJson)(message.body ?? "");
       this.#files.set(file, format);
-      quietly(() => writeFileSync(file, redactSecrets(format, text, this.#secrets), { mode: 0o600 }));
+      this.#tolerantly(() => writePrivately(file, redactSecrets(format, text, this.#secrets)));
     };
     write("request", request);
     return (reply) => write("reply", reply);
@@ -67,19 +70,21 @@ export class DebugLog {
     clearTimeout(this.#revision);
     this.#revision = undefined;
     for (const [file, format] of this.#files) {
-      quietly(() => {
+      this.#tolerantly(() => {
         const text = readFileSync(file, "utf8");
         const revised = redactSecrets(format, text, this.#secrets);
         if (revised !== text) writeFileSync(file, revised);
       });
     }
   }
-}
 
-function quietly(write: () => void): void {
-  try {
-    write();
-  } catch {
-    // A full disk must not turn a change that succeeded into a failure.
+  /** A full disk must not turn a change that succeeded into a failure. The first one is logged. */
+  #tolerantly(write: () => void): void {
+    try {
+      write();
+    } catch (error) {
+      this.#log?.("warn", `client_debug: a file could not be written. ${messageOf(error)}`);
+      this.#log = undefined;
+    }
   }
 }

@@ -1,8 +1,9 @@
 /** The life of one login, SOAP or REST: made on first use, renewed when it expires, and ended or saved on exit. */
 import { createHash } from "node:crypto";
-import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
+import { mkdir, readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { LoginError, messageOf } from "../errors.ts";
+import { writePrivately } from "./private-file.ts";
 import { expandHome, type Settings } from "./settings.ts";
 
 /** Carries the token of a REST login. */
@@ -91,8 +92,6 @@ export class Login {
 }
 
 async function save(file: string, token: string): Promise<void> {
-  const draft = `${file}.${process.pid}`;
   await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-  await writeFile(draft, token, { mode: 0o600 });
-  await rename(draft, file);
+  writePrivately(file, token);
 }

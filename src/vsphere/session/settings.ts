@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { join, sep } from "node:path";
 import { SettingsError } from "../errors.ts";
 
 export type LogLevel = "debug" | "info" | "warn";
@@ -52,5 +52,5 @@ export function serverOrigin(server: string): string {
 }
 
 export function expandHome(path: string): string {
-  return /^~($|\/)/.test(path) ? join(homedir(), path.slice(1)) : path;
+  return ["~", "~/", `~${sep}`].includes(path.slice(0, 2)) ? join(homedir(), path.slice(1)) : path;
 }
