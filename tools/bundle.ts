@@ -2,7 +2,7 @@ import { copyFile, mkdir } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { type BuildOptions, build, type Plugin } from "esbuild";
+import { type BuildOptions, type BuildResult, build, type Plugin } from "esbuild";
 import { ENGINE_FILE, PLUGIN_FILE } from "../src/cli/install/launcher.ts";
 import { listCalls } from "../src/plugin/answers.ts";
 import type { Call } from "../src/plugin/service.ts";
@@ -19,8 +19,12 @@ const leanUndici: Plugin = {
 };
 
 /** Bundles a program, given as text whose imports start from the project's root, into a file that needs only Node. */
-export async function bundleProgram(contents: string, outfile: string, options: BuildOptions = {}): Promise<void> {
-  await build({
+export async function bundleProgram(
+  contents: string,
+  outfile: string,
+  options: BuildOptions = {},
+): Promise<BuildResult> {
+  return build({
     ...COMMON,
     ...options,
     stdin: { contents, resolveDir: ROOT },

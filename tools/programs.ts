@@ -62,6 +62,13 @@ export function recentTerraform(): string {
   );
 }
 
+/** The folder of a conda-forge package that holds files for another program, fetched without its dependencies. */
+export function fetchPackage(name: string, condaPackage: string): string {
+  const prefix = join(CACHE, name);
+  if (existsSync(prefix) || fetch(name, condaPackage, "--no-deps")) return prefix;
+  throw new Error(`${condaPackage} could not be fetched from conda-forge. That takes micromamba or conda.`);
+}
+
 export function isOnPath(name: ProgramName): boolean {
   const { versionArgument = "version", suits }: Program = PROGRAMS[name];
   const { stdout } = spawnSync(name, [versionArgument], {
@@ -78,11 +85,11 @@ function useCached(name: ProgramName): boolean {
   return true;
 }
 
-function fetch(name: string, condaPackage: string): boolean {
+function fetch(name: string, condaPackage: string, ...options: string[]): boolean {
   const installer = ["micromamba", "conda"].find((command) => spawnSync(command, ["--version"]).status === 0);
   if (!installer) return false;
   const prefix = join(CACHE, name);
   console.error(`Fetching ${name} from conda-forge into ${prefix}`);
   const args = ["create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"];
-  return spawnSync(installer, [...args, condaPackage], { stdio: ["ignore", 2, 2] }).status === 0;
+  return spawnSync(installer, [...args, ...options, condaPackage], { stdio: ["ignore", 2, 2] }).status === 0;
 }

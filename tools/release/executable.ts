@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { bundleEngine, bundleProgram, ROOT } from "../bundle.ts";
 import { HOST, PLATFORMS, type PlatformName } from "./platforms.ts";
 import { bunFor } from "./runtime.ts";
@@ -10,12 +10,20 @@ import { bunFor } from "./runtime.ts";
 /** By default the runtime would take settings, and code to run, from the working directory, which is the user's. */
 const SEALED = ["dotenv", "bunfig", "tsconfig", "package-json"].map((what) => `--no-compile-autoload-${what}`);
 
+const ABSENT = join(ROOT, "tools/release/absent.cjs");
+
+export interface Bundle {
+  path: string;
+  /** The files that went into it, from the project's root. */
+  inputs: string[];
+}
+
 /** Bundles the program for `compile`. `provider` is the module that exports `createServer`. */
-export async function bundleExecutable(outfile: string, provider = "./src/provider.ts"): Promise<void> {
+export async function bundleExecutable(outfile: string, provider = "./src/provider.ts"): Promise<Bundle> {
   const scratch = mkdtempSync(join(tmpdir(), "holdfast-engine-"));
   const calls = await bundleEngine(scratch, provider).finally(() => rmSync(scratch, { recursive: true }));
   // Each `require` runs its modules only when it is reached, so a run's first process loads no engine.
-  await bundleProgram(
+  const { metafile } = await bundleProgram(
     `if (process.env.TF_PLUGIN_MAGIC_COOKIE && process.argv.length <= 2) {
        require("./src/plugin/serve.ts").serve(${JSON.stringify(calls)}, (log) =>
          require("./src/plugin/answers.ts").answersOf(require("${provider}").createServer(log), log));
@@ -24,17 +32,22 @@ export async function bundleExecutable(outfile: string, provider = "./src/provid
      }`,
     outfile,
     {
-      alias: { "fs-extra": join(ROOT, "tools/release/embedded-parser.cjs") },
+      metafile: true,
+      alias: {
+        "fs-extra": join(ROOT, "tools/release/embedded-parser.cjs"),
+        "@grpc/proto-loader": ABSENT,
+        performance: ABSENT,
+      },
       loader: { ".gz": "base64" },
       define: { "import.meta.url": "undefined", __dirname: '"."' },
     },
   );
+  return { path: outfile, inputs: Object.values(metafile?.outputs ?? {}).flatMap(({ inputs }) => Object.keys(inputs)) };
 }
 
 /** `flags` are further options of `bun build`. */
 export function compile(bundle: string, outfile: string, platform: PlatformName = HOST, flags: string[] = []): void {
   const target = [`--target=${PLATFORMS[platform].bunTarget}`, `--compile-executable-path=${bunFor(platform)}`];
-  const external = ["@grpc/proto-loader", "performance"].flatMap((name) => ["--external", name]);
   execFileSync(
     bunFor(HOST),
     [
@@ -43,12 +56,13 @@ export function compile(bundle: string, outfile: string, platform: PlatformName 
       "--bytecode",
       ...SEALED,
       ...target,
-      ...external,
+      "--reject-unresolved",
       ...flags,
-      bundle,
+      basename(bundle),
       "--outfile",
       resolve(outfile),
     ],
-    { env: { ...process.env, DO_NOT_TRACK: "1" }, stdio: ["ignore", "ignore", "inherit"] },
+    // The executable records the path of the bundle as it is given.
+    { cwd: dirname(bundle), env: { ...process.env, DO_NOT_TRACK: "1" }, stdio: ["ignore", "ignore", "inherit"] },
   );
 }

@@ -1,0 +1,3 @@
+module holdfast/launcher
+
+go 1.25.0
