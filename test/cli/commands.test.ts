@@ -1,41 +1,13 @@
-import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { findPackages } from "../../src/cli/install/mirror.ts";
-import { COMMAND_BUNDLE, ROOT } from "../../tools/bundle.ts";
-import { cleanEnvironment } from "../../tools/environment.ts";
-import { scratchDirectory, start } from "../support/processes.ts";
+import { PLATFORM } from "../../src/cli/release-folder.ts";
+import { ROOT } from "../../tools/bundle.ts";
 import { startSandbox } from "../support/sandbox.ts";
 import { clis } from "../support/terraform.ts";
-
-const LOCK = ".terraform.lock.hcl";
-const requiring = (source, version) =>
-  `terraform {\n  required_providers {\n    vsphere = { source = "${source}", version = "${version}" }\n  }\n}\n`;
-
-/** A user's directory, with an empty home: no CLI configuration and no `init` yet. */
-function project(files = {}, variables = {}) {
-  const cwd = scratchDirectory();
-  const env = { ...cleanEnvironment(), HOME: scratchDirectory(), XDG_CONFIG_HOME: undefined, ...variables };
-  const write = (name, content) => {
-    mkdirSync(dirname(join(cwd, name)), { recursive: true });
-    writeFileSync(join(cwd, name), content);
-  };
-  for (const [name, content] of Object.entries(files)) write(name, content);
-  const run = (command, ...args) => start(command, args, { cwd, env }).done;
-  return {
-    cwd,
-    write,
-    read: (name) => readFileSync(join(cwd, name), "utf8"),
-    list: (name = ".") => readdirSync(join(cwd, name)).sort(),
-    holdfast: (...args) => run(process.execPath, COMMAND_BUNDLE, ...args),
-    async succeed(command, ...args) {
-      const { code, output } = await run(command, ...args);
-      expect(code, output).toBe(0);
-      return output;
-    },
-  };
-}
+import { LOCK, project, requiring } from "./project.ts";
 
 describe.concurrent("holdfast", () => {
   test("explains itself and each command", async () => {
@@ -119,6 +91,52 @@ describe.concurrent("holdfast", () => {
     expect(list("mirror")).toEqual(["registry.terraform.io"]);
     expect(list("mirror/registry.terraform.io/vmware/vsphere")).toEqual(["2.16.1"]);
     expect([read(theirs), read(LOCK)]).toEqual(["theirs", lock]);
+  });
+
+  test("--tree surveys and switches the roots of a tree, but no module and no root that is blocked", async () => {
+    const uses = requiring("vmware/vsphere", "~> 2.0");
+    const { holdfast, succeed, cwd, list } = project({
+      "modules/vm/main.tf": uses,
+      "sites/dublin/main.tf": 'module "vm" { source = "../../modules/vm" }',
+      "sites/pinned/main.tf": requiring("vmware/vsphere", "2.6.1"),
+      "sites/broken/main.tf": 'provider "vsphere" { password = hunter2 hunter2',
+      "sites/wrapped/terragrunt.hcl": "",
+      "dns/main.tf": 'resource "terraform_data" "a" {}',
+    });
+    const before = readdirSync(cwd, { recursive: true });
+    const survey = await holdfast("install", "--tree", ".", "--survey");
+    expect(survey.stdout.match(/^== .*/gm)).toEqual(["== sites/broken", "== sites/dublin", "== sites/pinned"]);
+    expect(survey.stdout).toMatch(/not valid HCL.*--as-version 2.6.1.*Terragrunt.*sites\/wrapped.*1 of 3 .* can be/s);
+    expect(survey.output).not.toContain("hunter2");
+    expect(readdirSync(cwd, { recursive: true })).toEqual(before);
+
+    expect((await holdfast("install", "--tree", ".")).code).toBe(1);
+    expect(["modules/vm", "sites/pinned", "sites/broken", "dns"].flatMap(list)).toEqual(Array(4).fill("main.tf"));
+    await succeed("sh", "-c", "cd sites/dublin && terraform init -plugin-dir=terraform.d/plugins");
+    expect((await holdfast("install", "--tree", "sites/dublin", "--survey")).stdout).toContain(
+      `Uses vmware/vsphere: Holdfast, as version ${manifest.version}.`,
+    );
+  });
+
+  test("doctor names a module that stays on another provider", async () => {
+    const theirs = `terraform.d/plugins/registry.terraform.io/elsewhere/vsphere/2.16.1/${PLATFORM}`;
+    const { holdfast, succeed } = project(
+      {
+        "main.tf": `${requiring("vmware/vsphere", "~> 2.0")}module "a" { source = "./a" }\nmodule "b" { source = "./b" }`,
+        "a/main.tf": requiring("elsewhere/vsphere", "2.16.1"),
+        "b/main.tf": 'data "vsphere_datacenter" "dc" {}',
+        [`${theirs}/terraform-provider-vsphere_v2.16.1`]: "theirs",
+        "cli.tfrc": 'provider_installation {\n  filesystem_mirror { path = "terraform.d/plugins" }\n}\n',
+      },
+      { TF_CLI_CONFIG_FILE: "cli.tfrc" },
+    );
+    expect((await holdfast("doctor")).stdout).toMatch(/warn {2}Provider +vmware.vsphere is not installed yet/);
+    await holdfast("install");
+    await succeed("terraform", "init");
+    const { stdout } = await holdfast("doctor");
+    expect(stdout).toMatch(/ok {4}Provider +vmware.vsphere is Holdfast, .* for the root module\n/);
+    expect(stdout).toMatch(/warn {2}Provider +elsewhere.vsphere is another provider, as version 2.16.1, for module a/);
+    expect(stdout).toMatch(/warn {2}Provider +hashicorp.vsphere is Holdfast, .* module b\n.*does not reach/);
   });
 
   test("uninstall removes nothing until it has advised from the state", async () => {

@@ -31,7 +31,7 @@ test("with a sound setup every check passes, nothing is written and no login sta
   const [before] = await Promise.all([sandbox.sessions(), sandbox.resetRequests()]);
   const { code, output } = await doctor({ env: { VSPHERE_PERSIST_SESSION: "1", VSPHERE_CLIENT_DEBUG: "1" } });
   expect(code, output).toBe(0);
-  const checks = ["Settings", "Connection", "Certificate", "Server", "Login", "REST login", "Privileges"];
+  const checks = ["Provider", "Settings", "Connection", "Certificate", "Server", "Login", "REST login", "Privileges"];
   expect(output.match(/^(ok|warn|FAIL).{15}/gm).map((line) => line.trim())).toEqual(
     checks.map((check) => `ok    ${check}`),
   );

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { fillMirror } from "../../src/cli/install/mirror.ts";
+import { npmPackage } from "../../src/cli/install/own-package.ts";
 import { bundleProvider } from "../../tools/bundle.ts";
 import { scratchDirectory, start } from "../support/processes.ts";
 import { clis, workspace } from "../support/terraform.ts";
@@ -12,7 +13,7 @@ const built = scratchDirectory();
 
 beforeAll(async () => {
   await bundleProvider(built, "./test/provider/probe-provider.ts");
-  fillMirror(mirror, built, manifest.version);
+  fillMirror(mirror, npmPackage(built), manifest.version);
 });
 
 async function probe({ cli, env } = {}) {

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
 import { fillMirror } from "../../src/cli/install/mirror.ts";
+import { npmPackage, releasedPackage } from "../../src/cli/install/own-package.ts";
 import { buildSandbox } from "../../src/cli/sandbox-process.ts";
 import { bundleCommand, bundleProgram, bundleProvider, DIST } from "../../tools/bundle.ts";
 import { providePrograms } from "../../tools/programs.ts";
@@ -17,7 +18,8 @@ export default async function setup({ provide }) {
 
   const scratch = mkdtempSync(join(tmpdir(), "holdfast-test-"));
   const mirror = join(scratch, "mirror");
-  fillMirror(mirror, DIST, manifest.version);
+  const release = process.env.HOLDFAST_TEST_RELEASE;
+  fillMirror(mirror, release ? releasedPackage(release) : npmPackage(DIST), manifest.version);
   const resident = join(scratch, "resident.cjs");
   await bundleProgram('import "./test/support/resident-provider.ts";', resident);
   provide("resident", resident);

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { inject } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { ADDRESSES } from "../../src/cli/install/addresses.ts";
+import { PLATFORM } from "../../src/cli/release-folder.ts";
 import { cleanEnvironment } from "../../tools/environment.ts";
 import { scratchDirectory, start } from "./processes.ts";
 import { withResident } from "./residents.ts";
@@ -15,7 +16,6 @@ const NAMES_A_LOOKUP =
   /data\.vsphere_(datacenter\.dc|compute_cluster\.cluster|datastore\.ds|network\.net|virtual_machine\.template)\b/;
 /** With one thread, Go spends no time looking for work. Resources are still applied side by side. */
 const CLI_SETTINGS = { TF_CLI_ARGS: "-no-color", GOMAXPROCS: "1" };
-export const PLATFORM = `${process.platform}_${process.arch === "x64" ? "amd64" : process.arch}`;
 
 /**
  * A working directory whose provider talks to `sandbox`. It needs no `init` unless it calls a module.
@@ -24,11 +24,12 @@ export const PLATFORM = `${process.platform}_${process.arch === "x64" ? "amd64" 
  * Without a prelude, only `required_providers` is written. A variable that `env` sets to undefined is removed.
  *
  * The CLI attaches to a provider that is already running, which is several times cheaper. It launches the installed
- * one instead with `launch`, `env` or `mirror`, in `start`, and when HOLDFAST_TEST_LAUNCH is set.
+ * one instead with `launch`, `env` or `mirror`, in `start`, and when HOLDFAST_TEST_LAUNCH or HOLDFAST_TEST_RELEASE is set.
  */
 export async function workspace(sandbox, { cli = "terraform", env, prelude = true, mirror, launch } = {}) {
   const tf = new Workspace(cli, { ...sandbox?.env, ...env }, mirror ?? inject("mirror"));
-  tf.launches = launch ?? Boolean(env || mirror || process.env.HOLDFAST_TEST_LAUNCH);
+  tf.launches =
+    launch ?? Boolean(env || mirror || process.env.HOLDFAST_TEST_LAUNCH || process.env.HOLDFAST_TEST_RELEASE);
   tf.file("prelude.tf", REQUIREMENTS);
   if (prelude) tf.file("sandbox.tf.json", JSON.stringify({ locals: { sandbox: await sandbox.ids() } }));
   tf.offersLookups = prelude;

@@ -2,8 +2,8 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
 import { ADDRESSES } from "../../src/cli/install/addresses.ts";
+import { PLATFORM } from "../../src/cli/release-folder.ts";
 import { scratchDirectory } from "../support/processes.ts";
-import { PLATFORM } from "../support/terraform.ts";
 
 /** A provider mirror that holds INCUMBENT under Holdfast's version. */
 export function incumbentMirror() {

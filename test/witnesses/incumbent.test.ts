@@ -5,13 +5,14 @@ import { isDeepStrictEqual } from "node:util";
 import { expect, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { ADDRESSES } from "../../src/cli/install/addresses.ts";
+import { PLATFORM } from "../../src/cli/release-folder.ts";
 import { leavingAdvice } from "../../src/cli/uninstall/leaving-advice.ts";
 import { writeOva } from "../support/appliance.ts";
 import { cases } from "../support/incumbent.ts";
 import { block, disk, nic, vmBlock } from "../support/machines.ts";
 import { scratchDirectory } from "../support/processes.ts";
 import { startSandbox } from "../support/sandbox.ts";
-import { clis, PLATFORM, workspace } from "../support/terraform.ts";
+import { clis, workspace } from "../support/terraform.ts";
 import { prepareCase } from "../switching/case-runner.ts";
 
 function incumbentMirror() {

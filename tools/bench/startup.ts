@@ -10,7 +10,9 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { buffer } from "node:stream/consumers";
 import { connect as connectTls } from "node:tls";
+import manifest from "../../package.json" with { type: "json" };
 import { fillMirror, findPackages } from "../../src/cli/install/mirror.ts";
+import { npmPackage } from "../../src/cli/install/own-package.ts";
 import { createIdentity } from "../../src/plugin/certificate.ts";
 import { MAGIC_COOKIE } from "../../src/plugin/handshake.ts";
 import { DIST } from "../bundle.ts";
@@ -64,8 +66,8 @@ function median(times: number[]): number {
   return times.toSorted((a, b) => a - b)[times.length >> 1] ?? Number.NaN;
 }
 
-fillMirror(scratch, DIST, "2.0.0");
-const launcher = join(findPackages(scratch)[0]?.directory ?? "", "terraform-provider-vsphere_v2.0.0");
+fillMirror(scratch, npmPackage(DIST), "2.0.0");
+const launcher = join(findPackages(scratch)[0]?.directory ?? "", `terraform-provider-vsphere_v${manifest.version}`);
 const bare: number[] = [];
 const provider: number[] = [];
 for (let run = 0; run < RUNS; run++) {

@@ -7,6 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
 import { fillMirror } from "../../src/cli/install/mirror.ts";
+import { npmPackage } from "../../src/cli/install/own-package.ts";
 import { Client, type MoRef } from "../../src/vsphere/index.ts";
 import { findByPath, findOne, pathOf } from "../../src/vsphere/inventory.ts";
 import { bundleProvider, ROOT } from "../bundle.ts";
@@ -74,7 +75,7 @@ export class Lab {
 
     const [built, mirror] = [join(this.directory, "built"), join(this.directory, "mirror")];
     await bundleProvider(built);
-    fillMirror(mirror, built, manifest.version);
+    fillMirror(mirror, npmPackage(built), manifest.version);
     this.#write("cli.tfrc", `provider_installation {\n  filesystem_mirror { path = ${JSON.stringify(mirror)} }\n}\n`);
     copyFileSync(join(ROOT, "tools/lab/main.tf"), join(this.directory, "main.tf"));
     await this.run("init");

@@ -1,8 +1,8 @@
 /** The parts of glibc that the runtime needs, for systems that have another C library or none. */
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { type Entry, sha256 } from "../../src/cli/install/package-files.ts";
 import { fetchPackage } from "../programs.ts";
-import { type Entry, sha256 } from "./archives.ts";
 import type { PlatformName } from "./platforms.ts";
 
 /** conda-forge repacks this build of AlmaLinux's. From 2.34 on, libc itself looks names up in files and DNS. */

@@ -2,8 +2,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
+import { RUNTIME_FILE } from "../../src/cli/install/mirror.ts";
+import { HASHES_FILE } from "../../src/cli/install/own-package.ts";
+import type { Entry } from "../../src/cli/install/package-files.ts";
 import { ROOT } from "../bundle.ts";
-import { type Entry, inFolder } from "./archives.ts";
+import { inFolder } from "./archives.ts";
 import { type Bundle, compile } from "./executable.ts";
 import { glibcFiles, isLinux } from "./glibc.ts";
 import { buildGo, LAUNCHER, SANDBOX } from "./go.ts";
@@ -12,8 +15,8 @@ import { executableName, type PlatformName } from "./platforms.ts";
 
 export const VERSION = manifest.version;
 
-/** For each platform, the hashes by which a lock file knows its zip. */
-export type Hashes = Partial<Record<PlatformName, string[]>>;
+/** For each platform, the hashes by which a lock file knows its zip, and that of the npm package's provider. */
+export type Hashes = Partial<Record<PlatformName | "npm", string[]>>;
 
 function program(name: string, platform: PlatformName, data: Buffer): Entry {
   return { name: executableName(name, platform), data, executable: true };
@@ -25,11 +28,11 @@ export function jsonEntry(name: string, value: unknown): Entry {
 
 /** The CLIs run the first file whose name begins with `terraform-provider-vsphere`, so only the launcher's does. */
 export function providerFiles(bundle: Bundle, platform: PlatformName, flags: string[], scratch: string): Entry[] {
-  const runtime = join(scratch, executableName("holdfast-runtime", platform));
+  const runtime = join(scratch, executableName(RUNTIME_FILE, platform));
   compile(bundle.path, runtime, platform, flags);
   return [
     program(`terraform-provider-vsphere_v${VERSION}`, platform, buildGo(LAUNCHER, platform, scratch)),
-    program("holdfast-runtime", platform, readFileSync(runtime)),
+    program(RUNTIME_FILE, platform, readFileSync(runtime)),
     ...(isLinux(platform) ? glibcFiles(platform) : []),
     ...["LICENSE", "NOTICE"].map((name) => ({ name, data: readFileSync(join(ROOT, name)) })),
     { name: "THIRD-PARTY-NOTICES", data: Buffer.from(thirdPartyNotices(bundle.inputs, platform)) },
@@ -40,7 +43,7 @@ export function commandFiles(provider: Entry[], platform: PlatformName, hashes: 
   return [
     program("holdfast", platform, buildGo(LAUNCHER, platform, scratch)),
     program("holdfast-sandbox", platform, buildGo(SANDBOX, platform, scratch)),
-    jsonEntry("hashes.json", hashes),
+    jsonEntry(HASHES_FILE, hashes),
     ...inFolder("provider", provider),
   ];
 }

@@ -1,4 +1,5 @@
 /** The platforms of a release, by Terraform's names. Each has the npm package of its Bun runtime, pinned by hash. */
+import { PLATFORM } from "../../src/cli/release-folder.ts";
 
 export const BUN_VERSION = "1.5.0";
 
@@ -38,7 +39,7 @@ export const PLATFORMS = {
 
 export type PlatformName = keyof typeof PLATFORMS;
 
-export const HOST = `${process.platform}_${process.arch === "x64" ? "amd64" : process.arch}` as PlatformName;
+export const HOST = PLATFORM as PlatformName;
 
 export function executableName(name: string, platform: PlatformName): string {
   return platform.startsWith("windows") ? `${name}.exe` : name;

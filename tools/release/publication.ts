@@ -1,7 +1,7 @@
 /** What registries and mirrors want beside the zips. */
 import { execFileSync } from "node:child_process";
 import { ADDRESSES } from "../../src/cli/install/addresses.ts";
-import { checksums, type Entry } from "./archives.ts";
+import { checksums, type Entry } from "../../src/cli/install/package-files.ts";
 import { type Hashes, jsonEntry, VERSION } from "./packages.ts";
 
 export const PROVIDER_PREFIX = `terraform-provider-vsphere_${VERSION}`;

@@ -1,6 +1,10 @@
 import { join } from "node:path";
-import { contentHash, type Entry, inFolder, type Level, sha256, tarGz, zip } from "./archives.ts";
+import { npmPackage } from "../../src/cli/install/own-package.ts";
+import { contentHash, type Entry, sha256 } from "../../src/cli/install/package-files.ts";
+import { bundleProvider } from "../bundle.ts";
+import { inFolder, type Level, tarGz, zip } from "./archives.ts";
 import { bundleExecutable } from "./executable.ts";
+import { EXPERIMENTAL_FLAGS, EXPERIMENTAL_PLATFORM, qualify } from "./experimental.ts";
 import { commandFiles, type Hashes, providerFiles } from "./packages.ts";
 import type { PlatformName } from "./platforms.ts";
 import { COMMAND_PREFIX, MANIFEST, mirrorIndexes, PROVIDER_PREFIX, sumsOf, zipName } from "./publication.ts";
@@ -8,30 +12,37 @@ import { COMMAND_PREFIX, MANIFEST, mirrorIndexes, PROVIDER_PREFIX, sumsOf, zipNa
 export interface ReleaseOptions {
   platforms: PlatformName[];
   level: Level;
+  /** Whether a file may be built with experimental flags, and then has to pass the tests. */
+  experimental: boolean;
   /** Names a key in GnuPG's keyring. */
   key?: string;
 }
 
 /** Returns every file of a release. */
-export async function buildRelease({ platforms, level, key }: ReleaseOptions, scratch: string): Promise<Entry[]> {
+export async function buildRelease(options: ReleaseOptions, scratch: string): Promise<Entry[]> {
+  const { platforms, level, experimental, key } = options;
+  const isExperimental = (platform: PlatformName): boolean => experimental && platform === EXPERIMENTAL_PLATFORM;
   const bundle = await bundleExecutable(join(scratch, "holdfast.cjs"));
   const providers = platforms.map((platform) => {
     console.error(`Building the provider for ${platform}`);
-    const files = providerFiles(bundle, platform, [], scratch);
+    const files = providerFiles(bundle, platform, isExperimental(platform) ? EXPERIMENTAL_FLAGS : [], scratch);
     return { platform, files, archive: { name: zipName(platform), data: Buffer.from(zip(files, level)) } };
   });
   const hashes: Hashes = Object.fromEntries(
     providers.map(({ platform, files, archive }) => [platform, [contentHash(files), `zh:${sha256(archive.data)}`]]),
   );
+  await bundleProvider(join(scratch, "npm"));
+  const everyHash = { ...hashes, npm: npmPackage(join(scratch, "npm")).hashes };
 
   const commands: Entry[] = [];
   for (const { platform, files } of providers) {
     console.error(`Building the command for ${platform}`);
     const folder = `${COMMAND_PREFIX}_${platform}`;
-    const entries = inFolder(folder, commandFiles(files, platform, hashes, scratch));
+    const command = commandFiles(files, platform, everyHash, scratch);
+    if (isExperimental(platform)) qualify(command, scratch);
     const [extension, packed] = platform.startsWith("windows")
-      ? ["zip", zip(entries, level)]
-      : ["tar.gz", await tarGz(entries, level)];
+      ? ["zip", zip(inFolder(folder, command), level)]
+      : ["tar.gz", await tarGz(inFolder(folder, command), level)];
     commands.push({ name: `${folder}.${extension}`, data: Buffer.from(packed) });
   }
 

@@ -26,7 +26,13 @@ export async function missingModules(): Promise<string[]> {
   return called.filter((key) => !recorded.has(key));
 }
 
-function filesIn(directory: string, mention: RegExp): { file: string; text: string }[] {
+/** An override file counts last. */
+export function inOverrideOrder<File extends { file: string }>(files: File[]): File[] {
+  const isOverride = ({ file }: File): number => Number(/(^|[/\\_])override\.\w+(\.json)?$/.test(file));
+  return files.toSorted((a, b) => isOverride(a) - isOverride(b));
+}
+
+export function filesIn(directory: string, mention = /^/): { file: string; text: string }[] {
   return readdirSync(directory, { withFileTypes: true })
     .filter((entry) => !entry.isDirectory() && /^[^.].*\.(tf|tofu)(\.json)?$/.test(entry.name))
     .map((entry) => join(directory, entry.name))
@@ -35,7 +41,7 @@ function filesIn(directory: string, mention: RegExp): { file: string; text: stri
 }
 
 /** Each module's directory, by the names of the calls that lead to it. The root module has none. */
-function recordedModules(): Map<string, string> {
+export function recordedModules(): Map<string, string> {
   const record = join(dataDirectory(), "modules", "modules.json");
   const modules: { Key: string; Dir: string }[] = existsSync(record)
     ? JSON.parse(readFileSync(record, "utf8")).Modules

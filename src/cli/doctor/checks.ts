@@ -6,11 +6,10 @@ import { Session } from "../../vsphere/session/session.ts";
 import { missingModules } from "../configuration/files.ts";
 import { readConfiguration } from "./configuration.ts";
 import { isBeyondRoles, neededPrivileges, type Uses } from "./needs.ts";
+import type { Tell } from "./outcome.ts";
 import { judgePrivileges } from "./privileges.ts";
+import { checkProviders } from "./provider-check.ts";
 import { chooseProvider, chooseSettings } from "./settings.ts";
-
-export type Outcome = "ok" | "warn" | "FAIL";
-export type Tell = (outcome: Outcome, check: string, ...lines: string[]) => void;
 
 export interface Options {
   alias?: string | undefined;
@@ -26,6 +25,7 @@ const OUTSIDE_THE_INVENTORY =
 export async function examine({ alias, on = [] }: Options, tell: Tell): Promise<void> {
   const prepared = await attempt("Settings", tell, async () => {
     const { providers, uses } = await readConfiguration();
+    await checkProviders(tell);
     const block = chooseProvider(providers, alias);
     const chosen = chooseSettings(block, process.env);
     if (chosen.unread.length > 0) tell("warn", "Settings", ...chosen.unread);

@@ -1,15 +1,16 @@
 import { parseArgs } from "node:util";
 import manifest from "../../../package.json" with { type: "json" };
 import { missingModules } from "../configuration/files.ts";
+import { releaseFolder } from "../release-folder.ts";
 import { examine } from "./checks.ts";
 import { readConfiguration } from "./configuration.ts";
 import { roleFor } from "./role.ts";
 
 const HELP = `Usage: holdfast doctor [options]
 
-Run it in a root module. It checks the connection, the certificate, the server's release and the login, and lists
-the privileges that the configuration's resources need and the user lacks. Settings come from the provider block,
-where they are written as plain values, and otherwise from the VSPHERE_* environment variables.
+Run it in a root module. It says which provider each module really gets, checks the connection, the certificate, the
+server's release and the login, and lists the privileges that the configuration needs and the user lacks. Settings
+come from the provider block, where they are plain values, and otherwise from the VSPHERE_* environment variables.
 
 It changes nothing, and its report holds no password. It exits with 1 if a check fails.
 
@@ -41,7 +42,8 @@ export async function doctor(args: string[]): Promise<number> {
     console.log(await role());
     return 0;
   }
-  console.log(`Holdfast ${manifest.version}, Node ${process.versions.node}, ${process.platform} ${process.arch}\n`);
+  const runtime = releaseFolder() ? "released executable" : `Node ${process.versions.node}`;
+  console.log(`Holdfast ${manifest.version}, ${runtime}, ${process.platform} ${process.arch}\n`);
   let failed = false;
   await examine(values, (outcome, check, ...lines) => {
     failed ||= outcome === "FAIL";

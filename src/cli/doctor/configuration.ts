@@ -1,6 +1,6 @@
 /** What can be learned of a configuration without evaluating it. */
 import { dirname } from "node:path";
-import { vsphereFiles } from "../configuration/files.ts";
+import { inOverrideOrder, vsphereFiles } from "../configuration/files.ts";
 import { entriesIn, parseConfiguration, valuesAt } from "../configuration/syntax.ts";
 import type { Uses } from "./needs.ts";
 
@@ -17,13 +17,12 @@ export interface Configuration {
 const PREFIXES = { resource: "", data: "data.", action: "action." };
 
 export async function readConfiguration(files = vsphereFiles()): Promise<Configuration> {
-  const isOverride = (file: string): number => Number(/(^|[/_])override\.\w+(\.json)?$/.test(file));
   const providers: Arguments[] = [];
   const uses = new Map<string, unknown[]>();
   const use = (key: string, bodies: unknown[]): void => {
     if (bodies.length > 0) uses.set(key, [...(uses.get(key) ?? []), ...bodies]);
   };
-  for (const { file, text } of files.toSorted((a, b) => isOverride(a.file) - isOverride(b.file))) {
+  for (const { file, text } of inOverrideOrder(files)) {
     const root = await parseConfiguration(file, text);
     if (dirname(file) === ".") providers.push(...valuesAt(root, "provider", "vsphere").map(argumentsOf));
     use("provider", valuesAt(root, "provider", "vsphere"));

@@ -1,13 +1,20 @@
-import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, linkSync, mkdirSync, readdirSync, rmdirSync, rmSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { dataDirectory } from "../configuration/files.ts";
 import { ADDRESSES } from "./addresses.ts";
-import { ENGINE_FILE, LAUNCHER, LOADER, LOADER_FILE, PLUGIN_FILE } from "./launcher.ts";
+import { LOADER_FILE } from "./launcher.ts";
+import type { OwnPackage } from "./own-package.ts";
+import { writeEntries } from "./package-files.ts";
 
 /** Where both CLIs look for providers without being told to. */
 export const PROJECT_MIRROR = join("terraform.d", "plugins");
 
-const PLATFORMS = ["linux_amd64", "linux_arm64", "darwin_amd64", "darwin_arm64"];
+/** Beside the launcher in a released package. */
+export const RUNTIME_FILE = "holdfast-runtime";
+
+export function isOurPackage(directory: string): boolean {
+  return [LOADER_FILE, RUNTIME_FILE, `${RUNTIME_FILE}.exe`].some((name) => existsSync(join(directory, name)));
+}
 
 /** One version of the provider for one address and platform, in a mirror or in `.terraform/providers`. */
 export interface Package {
@@ -21,7 +28,7 @@ export function findPackages(mirror: string): Package[] {
     subdirectories(join(mirror, address)).flatMap((version) =>
       subdirectories(join(mirror, address, version)).map((platform) => {
         const directory = join(mirror, address, version, platform);
-        return { directory, version, ours: existsSync(join(directory, LOADER_FILE)) };
+        return { directory, version, ours: isOurPackage(directory) };
       }),
     ),
   );
@@ -32,22 +39,30 @@ export function projectPackages(): Package[] {
   return [join(dataDirectory(), "providers"), PROJECT_MIRROR].flatMap(findPackages).filter(({ ours }) => ours);
 }
 
-/** Installs the provider that was built in `built` under every address and platform. Another provider's files are never overwritten. */
-export function fillMirror(mirror: string, built: string, version: string): void {
+/** Where each provider was first written, by file system. Every other copy there is a set of hard links. */
+const originals = new WeakMap<OwnPackage, Map<number, string>>();
+
+/** Installs the provider under every address. Another provider's files are never overwritten. */
+export function fillMirror(mirror: string, provider: OwnPackage, version: string): void {
   const foreign = findPackages(mirror).find((found) => found.version === version && !found.ours);
   if (foreign) {
     throw new Error(`${foreign.directory} holds another provider. Move it away, or choose another --as-version.`);
   }
-  const files = [PLUGIN_FILE, ENGINE_FILE].map((name) => ({ name, code: readFileSync(join(built, name)) }));
-  for (const address of ADDRESSES) {
-    for (const platform of PLATFORMS) {
-      const directory = join(mirror, address, version, platform);
-      const launcher = join(directory, `terraform-provider-vsphere_v${version}`);
-      mkdirSync(directory, { recursive: true });
-      writeFileSync(join(directory, LOADER_FILE), LOADER);
-      for (const { name, code } of files) writeFileSync(join(directory, name), code);
-      writeFileSync(launcher, LAUNCHER);
-      chmodSync(launcher, 0o755);
+  const written = originals.get(provider) ?? new Map<number, string>();
+  originals.set(provider, written);
+  // The file that marks a package as ours comes first, so that an interrupted install can be repeated.
+  const files = provider.files.toSorted((a, b) => +b.name.startsWith("holdfast") - +a.name.startsWith("holdfast"));
+  for (const directory of ADDRESSES.flatMap((it) => provider.platforms.map((os) => resolve(mirror, it, version, os)))) {
+    // Writing into an earlier install would change whatever shares its files.
+    rmSync(directory, { recursive: true, force: true });
+    mkdirSync(directory, { recursive: true });
+    const { dev } = statSync(directory);
+    const original = written.get(dev) ?? directory;
+    written.set(dev, original);
+    if (original === directory) writeEntries(directory, files);
+    for (const { name } of original === directory ? [] : files) {
+      mkdirSync(dirname(join(directory, name)), { recursive: true });
+      linkSync(join(original, name), join(directory, name));
     }
   }
 }

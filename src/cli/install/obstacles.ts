@@ -1,7 +1,6 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { homedir } from "node:os";
-import { join } from "node:path";
+import { readFileSync } from "node:fs";
 import { ADDRESSES } from "./addresses.ts";
+import { cliConfigurations } from "./cli-configuration.ts";
 import { findBlocks } from "./hcl-text.ts";
 import { findPackages, PROJECT_MIRROR } from "./mirror.ts";
 import { satisfies, versionMeeting } from "./version-constraint.ts";
@@ -40,26 +39,13 @@ function installationBlocks(): string[] {
   return cliConfigurations()
     .filter((file) => {
       const blocks = findBlocks(readFileSync(file, "utf8"), "provider_installation");
-      return blocks.some(({ body }) => !body.includes(PROJECT_MIRROR));
+      return blocks.some(({ body }) => !/terraform\.d[/\\]+plugins/.test(body));
     })
     .map(
       (file) =>
         `${file} has a provider_installation block, so the CLI does not look in ${PROJECT_MIRROR}.\n` +
         `Add this mirror to that block, and exclude vSphere from its other sources:\n${mirrorSettings(PROJECT_MIRROR)}`,
     );
-}
-
-function cliConfigurations(): string[] {
-  const { TF_CLI_CONFIG_FILE, TERRAFORM_CONFIG, XDG_CONFIG_HOME } = process.env;
-  const chosen = TF_CLI_CONFIG_FILE || TERRAFORM_CONFIG;
-  if (chosen) return existsSync(chosen) ? [chosen] : [];
-  const home = homedir();
-  const directories = [join(home, ".terraform.d"), join(XDG_CONFIG_HOME || join(home, ".config"), "opentofu")];
-  const others = directories
-    .filter((directory) => existsSync(directory))
-    .flatMap((directory) => readdirSync(directory).map((name) => join(directory, name)))
-    .filter((file) => /(\.tfrc|\/tofurc)$/.test(file));
-  return [join(home, ".terraformrc"), join(home, ".tofurc"), ...others].filter((file) => existsSync(file));
 }
 
 function newerPackages(version: string, pins: Pin[]): string[] {
