@@ -1,21 +1,27 @@
 import { execFile } from "node:child_process";
-import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { fillMirror } from "../../src/cli/install/mirror.ts";
+import { npmPackage } from "../../src/cli/install/own-package.ts";
+import { contentHash, type Entry, writeEntries } from "../../src/cli/install/package-files.ts";
+import { PLATFORM } from "../../src/cli/release-folder.ts";
 import type { SandboxProcess } from "../../src/cli/sandbox-process.ts";
-import { bundleProvider, DIST } from "../bundle.ts";
+import { DIST } from "../bundle.ts";
 import { cleanEnvironment } from "../environment.ts";
+import { bundleExecutable } from "../release/executable.ts";
+import { EXPERIMENTAL_FLAGS, EXPERIMENTAL_PLATFORM } from "../release/experimental.ts";
+import { providerFiles } from "../release/packages.ts";
+import { HOST } from "../release/platforms.ts";
 
-const PACKAGE = `registry.terraform.io/vmware/vsphere/2.100.0/linux_${process.arch === "x64" ? "amd64" : process.arch}`;
-const EXECUTABLE = "terraform-provider-vsphere_v2.100.0";
+const PACKAGE = `registry.terraform.io/vmware/vsphere/2.100.0/${PLATFORM}`;
 const TIME = ["/usr/bin/time", "-a", "-f", "%U %S %M", "-o"] as const;
 const TICKS_PER_SECOND = 100;
 
 /** A provider to measure. */
 export interface Contender {
-  name: "holdfast" | "floor" | "incumbent";
-  executable: string;
+  name: "holdfast" | "npm" | "floor" | "incumbent";
+  directory: string;
+  hash: string;
 }
 
 export interface Measurement {
@@ -28,35 +34,49 @@ export interface Measurement {
   serverCpu: number;
 }
 
+/** With a script in front, so that each launch runs under GNU time. The CLI pays for the checksum of all the files. */
+function installed(name: Contender["name"], files: Entry[], scratch: string): Contender {
+  const program = files.find((file) => file.name.startsWith("terraform-provider"));
+  const script = `#!/bin/sh\nexec ${TIME.map((word) => `'${word}'`).join(" ")} provider.time "\${0%/*}/timed"\n`;
+  const entries = [
+    ...files.map((file) => (file === program ? { ...file, name: "timed" } : file)),
+    { name: "terraform-provider-vsphere", data: Buffer.from(script), executable: true },
+  ];
+  const directory = join(scratch, name);
+  writeEntries(directory, entries);
+  return { name, directory, hash: contentHash(entries) };
+}
+
+/** The first is built as a release builds it. */
 export async function contenders(scratch: string): Promise<Contender[]> {
-  const floor = join(scratch, "floor");
-  await bundleProvider(floor, "./tools/bench/floor-provider.ts");
-  const installed = (name: Contender["name"], built: string): Contender => {
-    fillMirror(join(scratch, `${name}-mirror`), built, "2.100.0");
-    return { name, executable: join(scratch, `${name}-mirror`, PACKAGE, EXECUTABLE) };
-  };
+  const flags = HOST === EXPERIMENTAL_PLATFORM ? EXPERIMENTAL_FLAGS : [];
+  const compiled = async (provider?: string): Promise<Entry[]> =>
+    providerFiles(await bundleExecutable(join(scratch, "holdfast.cjs"), provider), HOST, flags, scratch);
   const { INCUMBENT } = process.env;
-  const incumbent: Contender[] = INCUMBENT ? [{ name: "incumbent", executable: resolve(INCUMBENT) }] : [];
-  return [installed("holdfast", DIST), installed("floor", floor), ...incumbent];
+  const theirs = INCUMBENT && [{ name: "terraform-provider", data: readFileSync(INCUMBENT), executable: true }];
+  return [
+    installed("holdfast", await compiled(), scratch),
+    installed("npm", npmPackage(DIST).files, scratch),
+    installed("floor", await compiled("./tools/bench/floor-provider.ts"), scratch),
+    ...(theirs ? [installed("incumbent", theirs, scratch)] : []),
+  ];
 }
 
 /** Runs one Terraform command in a directory, under GNU time, with each launch of the provider under it too. */
 export async function measure(
-  { executable }: Contender,
+  contender: Contender,
   directory: string,
   sandbox: SandboxProcess,
   args: string[],
 ): Promise<Measurement> {
   const [treeLog, providerLog] = [join(directory, "tree.time"), join(directory, "provider.time")];
   for (const log of [treeLog, providerLog]) rmSync(log, { force: true });
-  const installed = join(directory, ".terraform/providers", PACKAGE);
-  mkdirSync(installed, { recursive: true });
-  const timed = [...TIME, providerLog, executable].map((word) => `'${word.replaceAll("'", "'\\''")}'`);
-  writeFileSync(join(installed, EXECUTABLE), `#!/bin/sh\nexec ${timed.join(" ")}\n`);
-  chmodSync(join(installed, EXECUTABLE), 0o755);
+  const link = join(directory, ".terraform/providers", PACKAGE);
+  mkdirSync(dirname(link), { recursive: true });
+  symlinkSync(contender.directory, link);
   writeFileSync(
     join(directory, ".terraform.lock.hcl"),
-    'provider "registry.terraform.io/vmware/vsphere" {\n  version = "2.100.0"\n}\n',
+    `provider "registry.terraform.io/vmware/vsphere" {\n  version = "2.100.0"\n  hashes = ["${contender.hash}"]\n}\n`,
   );
   writeFileSync(
     join(directory, "cli.tfrc"),

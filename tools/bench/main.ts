@@ -76,7 +76,7 @@ function line(row: Row, name: string, it: Measurement, ours: Measurement): strin
     name === "floor"
       ? `Holdfast takes ${(ours.seconds / it.seconds).toFixed(2)}×`
       : `${(it.seconds / ours.seconds).toFixed(1)}× Holdfast's`;
-  const cpu = [it.coreCpu, it.providerCpu, it.serverCpu].map((seconds) => seconds.toFixed(1)).join(" / ");
+  const cpu = [it.coreCpu, it.providerCpu, it.serverCpu].map((seconds) => seconds.toFixed(2)).join(" / ");
   const cells = [
     titleOf(row),
     name,
