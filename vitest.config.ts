@@ -6,7 +6,7 @@ const FULL = "test/**/*.full.test.ts";
 const common = { testTimeout: 240_000, hookTimeout: 240_000, setupFiles: "test/support/after-each-file.ts" };
 const endToEnd = { ...common, globalSetup: "test/support/global-setup.ts", maxConcurrency: 2 };
 
-// `npm test` runs the first two projects, and `npm run test:full` the third.
+// `npm test` runs the first two projects, `npm run test:full` the third, and `npm run test:release` the last.
 export default defineConfig({
   test: {
     // More than there are cores, because a worker often waits out a retry or a poll.
@@ -20,7 +20,7 @@ export default defineConfig({
           name: "end-to-end",
           isolate: false,
           include: ["test/**/*.test.ts"],
-          exclude: [FULL, "test/witnesses/**"],
+          exclude: [FULL, "test/{witnesses,release}/**"],
         },
       },
       {
@@ -29,6 +29,14 @@ export default defineConfig({
           name: "full",
           include: [FULL, ...witnessTests()],
           globalSetup: ["test/witnesses/witnesses.ts", endToEnd.globalSetup],
+        },
+      },
+      {
+        test: {
+          ...endToEnd,
+          name: "release",
+          include: ["test/release/*.test.ts"],
+          globalSetup: [endToEnd.globalSetup, "test/release/setup.ts"],
         },
       },
     ],
