@@ -50,10 +50,12 @@ func Reconfigure(s *core.Server, vm *core.VM, spec *types.VirtualMachineConfigSp
 	if spec.ChangeVersion != "" && (spec.ChangeVersion != vm.Config.ChangeVersion || machine.Of(s, vm.Self).Stale) {
 		core.Refuse(&types.ConcurrentAccess{}, "Cannot complete operation due to concurrent modification by another operation.")
 	}
-	// The version belongs to creation and to UpgradeVM_Task (terraform-provider-vsphere#1049).
-	if spec.Version != "" {
+	// Only creation and UpgradeVM_Task use the version (VirtualMachineConfigSpec). The incumbent sends it after each
+	// clone that sets one, and was refused where it misspelled it, as vmx-9 (terraform-provider-vsphere#1049).
+	if spec.Version != "" && len(spec.Version) != len("vmx-09") {
 		core.RefuseArgument("spec.version")
 	}
+	spec.Version = ""
 	// A template takes a name and notes, and not even a changeVersion with them (vcsim, VirtualMachine.ReconfigVMTask).
 	if vm.Config.Template && slices.ContainsFunc(core.Value(sent).Children, func(field *core.Element) bool {
 		return !slices.Contains([]string{"name", "annotation"}, field.XMLName.Local)

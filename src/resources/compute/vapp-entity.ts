@@ -93,7 +93,8 @@ export const vAppEntity = resource({
     const [container_id = "", target_id = ""] = id.split(":");
     const entry = (await entriesOf(vc, container_id)).find(({ key }) => key?.value === target_id);
     if (!entry) return undefined;
-    const timing = isVApp(target_id) ? {} : fromApi(timingFields, entry);
+    // Servers that are built on govmomi leave out a delay of 0.
+    const timing = isVApp(target_id) ? {} : fromApi(timingFields, { startDelay: 0, stopDelay: 0, ...entry });
     return { container_id, target_id, ...fromApi(orderFields, entry), ...timing };
   },
   async create(it, context) {

@@ -62,7 +62,9 @@ export const tagLookup = dataSource({
   },
   validate: requireIdOrName,
   async read({ id, name, category_id }, { vc }) {
-    if (id) return blaming("id", tags.require(vc, id));
-    return pickNamed("tag of that category", name ?? "", await blaming("category_id", tagsIn(vc, category_id ?? "")));
+    const tag = id
+      ? await blaming("id", tags.require(vc, id))
+      : pickNamed("tag of that category", name ?? "", await blaming("category_id", tagsIn(vc, category_id ?? "")));
+    return { ...tag, description: tag.description ?? "" };
   },
 });

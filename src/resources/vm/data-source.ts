@@ -7,11 +7,11 @@ import { isEmpty, isKnown } from "../../schema/value.ts";
 import type { Client } from "../../vsphere/index.ts";
 import { findOne } from "../../vsphere/inventory.ts";
 import { observeAddresses } from "../../vsphere/vm/addresses.ts";
-import { liveDisks } from "../../vsphere/vm/disks.ts";
+import { type LiveDisk, liveDisks } from "../../vsphere/vm/disks.ts";
 import { findByUuid } from "../../vsphere/vm/find.ts";
 import type { LiveVm } from "../../vsphere/vm/live-vm.ts";
 import { readLiveVm, rereadLiveVm } from "../../vsphere/vm/live-vm.ts";
-import { unitNumberOf } from "../../vsphere/vm/slots.ts";
+import { formatSlot } from "../../vsphere/vm/slots.ts";
 import { dataSource } from "../define.ts";
 import { readAllLabels } from "../inventory/tags-and-attributes.ts";
 import { normaliseFolderPath } from "../shared/folders.ts";
@@ -106,8 +106,12 @@ const fields = {
     ]),
   }),
   disks: objects("list", {
-    doc: "Its disks, in slot order.",
-    fields: outputsOf(diskFields, ["label", "size", "unit_number", "thin_provisioned", "eagerly_scrub"]),
+    doc: "Its disks, by bus and then by unit, whatever their kind of controller.",
+    fields: {
+      ...outputsOf(diskFields, ["label", "size", "thin_provisioned", "eagerly_scrub", "controller_type"]),
+      unit_number: int({ doc: "Its unit on its own controller. For a `disk` block, take `slot`.", computed: true }),
+      slot: string({ doc: "Bus and unit, such as `1:0`, as a `disk` block takes them.", computed: true }),
+    },
   }),
   video_card: objects("list", {
     doc: "Its video card.",
@@ -140,13 +144,17 @@ async function find(vc: Client, { uuid, moid, name, folder, datacenter_id }: Que
   return rereadLiveVm(vc, await blaming("name", findOne(vc, search)));
 }
 
-function disksOf({ config }: LiveVm, query: Query): Observed<typeof fields>["disks"] {
+function disksOf({ config, devices }: LiveVm, query: Query): Observed<typeof fields>["disks"] {
+  const indexOf = ({ device }: LiveDisk): number => devices.findIndex(({ key }) => key === device.key);
   return liveDisks(config)
     .filter(({ slot }) => slot.bus < query[`${slot.kind}_controller_scan_count`])
+    .sort((a, b) => a.slot.bus - b.slot.bus || a.slot.unit - b.slot.unit || indexOf(a) - indexOf(b))
     .map(({ device, size, slot, format }) => ({
       label: device.deviceInfo?.label ?? "",
       size,
-      unit_number: unitNumberOf(slot) ?? slot.unit,
+      controller_type: slot.kind,
+      unit_number: slot.unit,
+      slot: formatSlot(slot),
       ...flagsOf(format),
     }));
 }

@@ -51,19 +51,15 @@ export function defaultGatewaysOf(guest: Guest): string[] {
   return defaults.flatMap(({ gateway }) => (gateway.ipAddress && isIP(gateway.ipAddress) ? [gateway.ipAddress] : []));
 }
 
-/** The first usable address in the subnet of a default gateway, IPv4 if there is one. */
+/** The first usable address in the subnet of a default gateway, IPv4 if there is one. The incumbent heeds only the last gateway. */
 export function routableAddressOf(guest: Guest, ignored: readonly string[]): string | undefined {
-  const gateways = defaultGatewaysOf(guest);
-  const routable = addressesOf(guest)
-    .filter(({ ipAddress }) => isUsable(ipAddress, ignored))
-    .filter(({ ipAddress, prefixLength }) =>
-      // An IPv6 router is usually known by its link-local address.
-      gateways.some(
-        (gateway) =>
-          inSubnet(gateway, ipAddress, prefixLength) || (!isIPv4(ipAddress) && inSubnet(gateway, "fe80::", 10)),
-      ),
-    )
-    .map(({ ipAddress }) => ipAddress);
+  const usable = addressesOf(guest).filter(({ ipAddress }) => isUsable(ipAddress, ignored));
+  const gateways = defaultGatewaysOf(guest).toReversed();
+  const routable = [
+    ...gateways.flatMap((gateway) => usable.filter((it) => inSubnet(gateway, it.ipAddress, it.prefixLength))),
+    // An IPv6 router is usually known by its link-local address.
+    ...(gateways.some((it) => inSubnet(it, "fe80::", 10)) ? usable.filter((it) => !isIPv4(it.ipAddress)) : []),
+  ].map(({ ipAddress }) => ipAddress);
   return routable.find(isIPv4) ?? routable[0];
 }
 

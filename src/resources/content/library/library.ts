@@ -2,7 +2,7 @@ import { outputsOf, string, stringSet } from "../../../schema/attributes.ts";
 import { changedArguments } from "../../../schema/compare.ts";
 import type { Plan } from "../../../schema/definition.ts";
 import { blaming } from "../../../schema/diagnostics.ts";
-import type { Observed } from "../../../schema/fields.ts";
+import type { Observed, Values } from "../../../schema/fields.ts";
 import { converted, fieldsOf, fromApi, toApi } from "../../../schema/mapping.ts";
 import { isKnown, isWhollyKnown, type ObjectValue, UNKNOWN } from "../../../schema/value.ts";
 import { workingValues } from "../../../schema/working.ts";
@@ -55,11 +55,11 @@ const fields = {
   subscription,
 };
 
-function observe(found: Library): Observed<typeof fields> {
+function observe(found: Library, stored?: Values<typeof fields>): Observed<typeof fields> {
   return {
     ...fromApi(fields, found),
-    publication: found.type === "SUBSCRIBED" ? [] : observePublication(found.publish_info),
-    subscription: observeSubscription(found.subscription_info),
+    publication: found.type === "SUBSCRIBED" ? [] : observePublication(found.publish_info, stored?.publication[0]),
+    subscription: observeSubscription(found.subscription_info, stored?.subscription[0]),
   };
 }
 
@@ -101,9 +101,9 @@ export const library = resource({
     const [offer] = isKnown(planned.publication) ? planned.publication : [];
     if (offer && offer.published !== prior.publication[0]?.published) offer.publish_url = UNKNOWN;
   },
-  async read({ id }, { vc }) {
-    const found = await getLibrary(vc, id);
-    return found && observe(found);
+  async read(it, { vc }) {
+    const found = await getLibrary(vc, it.id);
+    return found && observe(found, it);
   },
   async create(it, context) {
     const { vc } = context;

@@ -91,12 +91,28 @@ export const subscription = block({
 type Published = Values<typeof publication.fields>;
 export type Subscribed = Values<typeof subscription.fields>;
 
-export function observePublication(info: Publication | undefined): Observed<typeof publication.fields>[] {
-  return info ? [{ ...fromApi(publication.fields, info), username: info.user_name, password: undefined }] : [];
+/** vCenter never reveals a password, so a stored one stays. */
+function observeLogin(
+  info: Publication | Subscription,
+  stored: Published | Subscribed | undefined,
+): Observed<typeof loginFields> {
+  return info.authentication_method === "BASIC"
+    ? { username: info.user_name, password: undefined }
+    : { username: info.user_name ?? "", password: stored?.password ?? "" };
 }
 
-export function observeSubscription(info: Subscription | undefined): Observed<typeof subscription.fields>[] {
-  return info ? [{ ...fromApi(subscription.fields, info), username: info.user_name, password: undefined }] : [];
+export function observePublication(
+  info: Publication | undefined,
+  stored?: Published,
+): Observed<typeof publication.fields>[] {
+  return info ? [{ ...fromApi(publication.fields, info), ...observeLogin(info, stored) }] : [];
+}
+
+export function observeSubscription(
+  info: Subscription | undefined,
+  stored?: Subscribed,
+): Observed<typeof subscription.fields>[] {
+  return info ? [{ ...fromApi(subscription.fields, info), ...observeLogin(info, stored) }] : [];
 }
 
 export function publicationSpec(wanted: Published, prior?: Published, configured?: Published): Publication {

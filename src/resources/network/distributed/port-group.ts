@@ -154,7 +154,7 @@ function observe(live: Live, stored: Group): Observed<typeof groupFields> {
     ...fromApi(policyFields, live.policy),
     ...readPorts(live.defaultPortConfig as vim.VMwareDVSPortSetting, stored),
     ...(live.type === "ephemeral" && { number_of_ports: stored.number_of_ports ?? 0, auto_expand: undefined }),
-    ...(!live.uplink && { lacp_enabled: undefined, lacp_mode: undefined }),
+    ...(!live.uplink && { lacp_enabled: stored.lacp_enabled ?? false, lacp_mode: stored.lacp_mode ?? "passive" }),
     key: live.key,
     config_version: live.configVersion,
   };

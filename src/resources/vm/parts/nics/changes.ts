@@ -79,7 +79,8 @@ function blankCard(edits: DeviceEdits, wanted: Nic, replaced: Card | undefined, 
     _type: ADAPTER_TYPES[wanted.adapter_type],
     key: 0,
     addressType: "generated",
-    connectable: { startConnected: true, connected: true, allowGuestControl: true },
+    // As with the incumbent, a guest cannot connect an interface that an administrator has disconnected.
+    connectable: { startConnected: true, connected: true, allowGuestControl: false },
   };
   if (wanted.adapter_type === "sriov") {
     // The server looks the adapter up by its id alone when the other identifiers say so.
