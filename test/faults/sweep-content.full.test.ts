@@ -1,4 +1,4 @@
-// Fails each request of an apply in turn, for libraries, items and files. See docs/reliability.md for the variables.
+// Fails each request of an apply in turn, for libraries, items and files. See docs/contributing/fault-tests.md for the variables.
 import { join } from "node:path";
 import { expect } from "vitest";
 import * as api from "../../src/resources/content/library/api.ts";

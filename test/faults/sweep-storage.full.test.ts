@@ -1,4 +1,4 @@
-// Fails each request of an apply in turn, for disks and snapshots. See docs/reliability.md for the variables.
+// Fails each request of an apply in turn, for disks and snapshots. See docs/contributing/fault-tests.md for the variables.
 import { expect } from "vitest";
 import { moRef } from "../../src/vsphere/index.ts";
 import { sweepResources } from "./resource-sweep.ts";

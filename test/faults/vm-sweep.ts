@@ -1,4 +1,4 @@
-// Fails each request of an apply in turn. See docs/reliability.md for the variables.
+// Fails each request of an apply in turn. See docs/contributing/fault-tests.md for the variables.
 
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { CliDriver } from "../support/cli-driver.ts";

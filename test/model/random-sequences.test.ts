@@ -1,4 +1,4 @@
-// Random sequences of edits and outside changes to one VM. See docs/reliability.md for the variables.
+// Random sequences of edits and outside changes to one VM. See docs/contributing/fault-tests.md for the variables.
 import { test } from "vitest";
 import { CliDriver } from "../support/cli-driver.ts";
 import { InProcessDriver } from "../support/driver.ts";
