@@ -7,6 +7,17 @@ import { startProvider } from "../support/driver.ts";
 
 const everUsed = new Map<string, Set<string>>();
 
+/** Stated for a situation that no change of one argument brings about, such as a move below another parent. */
+const BEYOND_A_WALK = {
+  vsphere_folder: ["Folder.Move"],
+  vsphere_vapp_container: ["VApp.AssignVApp"],
+  vsphere_virtual_disk_attachment: [
+    "VirtualMachine.Provisioning.MarkAsVM",
+    "VirtualMachine.Provisioning.MarkAsTemplate",
+    "Resource.AssignVMToPool",
+  ],
+};
+
 export async function startOperator(administrator) {
   const sandbox = administrator.asUser("operator");
   await sandbox.grant({ role: "Admin", ssoAdministrator: true });
@@ -20,7 +31,11 @@ export async function startOperator(administrator) {
       const needsOf = (configs) => neededPrivileges(new Map([[type, configs]]));
       const listed = needsOf(planned);
       const unlisted = Object.entries(used).filter(([id]) => !id.startsWith("System.") && !listed.has(id));
-      const unused = [...needsOf(lived)].filter(([id, { always }]) => always && !used[id]).map(([id]) => id);
+      // Another way to create the object is not taken by an edit.
+      const spared = DEFINITIONS.get(type).privileges?.filter((id) => !needsOf(lived.slice(0, 1)).has(id));
+      const unused = [...needsOf(lived)].flatMap(([id, { always }]) =>
+        always && !used[id] && !spared?.includes(id) ? id : [],
+      );
       expect({ unlisted: Object.fromEntries(unlisted), unused }, "privileges").toEqual({ unlisted: {}, unused: [] });
     },
   };
@@ -28,6 +43,6 @@ export async function startOperator(administrator) {
 
 /** The privileges that a type or its arguments state, and that no walk has taken. */
 export function neverUsed(type) {
-  const stated = statedBy(DEFINITIONS.get(type));
+  const stated = statedBy(DEFINITIONS.get(type)).filter((id) => !BEYOND_A_WALK[type]?.includes(id));
   return [...new Set(stated)].filter((id) => !everUsed.get(type)?.has(id)).map((id) => `${id} is never used`);
 }

@@ -30,6 +30,10 @@ const EXEMPT = [
   [/\.change_version$/, sameType], // a timestamp
   [/\.scale_descendants_shares$/, recordedEmpty], // plain vcsim drops it
   [/^vsphere_host_port_group\.\w+\.computed_policy$/, recordedEmpty], // vcsim computes none
+  [
+    /^vsphere_host_port_group\.\w+\.(check_beacon|failback|notify_switches|shaping_enabled)$/,
+    (theirs, ours) => !theirs && !ours,
+  ], // null inherits
   [/^data\.vsphere_host_thumbprint\.\w+\.(id|port)$/, sameType], // each server has its own certificate and port
   [/\.(disk|network_interface|cdrom)\.key$/, sameType], // the server numbers devices
   [/^data\.vsphere_datastore\.\w+\.stats$/, same(Object.keys)], // free space

@@ -82,7 +82,7 @@ export const entityPermissions = resource({
   async create(it, context) {
     const entity = await findEntity(context.vc, it);
     context.notes.declared = true;
-    await grant(entity, it.permissions, context).catch((error: unknown) => {
+    await grant(entity, it.permissions, it.permissions, context).catch((error: unknown) => {
       const made = it.permissions.filter((wanted) => isNoted(wanted, context));
       if (made.length > 0) context.checkpoint({ id: entity.value, permissions: made });
       throw error;
@@ -98,7 +98,7 @@ export const entityPermissions = resource({
     markDeclared(context);
     // Granting comes first, so that handing over never leaves the object without an administrator.
     const changed = it.permissions.filter((wanted) => !prior.permissions.some((held) => sameGrant(held, wanted)));
-    await grant(entityOf(it), changed, context).catch((error: unknown) => {
+    await grant(entityOf(it), changed, it.permissions, context).catch((error: unknown) => {
       const refused = heldByOthers(changed, prior.permissions).filter(
         (one) => error instanceof Fault && !isNoted(one, context),
       );

@@ -7,7 +7,16 @@ import type { Context } from "../define.ts";
 import { unlessGone } from "../shared/removal.ts";
 import { claim, claimed, inTurn } from "../shared/turns.ts";
 import { type Grant, grantFields, holdersOf, sameHolder } from "./grant-fields.ts";
-import { areDistinct, asReported, entryOf, isNoted, noteHolder, outcomesOf } from "./holders.ts";
+import {
+  areDistinct,
+  asReported,
+  entryOf,
+  hasOwnLoginName,
+  isNoted,
+  noteHolder,
+  outcomesOf,
+  priorHoldersOf,
+} from "./holders.ts";
 import { samePrincipal } from "./principal.ts";
 import { authorizationManager } from "./role.ts";
 
@@ -25,7 +34,7 @@ function keyOf(entity: MoRef, holder?: Grant): string {
 }
 
 /** Also notes the server's name for each holder, even after a failure: the server keeps what precedes a refused grant. */
-export async function grant(entity: MoRef, grants: Grant[], context: Context): Promise<void> {
+export async function grant(entity: MoRef, grants: Grant[], declared: Grant[], context: Context): Promise<void> {
   if (grants.length === 0) return;
   const { vc } = context;
   const manager = await authorizationManager(vc);
@@ -43,7 +52,21 @@ export async function grant(entity: MoRef, grants: Grant[], context: Context): P
         for (const wanted of batch) learn(entity, wanted, outcomesOf(wanted, before, after, accepted), context);
       }
     }
+    for (const wanted of grants.filter(hasOwnLoginName)) await learnPriorHolder(entity, wanted, declared, context);
   });
+}
+
+async function learnPriorHolder(entity: MoRef, wanted: Grant, declared: Grant[], context: Context): Promise<void> {
+  if (isNoted(wanted, context)) return;
+  const live = await grantsOn(context.vc, entity);
+  const { held, namesakes } = entryOf(wanted, live, context);
+  if (held || namesakes.length > 0) return;
+  const candidates = priorHoldersOf(wanted, live, declared, context);
+  learn(entity, wanted, candidates, context);
+  if (candidates.length < 2) return;
+  throw new Error(
+    `${wanted.user_or_group} has this role already, as one of ${quoteAll(holdersOf(candidates))}. Nothing was revoked. Write user_or_group as the server does.`,
+  );
 }
 
 function learn(entity: MoRef, wanted: Grant, outcomes: Grant[], context: Context): void {

@@ -57,8 +57,14 @@ export function outcomesOf(wanted: Grant, before: Grant[], after: Grant[], accep
   return bestFirst.find((entries) => entries.length > 0) ?? [];
 }
 
+/** An accepted grant that `outcomesOf` cannot find was held already, under a name that need not resemble it. */
+export function priorHoldersOf(wanted: Grant, live: Grant[], declared: Grant[], call: Noted): Grant[] {
+  const others = declared.filter((one) => !sameHolder(one, wanted)).map((one) => entryOf(one, live, call).held);
+  return live.filter((it) => it.is_group === wanted.is_group && sameAccess(it, wanted) && !others.includes(it));
+}
+
 /** In Active Directory, john.doe@example.com can be EXAMPLE\jdoe. */
-function hasOwnLoginName({ user_or_group }: Grant): boolean {
+export function hasOwnLoginName({ user_or_group }: Grant): boolean {
   return user_or_group.includes("@");
 }
 

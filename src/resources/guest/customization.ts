@@ -59,6 +59,11 @@ export const guestCustomization = resource({
     const spec = observeCustomization(item.spec, () => undefined);
     // A gateway that no card can take was warned about, and never sent.
     for (const family of it.spec.flatMap(idleGateways)) spec[`${family}_gateway`] ||= undefined;
+    // Nor was a netmask without its address.
+    for (const [index, nic] of (spec.network_interface ?? []).entries()) {
+      for (const family of ["ipv4", "ipv6"] as const)
+        if (!it.spec[0]?.network_interface[index]?.[`${family}_address`]) nic[`${family}_netmask`] ||= undefined;
+    }
     return { ...infoOf(item), spec: [spec] };
   },
   async create(it, { vc }) {

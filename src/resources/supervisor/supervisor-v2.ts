@@ -107,6 +107,7 @@ export const supervisorV2 = resource({
   type: "vsphere_supervisor_v2",
   doc: "Enables a Supervisor on a cluster or across zones. One that holds namespaces cannot be destroyed or replaced. vCenter does not give these settings back, so changes made elsewhere go unnoticed, and the first edit after an import is only recorded.",
   privileges: ["Namespaces.Manage"],
+  privilegesIf: { "the plan is to check the storage policies": ["StorageProfile.View"] },
   fields,
   validate({ cluster, zones }, report) {
     if (cluster !== UNKNOWN && zones !== UNKNOWN && isEmpty(cluster) && isEmpty(zones)) {

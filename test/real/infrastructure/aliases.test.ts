@@ -52,6 +52,19 @@ describe("permissions", () => {
     expect(await held()).toEqual(["EXAMPLE\\ops -2"]);
   });
 
+  test("respelling a user by a login name of their own revokes nothing", async () => {
+    const user = (name) => ({ ...group(name), is_group: false });
+    const [jdoe, john, namesake] = ["EXAMPLE\\jdoe", "john.doe@ad.example.com", "AD\\jdoe"].map(user);
+    const it = manage("entity_permissions");
+    await it.settle(granting(jdoe, namesake));
+    await expect(it.converge(granting(john))).rejects.toThrow(/has this role already, as one of .*Nothing was revoked/);
+    expect(await held()).toEqual(["AD\\jdoe -2", "EXAMPLE\\jdoe -2"]);
+    await it.settle(granting(john, namesake));
+    expect(await held()).toEqual(["AD\\jdoe -2", "EXAMPLE\\jdoe -2"]);
+    await it.converge(null);
+    expect(await held()).toEqual([]);
+  });
+
   test("a grant that was there already is revoked too", async () => {
     await byHand("EXAMPLE\\ops");
     const it = manage("entity_permissions");

@@ -12,7 +12,8 @@ import type { SwitchConfig } from "./switch-config.ts";
 
 export const memberBlock = block({
   doc: "A host that is on the switch. Hosts and adapters that others add are left alone.",
-  privileges: ["DVSwitch.HostOp", "Host.Config.Network"],
+  privileges: ["Host.Config.Network"],
+  privilegesIf: { "the hosts of an existing switch change": ["DVSwitch.HostOp"] },
   nesting: "set",
   fields: {
     host_system_id: string({ doc: "The host.", required: true, check: notBlank }),

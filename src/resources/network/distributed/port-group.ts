@@ -44,7 +44,8 @@ type Live = vim.DVPortgroupConfigInfo;
 export const distributedPortGroup = resource({
   type: "vsphere_distributed_port_group",
   doc: "A port group on a distributed switch. Port settings that it leaves out come from the switch.",
-  privileges: privileges("DVPortgroup", "Create Modify PolicyOp Delete"),
+  privileges: privileges("DVPortgroup", "Create Delete"),
+  privilegesIf: { "it is edited": privileges("DVPortgroup", "Modify PolicyOp") },
   fields: groupFields,
   validate(config, report) {
     validatePorts(config, report);

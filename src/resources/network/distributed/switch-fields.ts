@@ -112,7 +112,10 @@ export const switchFields = {
     doc: "Whether to leave alone the private VLAN mappings that no `pvlan_mapping` block declares.",
     default: false,
   }),
-  network_resource_control_enabled: bool({ doc: "Whether network I/O control is on." }),
+  network_resource_control_enabled: bool({
+    doc: "Whether network I/O control is on.",
+    privileges: ["DVSwitch.ResourceManagement"],
+  }),
   config_version: string({ doc: "A number that the server raises with every change.", computed: true }),
   ...portFields,
   ...trafficFields,

@@ -66,6 +66,7 @@ export const vnic = resource({
   type: "vsphere_vnic",
   doc: "A VMkernel adapter of a host.",
   privileges: ["Host.Config.Network"],
+  privilegesIf: { "it is put on a distributed port group": ["Network.Assign"] },
   fields,
   validate(config, report) {
     validateAddresses(config, report);

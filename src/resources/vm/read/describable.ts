@@ -30,7 +30,7 @@ export function describable(part: VmPart, adopted: ObservedVm, vmName: string, r
   return Object.fromEntries(
     Object.entries(adopted).map(([name, value]) => [
       name,
-      Array.isArray(value) ? validAmong(name, value as ObjectValue[]) : value,
+      Array.isArray(value) && typeof value[0] === "object" ? validAmong(name, value as ObjectValue[]) : value,
     ]),
   );
 }

@@ -13,7 +13,7 @@ export const ovfDeployBlock = block({
     "the source's allocations differ": ["VirtualMachine.Config.Resource"],
     "the source's swap placement differs": ["VirtualMachine.Config.SwapPlacement"],
   },
-  sparesPrivileges: ["VirtualMachine.Inventory.Create"],
+  sparesPrivileges: ["VirtualMachine.Inventory.Create", "VirtualMachine.Config.SwapPlacement"],
   change: "may replace",
   max: 1,
   conflicts: ["clone"],

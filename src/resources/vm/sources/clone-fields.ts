@@ -22,7 +22,11 @@ export const cloneBlock = block({
     "the source's swap placement differs": ["VirtualMachine.Config.SwapPlacement"],
     "it has more disks than the source": ["VirtualMachine.Config.AddNewDisk"],
   },
-  sparesPrivileges: ["VirtualMachine.Inventory.Create", "VirtualMachine.Config.AddNewDisk"],
+  sparesPrivileges: [
+    "VirtualMachine.Inventory.Create",
+    "VirtualMachine.Config.SwapPlacement",
+    "VirtualMachine.Config.AddNewDisk",
+  ],
   change: "may replace",
   max: 1,
   fields: {
@@ -41,6 +45,7 @@ export const cloneBlock = block({
       doc: "Copies a running VM with its memory, so that the clone needs no boot. A change replaces the VM, as `on_source_change` says.",
       change: "new image",
       requires: "InstantClone_Task",
+      privilegesIf: { "the source has a network adapter": ["Network.Assign"] },
       nullable: true,
       conflicts: ["linked_clone", "snapshot_name", "customize", "customization_spec"],
     }),

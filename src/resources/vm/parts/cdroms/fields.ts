@@ -9,7 +9,12 @@ export const cdromFields = {
     conflicts: ["datastore_id", "path"],
   }),
   datastore_id: string({ doc: "Datastore of the ISO image.", needs: ["path"] }),
-  path: string({ doc: "Path of the ISO image on that datastore.", needs: ["datastore_id"], same: sameDatastorePath }),
+  path: string({
+    doc: "Path of the ISO image on that datastore.",
+    privilegesIf: { "the plan is to check the file": ["Datastore.Browse"] },
+    needs: ["datastore_id"],
+    same: sameDatastorePath,
+  }),
   content_library_item_id: string({
     doc: "A library item of type `iso` to mount.",
     privileges: ["ContentLibrary.ReadStorage"],
@@ -25,7 +30,7 @@ export const cdromBlock = block({
   doc: "A CD-ROM drive. The medium changes live. Adding a drive restarts a VM that has no SATA controller, and so does removing an IDE drive.",
   change: "may restart",
   privilegesIf: {
-    "the medium is changed": ["VirtualMachine.Interact.SetCDMedia"],
+    "the medium is changed": ["VirtualMachine.Interact.SetCDMedia", "VirtualMachine.Interact.DeviceConnection"],
     "the guest has locked a medium that is changed": ["VirtualMachine.Interact.AnswerQuestion"],
   },
   max: 2,

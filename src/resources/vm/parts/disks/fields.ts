@@ -67,6 +67,7 @@ export const diskFields = {
     doc: "Attaches the existing file at `path` on `datastore_id`. Such a file is never deleted, and cannot become the VM's own.",
     change: "may refuse",
     privileges: ["VirtualMachine.Config.AddExistingDisk"],
+    privilegesIf: { "the plan is to check the file": ["Datastore.Browse"] },
     default: false,
   }),
   path: string({
@@ -84,6 +85,7 @@ export const diskFields = {
   }),
   eagerly_scrub: bool({
     doc: "Asks for all space to be allocated and zeroed at once. Turning it on restarts the VM, and turning it off needs a new `datastore_id`.",
+    privilegesIf: { "an existing disk is zeroed": ["Datastore.FileManagement"] },
     change: "may refuse",
     inherited: true,
   }),

@@ -27,7 +27,6 @@ export const placementFields = {
     doc: "Datastore cluster in which Storage DRS places the VM's files and disks.",
     nullable: true,
     requires: "vCenter",
-    privileges: ["Resource.ApplyRecommendation"],
   }),
   datastore_path: string({
     doc: "Directory on the datastore in which a blank VM's files are made. It matters only at creation.",

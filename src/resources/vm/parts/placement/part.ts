@@ -98,6 +98,9 @@ async function checkMounts({
     const hosts = found.host ? [found.host] : (await computeResourceOf(vc, found.pool)).hosts;
     const mounts = (await vc.layout(`mounts:${id}`, () => vc.read("Datastore", id, ["host"])))?.host;
     if (!mounts || mounts.some(({ key }) => hosts.some(({ value }) => value === key.value))) continue;
+    // A replacement is refused over this, so the hosts' side of the relation has to agree.
+    const seen = await Promise.all(hosts.map(({ value }) => vc.read("HostSystem", value, ["datastore"])));
+    if (seen.some((host) => host?.datastore?.some(({ value }) => value === id))) continue;
     const path = [before.includes(id) ? "resource_pool_id" : "datastore_id"];
     lacks(path, `No host that the VM may run on mounts the datastore ${found.datastores.get(id)?.name ?? id}.`);
   }

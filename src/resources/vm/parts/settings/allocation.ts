@@ -4,50 +4,61 @@ import { observedCount, SHARE_LEVELS, sharesOf, warnOfIdleCount } from "../../..
 import { only } from "../../part.ts";
 import { cpuFields } from "./cpu.ts";
 import { memoryFields } from "./memory.ts";
-import { settings, vm } from "./setting.ts";
+import { AN_ALLOCATION, settings, vm } from "./setting.ts";
 
 export const allocationFields = {
-  cpu_limit: int({ doc: "Most CPU, in MHz; -1 for no limit.", default: -1, min: -1, api: vm("cpuAllocation.limit") }),
+  cpu_limit: int({
+    doc: "Most CPU, in MHz; -1 for no limit.",
+    default: -1,
+    min: -1,
+    ...AN_ALLOCATION,
+    api: vm("cpuAllocation.limit"),
+  }),
   cpu_reservation: int({
     doc: "Guaranteed CPU, in MHz.",
-    privilegesIf: { "it is edited, or differs from the source's": ["VirtualMachine.Config.Resource"] },
     default: 0,
     min: 0,
+    ...AN_ALLOCATION,
     api: vm("cpuAllocation.reservation"),
   }),
   cpu_share_level: oneOf(SHARE_LEVELS, {
     doc: "Priority for CPU.",
     default: "normal",
+    ...AN_ALLOCATION,
     api: vm("cpuAllocation.shares.level"),
   }),
   cpu_share_count: int({
     doc: "CPU shares, when the level is `custom`.",
     inherited: true,
     min: 0,
+    ...AN_ALLOCATION,
     api: vm("cpuAllocation.shares.shares"),
   }),
   memory_limit: int({
     doc: "Most memory, in MiB; -1 for no limit.",
     default: -1,
     min: -1,
+    ...AN_ALLOCATION,
     api: vm("memoryAllocation.limit"),
   }),
   memory_reservation: int({
     doc: "Guaranteed memory, in MiB.",
-    privilegesIf: { "it is edited, or differs from the source's": ["VirtualMachine.Config.Resource"] },
     default: 0,
     min: 0,
+    ...AN_ALLOCATION,
     api: vm("memoryAllocation.reservation"),
   }),
   memory_share_level: oneOf(SHARE_LEVELS, {
     doc: "Priority for memory.",
     default: "normal",
+    ...AN_ALLOCATION,
     api: vm("memoryAllocation.shares.level"),
   }),
   memory_share_count: int({
     doc: "Memory shares, when the level is `custom`.",
     inherited: true,
     min: 0,
+    ...AN_ALLOCATION,
     api: vm("memoryAllocation.shares.shares"),
   }),
 };

@@ -11,7 +11,7 @@ import { toleratingOdd } from "../../edit/odd-values.ts";
 import { only } from "../../part.ts";
 import { cloneBlock } from "../../sources/clone-fields.ts";
 import { guestIdProblem } from "./guest-id.ts";
-import { settings, vm } from "./setting.ts";
+import { AN_ALLOCATION, settings, vm } from "./setting.ts";
 import { inVmxAs } from "./vmx-keys.ts";
 
 const HARDWARE_VERSIONS = [4, 7, 8, 9, 10, 11, 13, 14, 15, 17, 18, 19, 20, 21, 22];
@@ -95,6 +95,7 @@ export const generalFields = {
     "sched.cpu.latencySensitivity",
     oneOf(["low", "normal", "medium", "high"], {
       doc: "How much the scheduler favours this VM's latency.",
+      ...AN_ALLOCATION,
       default: "normal",
       api: vm("latencySensitivity.level"),
     }),

@@ -1,7 +1,7 @@
 import { bool, int, oneOf } from "../../../../schema/attributes.ts";
 import { isKnown } from "../../../../schema/value.ts";
 import { toleratingOdd } from "../../edit/odd-values.ts";
-import { settings, vm } from "./setting.ts";
+import { AN_ALLOCATION, settings, vm } from "./setting.ts";
 import { inVmxAs } from "./vmx-keys.ts";
 
 export const memoryFields = {
@@ -27,13 +27,13 @@ export const memoryFields = {
   ),
   memory_reservation_locked_to_max: bool({
     doc: "Keeps all of the VM's memory reserved, whatever its size.",
-    privilegesIf: { "it is edited, or differs from the source's": ["VirtualMachine.Config.Resource"] },
+    ...AN_ALLOCATION,
     default: false,
     api: vm("memoryReservationLockedToMax"),
   }),
   swap_placement_policy: oneOf(["inherit", "vmDirectory", "hostLocal"], {
     doc: "Where the swap file goes.",
-    privilegesIf: { "it is set or edited": ["VirtualMachine.Config.SwapPlacement"] },
+    privilegesIf: { "it is edited, or differs from the source's": ["VirtualMachine.Config.SwapPlacement"] },
     default: "inherit",
     change: "restart",
     api: vm("swapPlacement"),

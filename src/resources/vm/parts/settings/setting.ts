@@ -14,6 +14,10 @@ import { planFromVmxKeys } from "./vmx-keys.ts";
 
 export const vm: FieldMapper<vim.VirtualMachineConfigInfo, vim.VirtualMachineConfigSpec> = fieldsOf();
 
+export const AN_ALLOCATION = {
+  privilegesIf: { "it is edited, or differs from the source's": ["VirtualMachine.Config.Resource"] },
+};
+
 /** With no `config` there is no VM yet. */
 export interface Writing<F extends Fields> {
   wanted: Values<F>;
