@@ -1,4 +1,4 @@
-# A clone of a VM as it was at a snapshot. Its card stays unplugged, since the original has the same address.
+# A clone of a VM as it was at a snapshot. Its adapter stays unplugged, since the original has the same address.
 resource "vsphere_virtual_machine" "rehearsal" {
   name             = "rehearsal"
   resource_pool_id = data.vsphere_compute_cluster.cluster.resource_pool_id

@@ -46,7 +46,7 @@ resource "vsphere_virtual_machine" "baseline" {
   }
 }
 
-# As the parent is now, memory included. Its card stays off the network, where the parent has the same address.
+# As the parent is now, memory included. Its adapter stays off the network, where the parent has the same address.
 resource "vsphere_virtual_machine" "replica" {
   name             = "replica"
   resource_pool_id = data.vsphere_compute_cluster.cluster.resource_pool_id

@@ -87,7 +87,7 @@ export class Engine<Env extends object> implements ProviderServer {
     return this.#check(type, (context) => {
       const resource = lookUp(this.resources, type);
       for (const { path } of client.writeOnly ? [] : writeOnlyValues(resource.fields, config)) {
-        const detail = `${formatPath(path)} needs Terraform or OpenTofu 1.11 or later. Upgrade, or use its plain twin.`;
+        const detail = `${formatPath(path)} needs Terraform or OpenTofu 1.11 or later. Upgrade, or use the argument without _wo.`;
         context.report.error("This CLI has no write-only arguments", detail, path);
       }
       validate(resource, config, context);

@@ -69,6 +69,8 @@ export function action<F extends Fields>({
 
 /** What one folder of resources serves. */
 export interface Domain {
+  /** The heading under which a registry lists its pages. */
+  title: string;
   resources: readonly ResourceDefinition<Fields, Env>[];
   dataSources: readonly DataSourceDefinition<Fields, Env>[];
   lists?: readonly ListDefinition<Fields, Env>[];

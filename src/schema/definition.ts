@@ -61,6 +61,11 @@ export interface Plan<F extends Fields> {
   offline: boolean;
 }
 
+export interface Topic {
+  title: string;
+  fields: Fields;
+}
+
 export interface ResourceDefinition<F extends Fields, Env> {
   type: string;
   doc: string;
@@ -68,6 +73,8 @@ export interface ResourceDefinition<F extends Fields, Env> {
   version?: number;
   /** The engine adds `id`. */
   fields: F;
+  /** Groups a long list of arguments in the reference. Topics of one title are joined. */
+  topics?: readonly Topic[];
   /** Rules across arguments that need no server. */
   validate?(config: Draft<F>, report: Report): void;
   /** Refines the plan of a create or an update. It runs on every plan, so ask the server only about changes. */

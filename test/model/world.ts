@@ -193,7 +193,8 @@ export class World {
 
   /** Where state cannot tell that a block ever declared a device, the plan releases it. Its owner then takes it off. */
   async #takeReleased({ warnings }) {
-    const isReleased = (name) => warnings.some((text) => text.startsWith("Releasing") && text.includes(` ${name}`));
+    const isReleased = (name) =>
+      warnings.some((text) => text.startsWith("No longer managing") && text.includes(` ${name}`));
     const disks = this.live.disks.filter(({ uuid }) =>
       this.applied.some((it) => it.uuid === uuid && isReleased(`"${it.label}" of`)),
     );

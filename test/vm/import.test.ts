@@ -100,7 +100,7 @@ test.concurrent("a configuration of the user's own destroys, detaches and restar
   };
 
   const { warnings } = await tf.apply(hcl);
-  expect(warnings.join()).toMatch(/Releasing disk .* of VM "bb"/);
+  expect(warnings.join()).toMatch(/No longer managing disk .* of VM "bb"/);
   expect(warnings.join()).not.toMatch(/Deleting|restart|replaced/);
   await expectUntouched();
   await tf.expectSettled();

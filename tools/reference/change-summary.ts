@@ -20,7 +20,7 @@ export function changeSummary(fields: Fields): string[] {
   });
   return [
     "## What is live and what restarts",
-    "A block's name stands for adding or removing one, and `block.*` also for everything in it. A write-only twin costs what its plain argument does.",
+    "A block's name stands for adding or removing one, and `block.*` also for everything in it. A `_wo` argument costs what the one without that suffix does.",
     table(["Change", "Arguments"], rows),
   ];
 }

@@ -1,5 +1,6 @@
 /** Renders the tables of arguments and outputs. */
 import { isOutput } from "../../src/schema/compare.ts";
+import type { Topic } from "../../src/schema/definition.ts";
 import type { Attribute, Block, Field, Fields, Impact } from "../../src/schema/fields.ts";
 import type { Type } from "../../src/schema/value.ts";
 import { changeOf, impactOf } from "./changes.ts";
@@ -16,12 +17,22 @@ export function isArgument(field: Field): boolean {
 /** What changing each argument of a block does. Undefined on a page whose subject is never changed. */
 type Costs = { outer: Impact } | undefined;
 
-export function fieldSections(fields: Fields, isChangeable: boolean): string[] {
+export function fieldSections(fields: Fields, isChangeable: boolean, topics?: readonly Topic[]): string[] {
+  const costs: Costs = isChangeable ? { outer: "in-place" } : undefined;
   const outputs = outputRows(fields, "");
   return [
-    ...argumentSections("## Arguments", fields, "", isChangeable ? { outer: "in-place" } : undefined),
-    ...(outputs.length > 0 ? ["## Outputs", table(["Name", "Type", "Description"], outputs)] : []),
+    ...(topics ? topicSections(fields, topics, costs) : argumentSections("## Arguments", fields, "", costs)),
+    ...(outputs.length > 0 ? ["## Attributes", table(["Name", "Type", "Description"], outputs)] : []),
   ];
+}
+
+function topicSections(fields: Fields, topics: readonly Topic[], costs: Costs): string[] {
+  const groups = new Map<string, Fields>(topics.map(({ title }) => [title, {}]));
+  for (const [name, field] of Object.entries(fields)) {
+    const title = topics.find((topic) => name in topic.fields)?.title ?? "Others";
+    groups.set(title, { ...groups.get(title), [name]: field });
+  }
+  return [...groups].flatMap(([title, own]) => argumentSections(`## Arguments: ${title}`, own, "", costs));
 }
 
 function argumentSections(heading: string, fields: Fields, prefix: string, costs: Costs): string[] {
@@ -41,7 +52,7 @@ function argumentTable(entries: Entry[], prefix: string, costs: Costs): string {
     const title = field.kind === "block" ? `[${code(name)}](#${(prefix + name).replaceAll(".", "")})` : code(name);
     return [title, typeText(field), defaultText(field), ...change, description(field)];
   });
-  const change = costs ? ["[Change](../README.md#what-a-change-does)"] : [];
+  const change = costs ? ["[Change](../reference.md#what-a-change-does)"] : [];
   return table(["Name", "Type", "Default", ...change, "Description"], rows);
 }
 
@@ -74,7 +85,8 @@ function valueTypeText(type: Type): string {
 }
 
 function defaultText(field: Field): string {
-  if (field.kind === "attribute" && field.mode === "required" && field.twinned) return "**required**, or its twin";
+  if (field.kind === "attribute" && field.mode === "required" && field.twinned)
+    return "**required**, or its `_wo` form";
   if (field.kind === "block" ? field.min : field.mode === "required") return "**required**";
   if (field.kind === "block" ? field.inherited : field.mode === "inherited") return "from vSphere";
   return field.kind === "attribute" && field.default !== undefined ? code(JSON.stringify(field.default)) : "";
@@ -89,9 +101,7 @@ function description(field: Field): string {
     field.requires && `Needs ${requirementText(field.requires)}.`,
     privilegesText(field),
     field.conflicts?.length && `Conflicts with ${names(field.conflicts)}.`,
-    field.kind === "attribute" && field.writeOnly
-      ? "[Write-only](../../secrets.md)."
-      : isSensitive(field) && "Sensitive.",
+    field.kind === "attribute" && field.writeOnly ? "[Write-only](../secrets.md)." : isSensitive(field) && "Sensitive.",
     field.deprecated && `**Deprecated.** ${field.deprecated}`,
   ];
   return sentences.filter(Boolean).join(" ");

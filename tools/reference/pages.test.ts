@@ -7,6 +7,7 @@ const subject: Subject = {
   kind: "resources",
   type: "vsphere_thing",
   doc: "A thing.",
+  subcategory: "Things",
   examples: [{ text: "# example\n", references: [] }],
   witness: "vcsim",
   importSyntax: '{"name":"a"}',
@@ -60,6 +61,12 @@ test("a resource that can restart has its arguments grouped by cost", () => {
     ["replaces", "`source.*`"],
   ]);
   expect(typePage({ ...subject, fields: { source: subject.fields.source } })).not.toContain("What is live");
+});
+
+test("a page has the registries' front matter, and its arguments by topic", () => {
+  const page = typePage({ ...subject, topics: [{ title: "Origin", fields: { source: subject.fields.source } }] });
+  expect(page).toMatch(/^---\npage_title: "vsphere_thing"\nsubcategory: "Things"\ndescription: "A thing."\n---\n/);
+  expect(page).toMatch(/## Arguments: Origin\n.*`source`.*## Arguments: Others\n.*`mode`/s);
 });
 
 test("a data source's page has no cost of change", () => {

@@ -1,4 +1,5 @@
 /** Renders the reference's pages as Markdown, from the statements that the provider itself runs on. */
+import type { Topic } from "../../src/schema/definition.ts";
 import type { Fields } from "../../src/schema/fields.ts";
 import type { Privileged } from "../../src/schema/privileged.ts";
 import { changeSummary } from "./change-summary.ts";
@@ -14,6 +15,9 @@ export interface Subject extends Privileged {
   type: string;
   doc: string;
   fields: Fields;
+  topics?: readonly Topic[] | undefined;
+  /** The heading under which a registry lists it. */
+  subcategory: string;
   examples: { text: string; references: Example[] }[];
   witness: Witness;
   importSyntax?: string | undefined;
@@ -31,32 +35,37 @@ const LINKED_EXAMPLES: Record<string, Record<string, string>> = {
   },
 };
 
+/** The registries take a page's kind from its folder, and want its name without the provider's. */
+export function folderOf(kind: string): string {
+  return kind === "lists" ? "list-resources" : kind;
+}
+
 export function pagePath({ kind, type }: Pick<Subject, "kind" | "type">): string {
-  return `${kind}/${type}.md`;
+  return `${folderOf(kind)}/${type.replace(/^vsphere_/, "")}.md`;
 }
 
 export function typePage(subject: Subject): string {
   const { kind, type, doc, fields, witness, importSyntax, identity } = subject;
   const [main, ...further] = subject.examples.map(exampleText);
   const linked = Object.entries((kind === "resources" && LINKED_EXAMPLES[type]) || {});
-  const links = linked.map(([path, title]) => `- [${title}](../../../examples/${path})`).join("\n");
-  return page([
+  const links = linked.map(([path, title]) => `- [${title}](../../examples/${path})`).join("\n");
+  return page({ page_title: titleOf(subject), subcategory: subject.subcategory, description: firstSentence(doc) }, [
     `# ${titleOf(subject)}`,
     doc,
-    `Tested against: [${witness}](../README.md#what-each-type-was-tested-against).`,
+    `Tested against: [${witness}](../reference.md#what-each-type-was-tested-against).`,
     (kind === "lists" || kind === "actions") && "Needs Terraform 1.14 or later.",
     privilegesText(subject),
-    ...(kind === "resources" ? changeSummary(fields) : []),
     "## Example",
     main,
     ...(further.length > 0 || links ? ["## More examples", links, ...further] : []),
-    ...fieldSections(fields, kind === "resources"),
+    ...(kind === "resources" ? changeSummary(fields) : []),
+    ...fieldSections(fields, kind === "resources", subject.topics),
     ...(importSyntax
       ? ["## Import", hcl(`import {\n  to = ${type}.example\n  id = ${importId(importSyntax)}\n}`)]
       : []),
     ...(identity
       ? [
-          `From Terraform 1.12, an [identity](../../adopting.md#import-by-identity) may stand for the id. It holds ${identity.map(code).join(" or ")}, or both.`,
+          `From Terraform 1.12, an [identity](../adopting.md#import-by-identity) may stand for the id. It holds ${identity.map(code).join(" or ")}, or both.`,
           hcl(`import {\n  to       = ${type}.example\n  identity = { ${identity[0]} = "…" }\n}`),
         ]
       : []),
@@ -64,9 +73,9 @@ export function typePage(subject: Subject): string {
 }
 
 export function providerPage({ doc, fields }: { doc: string; fields: Fields }, example: string): string {
-  return page([
-    "# The provider block",
-    `${doc} See also [connecting](../connection.md).`,
+  return page({ page_title: "Holdfast, a vSphere provider", description: firstSentence(doc) }, [
+    "# Holdfast, a vSphere provider",
+    `${doc} Start with [your first VM](guides/first-vm.md), and see [connecting](connection.md) for certificates and proxies.`,
     "## Example",
     hcl(example),
     ...fieldSections(fields, false),
@@ -84,17 +93,17 @@ export function indexPage(subjects: Subject[]): string {
       subjects.filter((it) => it.kind === kind).map((it) => [`[${it.type}](${pagePath(it)})`, firstSentence(it.doc)]),
     ),
   ]);
-  return page([
+  return page({ page_title: "Reference" }, [
     "# Reference",
-    "There is a page for [the provider block](provider.md) and for each type, with every argument and output, and an example that the tests apply. The examples use the [sandbox](../sandbox.md)'s names, and the data sources in [prelude.tf](../../test/incumbent/cases/prelude.tf).",
+    "There is a page for [the provider block](index.md) and for each type, with every argument and output, and an example that the tests apply. The examples use the [sandbox](sandbox.md)'s names, and the data sources in [prelude.tf](../test/incumbent/cases/prelude.tf).",
     "## What a change does",
     table(["Change", "Meaning"], Object.entries(CHANGES)),
     'On a block, it tells of adding or removing one. A default "from vSphere" is chosen by the server or the source, and then left alone.',
     "## Releases and privileges",
-    "An argument that names a release or vCenter needs it for any value but its default. The plan also refuses a value that the server is too old for. A resource's page lists the privileges that its life takes, and an argument those that it adds; [`holdfast doctor`](../doctor.md) checks them.",
+    "An argument that names a release or vCenter needs it for any value but its default. The plan also refuses a value that the server is too old for. A resource's page lists the privileges that its life takes, and an argument those that it adds; [`holdfast doctor`](doctor.md) checks them.",
     ...index,
     "## What each type was tested against",
-    "No type was tested against a real vCenter. Each was applied with a real CLI to [the sandbox](../sandbox.md), so none rests on recorded requests alone.",
+    "No type was tested against a real vCenter. Each was applied with a real CLI to [the sandbox](sandbox.md), so none rests on recorded requests alone.",
     Object.entries(WITNESSES)
       .map(([name, meaning]) => `- **${name}**: ${meaning}`)
       .join("\n"),
@@ -127,6 +136,7 @@ function firstSentence(text: string): string {
   return text.split(/(?<=\.)\s/)[0] ?? text;
 }
 
-function page(parts: (string | false | undefined)[]): string {
-  return `${[NOTICE, ...parts].filter(Boolean).join("\n\n")}\n`;
+function page(about: Record<string, string>, parts: (string | false | undefined)[]): string {
+  const frontMatter = ["---", ...Object.entries(about).map(([key, text]) => `${key}: ${JSON.stringify(text)}`), "---"];
+  return `${[frontMatter.join("\n"), NOTICE, ...parts].filter(Boolean).join("\n\n")}\n`;
 }

@@ -3,7 +3,7 @@ import { examplesOf, type Kind } from "./examples.ts";
 
 export const WITNESSES = {
   vcsim:
-    "Its first example is also applied and destroyed on VMware's simulator as it comes, a witness independent of Holdfast. Its other tests run with Holdfast's additions.",
+    "Its first example is also applied and destroyed on VMware's simulator as it comes, which shares no code with Holdfast. Its other tests run with Holdfast's additions.",
   sandbox:
     "It is tested only with Holdfast's additions to the simulator. Those follow VMware's API reference, but share their authors with the provider, and may share its mistakes.",
 };

@@ -4,5 +4,6 @@ import { role, roleLookup } from "./role.ts";
 import { ssoGroup, ssoGroupLookup } from "./sso/group.ts";
 import { ssoUser, ssoUserLookup } from "./sso/user.ts";
 
+export const title = "Security";
 export const resources = [entityPermissions, license, role, ssoGroup, ssoUser];
 export const dataSources = [licenseLookup, roleLookup, ssoGroupLookup, ssoUserLookup];

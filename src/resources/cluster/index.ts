@@ -6,6 +6,7 @@ import { baseImagesLookup, offlineDepot } from "./lifecycle/depots.ts";
 import { dpmOverride, drsOverride, haOverride } from "./overrides.ts";
 import { affinityRule, antiAffinityRule, dependencyRule, vmHostRule } from "./rules.ts";
 
+export const title = "Hosts and clusters";
 export const resources = [
   cluster,
   hostGroup,

@@ -40,8 +40,11 @@ export const hardwareOutputs = {
       eagerly_scrub: bool({ doc: "Whether it is zeroed in advance; null in an appliance.", computed: true }),
     },
   }),
-  network_interface_types: stringList({ doc: "The type of each network card.", computed: true }),
-  networks: stringList({ doc: "The names of its networks, in the order of the cards that use them.", computed: true }),
+  network_interface_types: stringList({ doc: "The type of each network adapter.", computed: true }),
+  networks: stringList({
+    doc: "The names of its networks, in the order of the adapters that use them.",
+    computed: true,
+  }),
   properties: objects("list", {
     doc: "Its vApp properties.",
     fields: {

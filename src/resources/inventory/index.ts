@@ -6,6 +6,7 @@ import { tag, tagLookup } from "./tag.ts";
 import { tagAttachment } from "./tag-attachment.ts";
 import { tagCategory, tagCategoryLookup } from "./tag-category.ts";
 
+export const title = "Inventory";
 export const resources = [customAttribute, datacenter, folder, tag, tagAttachment, tagCategory];
 export const dataSources = [
   customAttributeLookup,

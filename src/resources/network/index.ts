@@ -6,6 +6,7 @@ import { standardPortGroup } from "./standard/port-group.ts";
 import { standardSwitch } from "./standard/switch.ts";
 import { vnic } from "./vnic/vnic.ts";
 
+export const title = "Networking";
 export const resources = [
   distributedPortGroup,
   distributedSwitch,

@@ -12,6 +12,7 @@ import { storagePolicyLookup } from "./storage-policy-lookup.ts";
 import { vmfsDatastore } from "./vmfs-datastore.ts";
 import { vmfsDisksLookup } from "./vmfs-disks-lookup.ts";
 
+export const title = "Storage";
 export const resources = [
   datastoreAntiAffinityRule,
   datastoreCluster,

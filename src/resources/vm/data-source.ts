@@ -90,9 +90,9 @@ const fields = {
   instance_uuid: string({ doc: "The UUID that vCenter keeps unique.", computed: true }),
   tags: stringList({ doc: "Ids of its tags.", computed: true }),
   vtpm: bool({ doc: "Whether it has a virtual TPM.", computed: true }),
-  network_interface_types: stringList({ doc: "Type of each network card.", computed: true }),
+  network_interface_types: stringList({ doc: "Type of each network adapter.", computed: true }),
   network_interfaces: objects("list", {
-    doc: "Its network cards.",
+    doc: "Its network adapters.",
     fields: outputsOf(nicFields, [
       "adapter_type",
       "bandwidth_limit",

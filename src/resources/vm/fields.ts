@@ -1,5 +1,5 @@
 import { bool, int, oneOf, string } from "../../schema/attributes.ts";
-import type { State, Write } from "../../schema/definition.ts";
+import type { State, Topic, Write } from "../../schema/definition.ts";
 import type { Draft, Fields, Observed, Values } from "../../schema/fields.ts";
 import type { Env } from "../define.ts";
 import { labelFields } from "../inventory/tags-and-attributes.ts";
@@ -89,3 +89,11 @@ export type VmPart = Part<Fields, VmFields, VmFound>;
 
 /** The parts, as plan, apply and read see them. */
 export const parts = PARTS as readonly unknown[] as readonly VmPart[];
+
+export const vmTopics: Topic[] = [
+  { title: "Source", fields: { clone: cloneBlock, ovf_deploy: ovfDeployBlock } },
+  ...parts.map(({ topic = "Other devices", fields }) => ({ title: topic, fields })),
+  { title: "Power", fields: powerFields },
+  { title: "Tags and custom attributes", fields: labelFields },
+  { title: "Guards, policies and time limits", fields: steeringFields },
+];

@@ -25,6 +25,8 @@ export type View<Own extends Fields, Reads extends Fields> = Own & Reads & Commo
 
 /** `Found` is what its `lookUp` adds to `edit.found`. */
 export interface Part<Own extends Fields, F extends Fields, Found> {
+  /** The heading of its arguments in the reference. A device needs none. */
+  topic?: string;
   fields: Own;
   /** The VM's values. `like` says which devices and keys are asked about: nothing else may enter state. */
   observe(vm: LiveVm, like: Values<F>, observer: Observer): Done<Observed<F>>;

@@ -5,7 +5,7 @@ import { createVm } from "./apply/create.ts";
 import { destroyVm } from "./apply/destroy.ts";
 import { updateVm } from "./apply/update.ts";
 import { NO_CHANGE } from "./edit/effects.ts";
-import { parts, vmFields } from "./fields.ts";
+import { parts, vmFields, vmTopics } from "./fields.ts";
 import { validateCustomization } from "./guest/customization-plan.ts";
 import { planVm } from "./plan/plan.ts";
 import { validatePower } from "./plan/power.ts";
@@ -43,6 +43,7 @@ export const virtualMachine = resource({
   },
   version: 3,
   fields: vmFields,
+  topics: vmTopics,
   validate(config, report): void {
     for (const part of parts) part.validate?.(config, report);
     for (const validate of [validateCustomization, validateSource, validatePower, validateSendable])

@@ -57,7 +57,8 @@ describe("permissions", () => {
     const [jdoe, john, namesake] = ["EXAMPLE\\jdoe", "john.doe@ad.example.com", "AD\\jdoe"].map(user);
     const it = manage("entity_permissions");
     await it.settle(granting(jdoe, namesake));
-    await expect(it.converge(granting(john))).rejects.toThrow(/has this role already, as one of .*Nothing was revoked/);
+    await it.plan(granting(john));
+    expect((await it.apply()).errors.join()).toMatch(/has this role already, as one of .*Nothing was revoked/);
     expect(await held()).toEqual(["AD\\jdoe -2", "EXAMPLE\\jdoe -2"]);
     await it.settle(granting(john, namesake));
     expect(await held()).toEqual(["AD\\jdoe -2", "EXAMPLE\\jdoe -2"]);

@@ -37,7 +37,7 @@ test("another spelling of an attached disk changes nothing, and a namesake is no
   const imported = site.driver();
   await site.sandbox.resetRequests();
   const { warnings } = await converge(imported, vm("first/data.vmdk"), { importId: driver.state().moid });
-  expect([warnings.filter((text) => /Releasing/.test(text)), await site.sent(WRITES)]).toEqual([[], []]);
+  expect([warnings.filter((text) => /No longer managing/.test(text)), await site.sent(WRITES)]).toEqual([[], []]);
   await converge(imported, null);
   expect(await files()).toContain("first/data.vmdk");
 });

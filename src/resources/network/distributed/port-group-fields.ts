@@ -12,7 +12,7 @@ export const settingFields = {
   name: escapedName("The name of the port group."),
   description: string({ doc: "What the port group is for.", api: field("description") }),
   type: oneOf(["earlyBinding", "ephemeral"], {
-    doc: "Whether a card gets its port when it is attached, or only while its VM runs.",
+    doc: "Whether a network adapter gets its port when it is attached, or only while its VM runs.",
     default: "earlyBinding",
     api: field("type"),
   }),

@@ -64,21 +64,21 @@ const windowsFields = {
 };
 
 const adapterFields = {
-  ipv4_address: identifying(string({ doc: "Static IPv4 address. Without one the card uses DHCP.", check: ipv4 })),
+  ipv4_address: identifying(string({ doc: "Static IPv4 address. Without one the adapter uses DHCP.", check: ipv4 })),
   ipv4_netmask: identifying(int({ doc: "Its prefix length.", min: 0, max: 32 })),
   ipv6_address: identifying(string({ doc: "Static IPv6 address.", check: ipv6 })),
   ipv6_netmask: identifying(int({ doc: "Its prefix length.", min: 0, max: 128 })),
   ipv6_only: identifying(
     bool({
       requires: "CustomizationDisableIpV4",
-      doc: "Turns IPv4 off on this card, instead of using DHCP. Needs vSphere 9.1.",
+      doc: "Turns IPv4 off on this adapter, instead of using DHCP. Needs vSphere 9.1.",
       needs: ["ipv6_address"],
       nullable: true,
       conflicts: ["ipv4_address"],
     }),
   ),
-  dns_server_list: identifying(stringList({ doc: "DNS servers of this card. Only Windows uses them." })),
-  dns_domain: identifying(string({ doc: "DNS suffix of this card. Only Windows uses it." })),
+  dns_server_list: identifying(stringList({ doc: "DNS servers of this adapter. Only Windows uses them." })),
+  dns_domain: identifying(string({ doc: "DNS suffix of this adapter. Only Windows uses it." })),
 };
 
 /** What a guest is told about itself at its next boot. */
@@ -105,11 +105,15 @@ export const customizationFields = {
     "windows_sysprep_text",
   ),
   network_interface: block({
-    doc: "Addresses of the VM's card at the same position. Cards without such a block use DHCP.",
+    doc: "Addresses of the VM's adapter at the same position. Network adapters without such a block use DHCP.",
     fields: adapterFields,
   }),
-  ipv4_gateway: identifying(string({ doc: "Default IPv4 gateway, set on the first card in its subnet.", check: ipv4 })),
-  ipv6_gateway: identifying(string({ doc: "Default IPv6 gateway, set on the first card in its subnet.", check: ipv6 })),
+  ipv4_gateway: identifying(
+    string({ doc: "Default IPv4 gateway, set on the first adapter in its subnet.", check: ipv4 }),
+  ),
+  ipv6_gateway: identifying(
+    string({ doc: "Default IPv6 gateway, set on the first adapter in its subnet.", check: ipv6 }),
+  ),
   dns_server_list: identifying(stringList({ doc: "DNS servers. Only Linux uses them." })),
   dns_suffix_list: identifying(stringList({ doc: "DNS search domains." })),
 };

@@ -77,7 +77,7 @@ function warnOfIdleGateways({ planned: { clone }, report, name }: VmPlanning): v
   for (const family of ["ipv4", "ipv6"] as const) {
     const gateway = customize[`${family}_gateway`];
     if (!gateway || cards[family] >= 0) continue;
-    const detail = `${gateway} is in the subnet of no card with a static address.`;
+    const detail = `${gateway} is in the subnet of no adapter with a static address.`;
     report.warn(`The ${family}_gateway of ${name} is not applied`, detail, [...PATH, `${family}_gateway`]);
   }
 }

@@ -3,7 +3,7 @@ import { isAddressOrRange } from "../../../vsphere/vm/addresses.ts";
 
 export const waitFields = {
   wait_for_guest_net_timeout: int({
-    doc: "Minutes to wait, after starting the VM, for an address on one of its cards. Below 1, it does not wait.",
+    doc: "Minutes to wait, after starting the VM, for an address on one of its adapters. Below 1, it does not wait.",
     default: 5,
   }),
   wait_for_guest_net_routable: bool({ doc: "Whether that address must reach the default gateway.", default: true }),

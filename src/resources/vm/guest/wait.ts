@@ -40,7 +40,7 @@ export async function awaitGuest({ wanted }: VmEdit, machine: LiveVm, context: C
     const cards = (guest["guest.net"] ?? []).filter(({ deviceConfigId }) => deviceConfigId >= 0);
     const cause =
       cards.length > 0 && cards.every(({ connected }) => !connected)
-        ? " Its cards are disconnected, as they stay until a customization ends; cloud-init in the image can cut one short."
+        ? " Its adapters are disconnected, as they stay until a customization ends; cloud-init in the image can cut one short."
         : "";
     const message = `${what}. VMware Tools ${tools}, and the guest reports ${addresses.join(", ") || "no address"}.${cause} Raise this limit, or set it to 0 to skip the wait.`;
     if (policyOf(wanted, context.vmPolicy).on_guest_timeout === "error")

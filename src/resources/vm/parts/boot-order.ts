@@ -25,7 +25,7 @@ type Entry = NonNullable<vim.VirtualMachineBootOptions["bootOrder"]>[number];
 
 const fields = {
   boot_order: stringList({
-    doc: "What to boot from, in order: `disk` (the one on the lowest bus and unit), `cdrom`, `network` (the first card) or `floppy`. It acts at the next boot.",
+    doc: "What to boot from, in order: `disk` (the one on the lowest bus and unit), `cdrom`, `network` (the first adapter) or `floppy`. It acts at the next boot.",
     check: (kinds) => {
       const bad = kinds.find((kind, index) => !Object.hasOwn(TYPES, kind) || kinds.indexOf(kind) < index);
       if (bad === undefined) return undefined;
@@ -82,6 +82,7 @@ function bootOrderChange(edit: Edit<BootView>, machine: LiveVm): vim.VirtualMach
 }
 
 export const bootOrder = part({
+  topic: "Boot",
   fields,
   reads,
   plan({ planned, report, name }) {

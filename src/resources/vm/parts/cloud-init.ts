@@ -107,6 +107,7 @@ function observeCloudInit(config: vim.VirtualMachineConfigInfo, stored: CloudIni
 }
 
 export const cloudInit = part({
+  topic: "Guest configuration",
   fields: { cloud_init: cloudInitBlock, cloud_init_reboot_required: rebootRequired },
   reads,
   /** A document that the block leaves out may come from `extra_config`, or from its write-only twin. */

@@ -103,13 +103,13 @@ describe("what leaves the configuration and stays on the VM is warned about", ()
 
   test.each([
     [
-      /Releasing the network card 00:50:56:00:00:0b/,
+      /No longer managing the network adapter 00:50:56:00:00:0b/,
       {},
       { network_interface: ["a", "b"].map((it) => storedCard(it)) },
       notes,
     ],
-    [/Releasing vApp properties.*"role"/, {}, { vapp: [{ properties: { role: "x" } }] }, notes],
-    [/network cards of VM "web" stay/, { network_interface: [] }, {}, {}],
+    [/No longer managing vApp properties.*"role"/, {}, { vapp: [{ properties: { role: "x" } }] }, notes],
+    [/network adapters of VM "web" stay/, { network_interface: [] }, {}, {}],
   ])("%s", async (warning, edit, stored, notes) => {
     expect((await plan(edit, { both, stored, notes })).said).toEqual([expect.stringMatching(warning)]);
   });

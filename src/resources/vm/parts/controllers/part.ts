@@ -18,6 +18,7 @@ function coldControllers(wanted: Controllers, { devices }: LiveVm): string[] {
 }
 
 export const controllers = part({
+  topic: "Disks and controllers",
   fields: allControllerFields,
   reads: controllerReads,
   validate: validateScsiControllers,

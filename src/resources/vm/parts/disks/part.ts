@@ -22,6 +22,7 @@ import type { DiskFindings } from "./view.ts";
 import { diskReads } from "./view.ts";
 
 export const disks = part({
+  topic: "Disks and controllers",
   fields: { disk: diskBlock },
   reads: diskReads,
   validate: validateDisks,

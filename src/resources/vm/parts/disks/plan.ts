@@ -197,7 +197,7 @@ function planRemoval(disk: Disk, { config, releases, report, name, restarts, eff
   const identified = (config.disk as DiskDraft[]).every((it) => isWhollyKnown([it.label, it.attach ? it.path : null]));
   if (releases.disks) {
     report.warn(
-      `Releasing ${subject}`,
+      `No longer managing ${subject}`,
       `The configuration does not declare ${disk.path}. It stays on the VM, unmanaged.`,
     );
     return;

@@ -21,7 +21,7 @@ export const nicFields = {
   adapter_type: toleratingOdd(
     (type) => type === "unknown",
     oneOf(Object.keys(ADAPTER_TYPES) as (keyof typeof ADAPTER_TYPES)[], {
-      doc: "Type of card. A change swaps the card and keeps its MAC address.",
+      doc: "Type of adapter. A change swaps the adapter and keeps its MAC address.",
       change: "may restart",
       requiresFor: (type) => ADAPTER_TYPES[type],
       default: "vmxnet3",
@@ -60,24 +60,24 @@ export const nicFields = {
   }),
   bandwidth_share_count: int({ doc: "Bandwidth shares, when the level is `custom`.", inherited: true, min: 0 }),
   external_port_id: string({
-    doc: "Port id that NSX or another network manager gave the card.",
+    doc: "Port id that NSX or another network manager gave the adapter.",
     requires: "VirtualEthernetCard.externalId",
     inherited: true,
   }),
   ovf_mapping: string({
-    doc: "The appliance's network that this card stands for. It matters only at creation.",
+    doc: "The appliance's network that this adapter stands for. It matters only at creation.",
     change: "recorded",
   }),
   connected: bool({
-    doc: "Whether the card is connected while the VM runs. Left out, it is left alone.",
+    doc: "Whether the adapter is connected while the VM runs. Left out, it is left alone.",
     privileges: ["VirtualMachine.Interact.DeviceConnection"],
     setting: true,
   }),
   start_connected: bool({
-    doc: "Whether the card connects when the VM starts. Left out, it follows `connected`; a new card connects.",
+    doc: "Whether the adapter connects when the VM starts. Left out, it follows `connected`; a new adapter connects.",
     setting: true,
   }),
-  ip_addresses: stringList({ doc: "The guest's addresses on this card, IPv4 first.", computed: true }),
+  ip_addresses: stringList({ doc: "The guest's addresses on this adapter, IPv4 first.", computed: true }),
   key: int({ doc: "The device's key within the VM.", computed: true }),
   device_address: string({ doc: "The slot, as in `pci:0:7`.", computed: true }),
 };
@@ -99,7 +99,7 @@ export function pairNics(nics: NicDraft[], stored: Nic[]): (number | undefined)[
 }
 
 export const nicBlock = block({
-  doc: "A network card. With no such block, an appliance or an imported VM keeps the cards that it has. Removing a card or changing its type restarts a VM whose Tools are not running, and any change of a MAC address or of an `sriov` card does.",
+  doc: "A network adapter. With no such block, an appliance or an imported VM keeps the adapters that it has. Removing a network adapter or changing its type restarts a VM whose Tools are not running, and any change of a MAC address or of an `sriov` adapter does.",
   change: "may restart",
   privileges: ["Network.Assign"],
   max: 20,

@@ -13,6 +13,7 @@ import { observeNics, takeOverNics } from "./observe.ts";
 import { planNics, validateNics } from "./plan.ts";
 
 export const nics = part({
+  topic: "Network adapters",
   fields: { network_interface: nicBlock },
   validate: validateNics,
   plan(planning) {

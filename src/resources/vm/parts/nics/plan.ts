@@ -17,13 +17,14 @@ export function validateNics({ network_interface: nics }: Draft<NicView>, report
     const refuse = (argument: keyof Nic, problem: string): void =>
       report.error(`Invalid ${BLOCK}[${index}].${argument}`, problem, [BLOCK, index, argument]);
     if (nic.adapter_type === "sriov") {
-      if (!nic.physical_function) refuse("physical_function", "An sriov card needs the PCI address of a host adapter.");
+      if (!nic.physical_function)
+        refuse("physical_function", "An sriov adapter needs the PCI address of a host adapter.");
       const shaped =
         (nic.bandwidth_limit ?? -1) !== -1 ||
         nic.bandwidth_reservation ||
         (nic.bandwidth_share_level ?? "normal") !== "normal";
       if (shaped)
-        refuse("adapter_type", "An sriov card bypasses bandwidth controls. Remove the bandwidth_* arguments.");
+        refuse("adapter_type", "An sriov adapter bypasses bandwidth controls. Remove the bandwidth_* arguments.");
     } else if (isKnown(nic.adapter_type) && isKnown(nic.physical_function) && nic.physical_function) {
       refuse("physical_function", 'physical_function needs adapter_type = "sriov".');
     }
@@ -31,15 +32,17 @@ export function validateNics({ network_interface: nics }: Draft<NicView>, report
       nic.use_static_mac === true &&
       nics.slice(0, index).some((other) => sameMac(other.mac_address, nic.mac_address))
     ) {
-      refuse("mac_address", "Another card of this VM has the same MAC address. Give each its own.");
+      refuse("mac_address", "Another adapter of this VM has the same MAC address. Give each its own.");
     }
   }
   const sriov = nics.filter((nic) => nic.adapter_type === "sriov").length;
   const ordinary = nics.filter((nic) => isKnown(nic.adapter_type)).length - sriov;
   if (Math.max(sriov, ordinary) > MAX_CARDS) {
-    report.error("Too many network cards", `A VM holds ${MAX_CARDS} cards, and ${MAX_CARDS} more of type sriov.`, [
-      BLOCK,
-    ]);
+    report.error(
+      "Too many network adapters",
+      `A VM holds ${MAX_CARDS} adapters, and ${MAX_CARDS} more of type sriov.`,
+      [BLOCK],
+    );
   }
 }
 
@@ -53,8 +56,8 @@ export function planNics(planning: NicPlanning): void {
   }
   if (nics.length === 0) {
     if (origin === "appliance" || origin === "import") {
-      const detail = `With no ${BLOCK} block, the VM keeps the cards that it has. To remove one, declare those that stay.`;
-      if (planning.notes.declaresNics) planning.report.warn(`The network cards of ${planning.name} stay`, detail);
+      const detail = `With no ${BLOCK} block, the VM keeps the adapters that it has. To remove one, declare those that stay.`;
+      if (planning.notes.declaresNics) planning.report.warn(`The network adapters of ${planning.name} stay`, detail);
       return;
     }
     planned.network_interface = [];
@@ -95,7 +98,7 @@ export function planNics(planning: NicPlanning): void {
   for (const nic of before.filter((candidate) => !stored.includes(candidate))) {
     if (releases.nics) {
       const detail = "The configuration does not declare it. It stays on the VM and on its network, unmanaged.";
-      planning.report.warn(`Releasing the network card ${nic.mac_address} of ${planning.name}`, detail);
+      planning.report.warn(`No longer managing the network adapter ${nic.mac_address} of ${planning.name}`, detail);
       continue;
     }
     effects.add("remove_network_interface", undecided ? UNKNOWN : `${describeNic(nic)}, because its block is gone`, [

@@ -108,6 +108,7 @@ async function checkMounts({
 
 /** The moves themselves are steps of the apply, which has to order them around a shutdown. */
 export const placement = part({
+  topic: "Placement",
   fields: placementFields,
   reads,
   plan: planPlacement,

@@ -70,6 +70,7 @@ const KINDS = [
 ] as const;
 
 export const allocation = settings({
+  topic: "Resource allocation",
   fields: allocationFields,
   reads: { ...only(cpuFields, "num_cpus"), ...only(memoryFields, "memory", "memory_reservation_locked_to_max") },
   plan({ config, planned, prior, report }) {

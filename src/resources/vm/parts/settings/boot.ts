@@ -36,6 +36,7 @@ export const bootFields = {
 };
 
 export const boot = settings({
+  topic: "Boot",
   fields: bootFields,
   plan({ config, planned, prior, report }) {
     // An inherited value gives way to a configured one that it would contradict.

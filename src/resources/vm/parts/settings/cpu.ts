@@ -151,6 +151,7 @@ function planNuma({ config, planned, prior, restarts, report, name }: CpuPlannin
 }
 
 export const cpu = settings({
+  topic: "CPU",
   fields: cpuFields,
   reads,
   plan(planning) {

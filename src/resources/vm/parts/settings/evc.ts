@@ -28,6 +28,7 @@ const evcFields = {
 };
 
 export const evc = part({
+  topic: "CPU",
   fields: evcFields,
   async lookUp({ wanted, prior }, vc) {
     return {

@@ -76,6 +76,7 @@ function marksOf(vm: Draft<typeof fields>): SecretMarks {
 }
 
 export const extraConfig = settings({
+  topic: "Guest configuration",
   fields,
   plan({ planned, prior, restarts, touch }) {
     if (!prior) return;

@@ -103,6 +103,7 @@ export const generalFields = {
 };
 
 export const general = settings({
+  topic: "General",
   fields: generalFields,
   reads: { clone: cloneBlock },
   plan({ config, planned, prior, origin, notes, restarts, report, name }) {

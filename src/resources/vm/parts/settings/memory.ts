@@ -41,6 +41,7 @@ export const memoryFields = {
 };
 
 export const memory = settings({
+  topic: "Memory",
   fields: memoryFields,
   plan({ planned: { memory: size }, prior, notes, restarts }) {
     if (!prior || size === prior.memory) return;

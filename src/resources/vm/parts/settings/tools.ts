@@ -39,6 +39,7 @@ const singleClockSwitchFields = {
 };
 
 export const tools = settings({
+  topic: "VMware Tools",
   fields: toolsFields,
   fieldsOn: (server) =>
     server.supports("ToolsConfigInfo", "syncTimeWithHostAllowed") ? toolsFields : singleClockSwitchFields,

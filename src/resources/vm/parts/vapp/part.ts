@@ -10,6 +10,7 @@ import { observeVapp } from "./properties.ts";
 const fields = { vapp: vappBlock };
 
 export const vapp = part({
+  topic: "Guest configuration",
   fields,
   reads: vappReads,
   validate: validateVapp,

@@ -102,7 +102,7 @@ export async function planVapp(
   const released = notes.declaresVapp ? [] : Object.keys(stored).filter((name) => !(name in values));
   if (released.length > 0) {
     const detail = `The configuration does not declare ${quoteAll(released)}. The VM keeps those values, unmanaged.`;
-    report.warn(`Releasing vApp properties of ${vm}`, detail);
+    report.warn(`No longer managing vApp properties of ${vm}`, detail);
   }
   const edited = Object.entries(values).filter(([name, value]) => value === undefined || value !== stored[name]);
   if (edited.length === 0) return;
