@@ -13,9 +13,12 @@ import { descriptorXml, manifestOf, streamOptimizedDisk } from "../../test/suppo
 import { type Sandbox, startSandbox } from "../../test/support/sandbox.ts";
 import { bundleProgram } from "../bundle.ts";
 import { providePrograms } from "../programs.ts";
+import { compile } from "../release/executable.ts";
+import { EXPERIMENTAL_FLAGS, EXPERIMENTAL_PLATFORM } from "../release/experimental.ts";
+import { HOST } from "../release/platforms.ts";
 
 const TARGET_PEAK_MB = 200;
-const TARGET_PERCENT = 80;
+const TARGET_PERCENT = 100;
 const DISK = "appliance-disk1.vmdk";
 
 const [gib = 8, runs = 3] = process.argv.slice(2).map(Number);
@@ -56,7 +59,7 @@ async function compare(sandbox: Sandbox, path: string, program: string): Promise
   async function holdfast(name: string): Promise<void> {
     const request = { name, pool, folder, datastore: datastore[0] };
     const job = { settings: { server, user, password, caCertificate }, path, request, network: network[0] };
-    const { stdout } = await promisify(execFile)(process.execPath, [program, JSON.stringify(job)], { env: {} });
+    const { stdout } = await promisify(execFile)(program, [JSON.stringify(job)], { env: {} });
     peaks.push(Number(stdout) / 1e6);
   }
   const govc = (name: string): Promise<string> => sandbox.govc("import.ova", "-name", name, path);
@@ -68,7 +71,7 @@ async function compare(sandbox: Sandbox, path: string, program: string): Promise
     ours.push(await throughput(sandbox, `holdfast-${run}`, holdfast));
   }
   const [peak, percent] = [Math.max(...peaks), (median(ours) / median(theirs)) * 100];
-  console.log(`Node ${process.version}, ${cpus().length} x ${cpus()[0]?.model}; ${gib} GiB, medians of ${runs} interleaved runs
+  console.log(`${cpus().length} x ${cpus()[0]?.model}; ${gib} GiB, medians of ${runs} interleaved runs
 govc import.ova  ${median(theirs).toFixed(0)} MB/s, without checking the manifest
 Holdfast         ${median(ours).toFixed(0)} MB/s, checking its SHA-256
 ratio            ${percent.toFixed(0)}% (target: at least ${TARGET_PERCENT}%)
@@ -81,8 +84,9 @@ await buildSandbox("govc");
 const sandbox = await startSandbox({ record: false });
 const scratch = mkdtempSync(join(tmpdir(), "holdfast-bench-"));
 try {
-  const [path, program] = [join(scratch, "appliance.ova"), join(scratch, "import.cjs")];
-  await bundleProgram('import "./tools/bench/ovf-import.ts";', program);
+  const [path, program] = [join(scratch, "appliance.ova"), join(scratch, "import")];
+  await bundleProgram('import "./tools/bench/ovf-import.ts";', `${program}.cjs`);
+  compile(`${program}.cjs`, program, HOST, HOST === EXPERIMENTAL_PLATFORM ? EXPERIMENTAL_FLAGS : []);
   await writeAppliance(path);
   await compare(sandbox, path, program);
 } finally {

@@ -14,7 +14,7 @@ https://github.com/oven-sh/bun/blob/bun-v${BUN_VERSION}/LICENSE.md.
 
 Bun statically links JavaScriptCore and other parts of WebKit (https://github.com/oven-sh/WebKit), and TinyCC, under
 the GNU Lesser General Public License, whose text is below. You may modify them, relink, and debug the result: build
-Bun as that page describes, and join Holdfast's source to your build as its docs/releasing.md describes.`;
+Bun as that page describes, and join Holdfast's source to your build as its docs/contributing/releasing.md describes.`;
 
 const GLIBC = `The files in lib/ are the GNU C Library, unmodified, Copyright (C) Free Software Foundation, Inc., under the GNU
 Lesser General Public License, whose text is below. They are loaded at run time, and you may replace them.
