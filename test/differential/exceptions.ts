@@ -94,14 +94,14 @@ export const EXCEPTIONS = [
     ),
     when: ({ theirs, ours }) => theirs === false && isUnset(ours),
   },
-  { row: "A source's cards", subject: state("virtual_machine", "network_interface.device_address"), when: isCopied },
+  { row: "A source's adapters", subject: state("virtual_machine", "network_interface.device_address"), when: isCopied },
   {
-    row: "A source's cards",
+    row: "A source's adapters",
     subject: server("VirtualMachine", "config.hardware.device.unitNumber"),
     when: (it) => isCopied(it) && it.where.includes("[card "),
   },
   {
-    row: "Which card a customization's entry is for",
+    row: "Which adapter a customization's entry is for",
     subject: /^customization\.nicSettingMap\.macAddress$/,
     when: ({ theirs }) => !theirs,
   },
@@ -113,7 +113,6 @@ export const EXCEPTIONS = [
     ),
     when: ({ theirs, ours }) => ["hvAuto", "automatic"].includes(theirs) && !ours,
   },
-  { row: "A source's cards", subject: device("connectable.allowGuestControl"), when: isCopied },
   {
     row: "CD-ROM drives and serial ports",
     subject: device("connectable.(allowGuestControl|connected|startConnected)"),
@@ -168,7 +167,7 @@ export const EXCEPTIONS = [
     when: ({ ours }) => ours.includes("reads two ways"),
   },
   {
-    row: "Removing a middle card",
+    row: "Removing a middle adapter",
     subject: either(
       vm("network_interface[\\w.]*"),
       device("_typeName addressType macAddress backing.[\\w.]+ resourceAllocation.[\\w.]+"),
@@ -176,7 +175,7 @@ export const EXCEPTIONS = [
     when: (it) => editsCountOf("network_interface")(it) && /network_interface|\[card /.test(it.where),
   },
   {
-    row: "Editing a card",
+    row: "Editing a network adapter",
     subject: either(vm("guest_ip_addresses default_ip_address"), server("VirtualMachine", "guest.net")),
     when: after("edit"),
   },
@@ -236,6 +235,11 @@ export const EXCEPTIONS = [
     subject:
       /^(\w+ (data\.)?virtual_machine\.(enable_logging|planned_effects|reboot_required)|server .*enableLogging)$/,
     when: (it) => vmOf(it).ovf_deploy && vmOf(it).enable_logging,
+  },
+  {
+    row: "Removed and zero values",
+    subject: server("namespaces", "vm_service_spec.content_libraries"),
+    when: ({ theirs, ours }) => theirs === undefined && isEmpty(ours),
   },
   {
     row: "Removed and zero values",

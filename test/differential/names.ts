@@ -11,7 +11,7 @@ const IDS = new RegExp(
     `\\b${HEX}{2}(?::${HEX}{2}){5}\\b`,
     '/[^" ]*/govcsim-[^" ]*', // where a datastore keeps its files
     "(?:http://)?127\\.0\\.0\\.1:\\d+",
-    "\\b[a-z]+-[a-z]?\\d+(?![a-z\\d])(?::-?\\d+\\b)?", // a moid, and perhaps the key of one of its rules
+    "\\b[a-z]+-[a-z]?\\d+(?![a-z\\d]|-[a-f\\d]{4}-)(?::-?\\d+\\b)?", // a moid, and perhaps the key of one of its rules
   ].join("|"),
   "gi",
 );

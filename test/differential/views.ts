@@ -172,11 +172,16 @@ function withoutNumbers(type, state, names) {
 
 const sorted = (set) => set.toSorted((a, b) => JSON.stringify(a).localeCompare(JSON.stringify(b)));
 
+function inType([, element], value) {
+  if (element?.[0] !== "object" || !Array.isArray(value)) return value;
+  return value.map((it) => mapRecord(element[1], (_, name) => it[name]));
+}
+
 /** Only the attributes that the incumbent has, with sets in one order. */
 function inSchema({ attributes = {}, block_types: blocks = {} }, state) {
   const ordered = (kind, value) => (kind === "set" && value ? sorted(value) : value);
   return {
-    ...mapRecord(attributes, ({ type }, name) => ordered(type[0], state[name])),
+    ...mapRecord(attributes, ({ type }, name) => ordered(type[0], inType(type, state[name]))),
     ...mapRecord(blocks, ({ nesting_mode, block }, name) =>
       Array.isArray(state[name])
         ? ordered(

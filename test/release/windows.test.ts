@@ -1,11 +1,10 @@
 // WINE names a program that runs Windows executables, and RELEASE a release that has windows_amd64.
 import { execFileSync } from "node:child_process";
-import { chmodSync } from "node:fs";
-import { join } from "node:path";
+import { chmodSync, existsSync } from "node:fs";
+import { join, win32 } from "node:path";
 import { beforeAll, describe, expect, inject, onTestFinished, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { PLATFORM } from "../../src/cli/release-folder.ts";
-import { LOCK } from "../cli/project.ts";
 import { writeOva } from "../support/appliance.ts";
 import { scratchDirectory, start } from "../support/processes.ts";
 import { startSandbox } from "../support/sandbox.ts";
@@ -45,26 +44,26 @@ describe.skipIf(!WINE)("under Wine", () => {
     await doTheMainJob(sandbox, (...args) => succeed(cli, ...args), write);
   });
 
-  test("the command installs, checks a login, reads an appliance and uninstalls", async () => {
-    const { cwd, succeed, list, read } = await onSandbox();
+  // Under Wine the runtime can neither list nor write a relative path, so nothing here works on the current directory.
+  test("the command fills and empties a mirror, lists VMs and reads an appliance", async () => {
+    const { cwd, succeed, list } = await onSandbox();
     const holdfast = (...args) => succeed(WINE, join(folder, "holdfast.exe"), ...args);
-    await holdfast("install");
-    expect(list(`terraform.d/plugins/registry.terraform.io/vmware/vsphere/${version}/windows_amd64`)).toContain(
+    const full = (name) => `Z:${win32.join(cwd, name)}`;
+    await holdfast("install", "--dir", full("mirror"));
+    expect(list(`mirror/registry.terraform.io/vmware/vsphere/${version}/windows_amd64`)).toContain(
       `terraform-provider-vsphere_v${version}.exe`,
     );
-    expect(read(LOCK)).toContain(version);
-    expect(await holdfast("doctor")).toMatch(/ok +Login/);
+    expect(await holdfast("import", "/DC0/vm")).toContain("DC0_H0_VM0");
     await writeOva(cwd);
-    expect(await holdfast("ovf", ".\\appliance.ova")).toContain("ovf_deploy");
-    await holdfast("uninstall", "--no-advice");
-    expect(list()).not.toContain("terraform.d");
+    expect(await holdfast("ovf", full("appliance.ova"))).toContain("ovf_deploy");
+    await holdfast("uninstall", "--dir", full("mirror"));
+    expect(existsSync(join(cwd, "mirror/registry.terraform.io"))).toBe(false);
   });
 
   test("the sandbox starts, and prints its variables for PowerShell", async () => {
     const { cwd, env } = user();
     const sandbox = start(WINE, [join(folder, "holdfast.exe"), "sandbox"], { cwd, env });
-    await sandbox.printed("The sandbox is running");
-    sandbox.kill("SIGINT");
-    expect((await sandbox.done).stdout).toMatch(/\$env:VSPHERE_SERVER = '127\.0\.0\.1:\d+'/);
+    onTestFinished(() => void sandbox.signalGroup("SIGKILL"));
+    await expect(sandbox.printed("$env:VSPHERE_SERVER = '127.0.0.1:")).resolves.toBeUndefined();
   });
 });
