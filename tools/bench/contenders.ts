@@ -9,7 +9,7 @@ import type { SandboxProcess } from "../../src/cli/sandbox-process.ts";
 import { DIST } from "../bundle.ts";
 import { cleanEnvironment } from "../environment.ts";
 import { bundleExecutable } from "../release/executable.ts";
-import { EXPERIMENTAL_FLAGS, EXPERIMENTAL_PLATFORM } from "../release/experimental.ts";
+import { EXPERIMENTAL_PLATFORM } from "../release/experimental.ts";
 import { providerFiles } from "../release/packages.ts";
 import { HOST } from "../release/platforms.ts";
 
@@ -49,9 +49,9 @@ function installed(name: Contender["name"], files: Entry[], scratch: string): Co
 
 /** The first is built as a release builds it. */
 export async function contenders(scratch: string): Promise<Contender[]> {
-  const flags = HOST === EXPERIMENTAL_PLATFORM ? EXPERIMENTAL_FLAGS : [];
+  const experimental = HOST === EXPERIMENTAL_PLATFORM;
   const compiled = async (provider?: string): Promise<Entry[]> =>
-    providerFiles(await bundleExecutable(join(scratch, "holdfast.cjs"), provider), HOST, flags, scratch);
+    providerFiles(await bundleExecutable(join(scratch, "holdfast.cjs"), provider), HOST, experimental, scratch);
   const { INCUMBENT } = process.env;
   const theirs = INCUMBENT && [{ name: "terraform-provider", data: readFileSync(INCUMBENT), executable: true }];
   return [

@@ -14,7 +14,7 @@ import { type Sandbox, startSandbox } from "../../test/support/sandbox.ts";
 import { bundleProgram } from "../bundle.ts";
 import { providePrograms } from "../programs.ts";
 import { compile } from "../release/executable.ts";
-import { EXPERIMENTAL_FLAGS, EXPERIMENTAL_PLATFORM } from "../release/experimental.ts";
+import { EXPERIMENTAL_PLATFORM } from "../release/experimental.ts";
 import { HOST } from "../release/platforms.ts";
 
 const TARGET_PEAK_MB = 200;
@@ -86,7 +86,7 @@ const scratch = mkdtempSync(join(tmpdir(), "holdfast-bench-"));
 try {
   const [path, program] = [join(scratch, "appliance.ova"), join(scratch, "import")];
   await bundleProgram('import "./tools/bench/ovf-import.ts";', `${program}.cjs`);
-  compile(`${program}.cjs`, program, HOST, HOST === EXPERIMENTAL_PLATFORM ? EXPERIMENTAL_FLAGS : []);
+  compile(`${program}.cjs`, program, HOST, HOST === EXPERIMENTAL_PLATFORM);
   await writeAppliance(path);
   await compare(sandbox, path, program);
 } finally {

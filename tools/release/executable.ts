@@ -4,11 +4,14 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { bundleEngine, bundleProgram, ROOT } from "../bundle.ts";
+import { EXPERIMENTAL_FLAGS } from "./experimental.ts";
 import { HOST, PLATFORMS, type PlatformName } from "./platforms.ts";
 import { bunFor } from "./runtime.ts";
 
 /** By default the runtime would take settings, and code to run, from the working directory, which is the user's. */
 const SEALED = ["dotenv", "bunfig", "tsconfig", "package-json"].map((what) => `--no-compile-autoload-${what}`);
+
+const STABLE_FLAGS = ["--bytecode", "--reject-unresolved"];
 
 const ABSENT = join(ROOT, "tools/release/absent.cjs");
 
@@ -45,19 +48,16 @@ export async function bundleExecutable(outfile: string, provider = "./src/provid
   return { path: outfile, inputs: Object.values(metafile?.outputs ?? {}).flatMap(({ inputs }) => Object.keys(inputs)) };
 }
 
-/** `flags` are further options of `bun build`. */
-export function compile(bundle: string, outfile: string, platform: PlatformName = HOST, flags: string[] = []): void {
+export function compile(bundle: string, outfile: string, platform: PlatformName, experimental: boolean): void {
   const target = [`--target=${PLATFORMS[platform].bunTarget}`, `--compile-executable-path=${bunFor(platform)}`];
   execFileSync(
     bunFor(HOST),
     [
       "build",
       "--compile",
-      "--bytecode",
       ...SEALED,
       ...target,
-      "--reject-unresolved",
-      ...flags,
+      ...(experimental ? EXPERIMENTAL_FLAGS : STABLE_FLAGS),
       basename(bundle),
       "--outfile",
       resolve(outfile),

@@ -27,9 +27,9 @@ export function jsonEntry(name: string, value: unknown): Entry {
 }
 
 /** The CLIs run the first file whose name begins with `terraform-provider-vsphere`, so only the launcher's does. */
-export function providerFiles(bundle: Bundle, platform: PlatformName, flags: string[], scratch: string): Entry[] {
+export function providerFiles(bundle: Bundle, platform: PlatformName, experimental: boolean, scratch: string): Entry[] {
   const runtime = join(scratch, executableName(RUNTIME_FILE, platform));
-  compile(bundle.path, runtime, platform, flags);
+  compile(bundle.path, runtime, platform, experimental);
   return [
     program(`terraform-provider-vsphere_v${VERSION}`, platform, buildGo(LAUNCHER, platform, scratch)),
     program(RUNTIME_FILE, platform, readFileSync(runtime)),

@@ -4,7 +4,7 @@ import { contentHash, type Entry, sha256 } from "../../src/cli/install/package-f
 import { bundleProvider } from "../bundle.ts";
 import { inFolder, type Level, tarGz, zip } from "./archives.ts";
 import { bundleExecutable } from "./executable.ts";
-import { EXPERIMENTAL_FLAGS, EXPERIMENTAL_PLATFORM, qualify } from "./experimental.ts";
+import { EXPERIMENTAL_PLATFORM, qualify } from "./experimental.ts";
 import { commandFiles, type Hashes, providerFiles } from "./packages.ts";
 import type { PlatformName } from "./platforms.ts";
 import { COMMAND_PREFIX, MANIFEST, mirrorIndexes, PROVIDER_PREFIX, sumsOf, zipName } from "./publication.ts";
@@ -25,7 +25,7 @@ export async function buildRelease(options: ReleaseOptions, scratch: string): Pr
   const bundle = await bundleExecutable(join(scratch, "holdfast.cjs"));
   const providers = platforms.map((platform) => {
     console.error(`Building the provider for ${platform}`);
-    const files = providerFiles(bundle, platform, isExperimental(platform) ? EXPERIMENTAL_FLAGS : [], scratch);
+    const files = providerFiles(bundle, platform, isExperimental(platform), scratch);
     return { platform, files, archive: { name: zipName(platform), data: Buffer.from(zip(files, level)) } };
   });
   const hashes: Hashes = Object.fromEntries(
