@@ -191,6 +191,16 @@ describe("reads", () => {
     await expect(vc.read("VirtualMachine", vm.value, ["name", "customValue"])).rejects.toThrow("NoPermission");
   });
 
+  test("a long list asks for most of its pages side by side", async () => {
+    const parent = await vc.call("CreateFolder", folder, { name: "very many" });
+    const made = Array.from({ length: 520 }, (_, index) => `f${index}`);
+    await Promise.all(made.map((name) => vc.call("CreateFolder", parent, { name })));
+    const names = (await vc.list(parent, "Folder", ["name"])).map(({ name }) => name);
+    expect(names.sort()).toEqual(made.sort());
+    expect(await countOf("ContinueRetrieve")).toBe(2);
+    await vc.task("Destroy_Task", parent);
+  });
+
   test("a list follows pages, and starts over when one is lost", async () => {
     const parent = await vc.call("CreateFolder", folder, { name: "many" });
     for (let index = 0; index < 130; index++) await vc.call("CreateFolder", parent, { name: `f${index}` });

@@ -1,6 +1,6 @@
 /** Reads properties of managed objects through the property collector. */
 import { OutcomeUnknownError } from "../errors.ts";
-import { Fault, faultOf, isFault } from "../fault.ts";
+import { Fault, faultOf } from "../fault.ts";
 import type * as vim from "../generated/vim.ts";
 import { retry } from "../net/retry.ts";
 import type { Session } from "../session/session.ts";
@@ -23,22 +23,32 @@ export function knownPaths(session: Session, type: string, paths: readonly strin
 }
 
 /** Everything that the filters select, from all pages. */
-export function retrieve(session: Session, specSet: vim.PropertyFilterSpec[]): Promise<vim.ObjectContent[]> {
-  async function allPages(token: string): Promise<vim.ObjectContent[]> {
+export async function retrieve(session: Session, specSet: vim.PropertyFilterSpec[]): Promise<vim.ObjectContent[]> {
+  return (await retrievePages(session, specSet, Number.POSITIVE_INFINITY)).objects;
+}
+
+interface Pages {
+  objects: vim.ObjectContent[];
+  isWhole: boolean;
+}
+
+export function retrievePages(session: Session, specSet: vim.PropertyFilterSpec[], most: number): Promise<Pages> {
+  async function allPages(token: string): Promise<Pages> {
     const page = async (method: string, args: object): Promise<vim.RetrieveResult | undefined> =>
       (await session.send({ method, target: session.content.propertyCollector, args, token })) as vim.RetrieveResult;
     let result = await page("RetrievePropertiesEx", { specSet, options: {} });
     const objects = result?.objects ?? [];
-    while (result?.token) {
+    for (let count = 1; result?.token && count < most; count++) {
       result = await page("ContinueRetrievePropertiesEx", { token: result.token });
       objects.push(...(result?.objects ?? []));
     }
+    if (result?.token) page("CancelRetrievePropertiesEx", { token: result.token }).catch(() => undefined);
     // An expired login gets HTTP 200, with the fault in place of each property.
     const expired = objects
       .flatMap(({ missingSet }) => missingSet ?? [])
       .find(({ fault }) => isA(fault.fault, "NotAuthenticated"));
     if (expired) throw new Fault(expired.fault, "RetrievePropertiesEx");
-    return objects;
+    return { objects, isWhole: !result?.token };
   }
   // A page token works once, so a lost page means starting over.
   const policy = { attempts: 3, when: (error: unknown) => error instanceof OutcomeUnknownError };
@@ -140,39 +150,4 @@ export async function read(
     if (missing && (missing.obj?.value ?? "") === ref.value) return undefined;
     throw error;
   }
-}
-
-/** The objects of a type at any depth under a container. A view also finds those below folders that the user cannot see. */
-export function list(
-  session: Session,
-  container: MoRef,
-  type: string,
-  asked: readonly string[],
-  options?: ReadOptions,
-): Promise<Values[]> {
-  const pathSet = knownPaths(session, type, asked);
-  async function throughView(): Promise<Values[]> {
-    const view = await session.call("CreateContainerView", session.viewManager, {
-      container,
-      type: [type],
-      recursive: true,
-    });
-    try {
-      const selectSet: vim.TraversalSpec[] = [{ _type: "TraversalSpec", type: "ContainerView", path: "view" }];
-      const contents = await retrieve(session, [
-        { propSet: [{ type, pathSet }], objectSet: [{ obj: view, skip: true, selectSet }] },
-      ]);
-      return contents.flatMap((content) => {
-        const values = valuesOf([content], pathSet, options);
-        return values ? [{ ...values, ref: content.obj }] : [];
-      });
-    } finally {
-      // Nobody needs to wait for this, and a view that stays behind ends with the login.
-      session.call("DestroyView", view).catch(() => undefined);
-    }
-  }
-  // A new login loses the view, and an object can be deleted while the view is being read.
-  const when = (error: unknown): boolean =>
-    isFault(error, "ManagedObjectNotFound") && faultOf(error, "ManagedObjectNotFound")?.obj?.value !== container.value;
-  return retry(throughView, { attempts: 3, when });
 }
