@@ -5,6 +5,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { findPackages } from "../../src/cli/install/mirror.ts";
 import { PLATFORM } from "../../src/cli/release-folder.ts";
 import { ROOT } from "../../tools/bundle.ts";
+import { scratchDirectory } from "../support/processes.ts";
 import { startSandbox } from "../support/sandbox.ts";
 import { clis } from "../support/terraform.ts";
 import { LOCK, project, requiring } from "./project.ts";
@@ -58,9 +59,12 @@ describe.concurrent("holdfast", () => {
   test("install reports pins, also in modules, and a provider_installation block", async () => {
     const { holdfast } = project(
       {
-        "main.tf": `\ufeff${requiring("vmware/vsphere", "~> 2.0")}`,
+        "main.tf": `\ufeff${requiring("vmware/vsphere", "~> 2.0")}module "vm" { source = "acme/vm/vsphere" }`,
         ".terraform/modules/modules.json": JSON.stringify({
-          Modules: [{ Dir: "." }, { Dir: ".terraform/modules/vm" }],
+          Modules: [
+            { Key: "", Dir: "." },
+            { Key: "vm", Dir: ".terraform/modules/vm" },
+          ],
         }),
         ".terraform/modules/vm/versions.tf": requiring("hashicorp/vsphere", "2.6.1"),
         "cli.tfrc": "provider_installation {\n  direct {}\n}\n",
@@ -116,6 +120,53 @@ describe.concurrent("holdfast", () => {
     expect((await holdfast("install", "--tree", "sites/dublin", "--survey")).stdout).toContain(
       `Uses vmware/vsphere: Holdfast, as version ${manifest.version}.`,
     );
+  });
+
+  test("a survey judges a root as init would now", async () => {
+    const [loose, pinned] = ["~> 2.0", "2.16.1"].map((version) => requiring("vmware/vsphere", version));
+    const mirror = scratchDirectory();
+    const { holdfast } = project(
+      {
+        "local/main.tf": `${loose}module "m" { source = "./m" }`,
+        "local/m/main.tf": pinned,
+        "other/main.tf": requiring("tf.example.com/acme/vsphere", "~> 2.0"),
+        "overridden/main.tf": pinned,
+        "overridden/a_override.tf": loose,
+        "stale/main.tf": loose,
+        "stale/.terraform/modules/modules.json": '{"Modules": [{"Key": "m", "Dir": ".terraform/modules/m"}]}',
+        "stale/.terraform/modules/m/main.tf": pinned,
+        "cli.tfrc": `provider_installation {\n  filesystem_mirror { path = "${mirror}" }\n}\n`,
+      },
+      { TF_CLI_CONFIG_FILE: "../cli.tfrc" },
+    );
+    await holdfast("install", "--dir", mirror);
+    const roots = (await holdfast("install", "--tree", ".", "--survey")).stdout.split("== ").slice(1);
+    expect(roots.filter((it) => it.includes("Blocked")).map((it) => it.split("\n")[0])).toEqual(["local", "other"]);
+    expect(roots).toHaveLength(4);
+  });
+
+  test("uninstall advises for every workspace, and names a zip that it leaves", async () => {
+    const resources = readFileSync(join(ROOT, "test/incumbent/cases/vm-clone/1.state.json"), "utf8");
+    const { holdfast, succeed, write } = project(
+      {
+        "main.tf": requiring("vmware/vsphere", "~> 2.0"),
+        "cli.tfrc": 'provider_installation {\n  filesystem_mirror { path = "terraform.d/plugins" }\n}\n',
+      },
+      { TF_CLI_CONFIG_FILE: "cli.tfrc" },
+    );
+    await holdfast("install");
+    await succeed("terraform", "init");
+    write(
+      "terraform.tfstate.d/prod/terraform.tfstate",
+      `{"version": 4, "serial": 1, "lineage": "a", "resources": ${resources}}`,
+    );
+    write(
+      "terraform.d/plugins/registry.terraform.io/vmware/vsphere/terraform-provider-vsphere_2.102.0_linux_arm64.zip",
+      "",
+    );
+    const { stdout, stderr } = await holdfast("uninstall");
+    expect(stdout).toMatch(/workspace default.*workspace prod.*num_cpus = 2/s);
+    expect(stderr).toContain("linux_arm64.zip is Holdfast too");
   });
 
   test("doctor names a module that stays on another provider", async () => {

@@ -72,7 +72,8 @@ test("what is needed only at times, or may be held outside the inventory, fails 
 
 test("--role needs no server, and covers the modules that init has installed", async () => {
   const tf = await workspace(undefined, { prelude: false });
-  tf.write('module "a" { source = "./a" }');
+  // A full path is fetched by init, as a registry's module is.
+  tf.write(`module "a" { source = "${tf.dir}/a" }`);
   tf.file("a/main.tf", 'module "b" { source = "./b" }');
   tf.file("a/b/main.tf", 'resource "vsphere_folder" "it" {}');
   const role = () =>

@@ -43,6 +43,18 @@ test.each(clis)(
   },
 );
 
+test("a renewed lock file passes a read-only init", async () => {
+  const { succeed } = user(
+    {
+      [LOCK]: 'provider "registry.terraform.io/vmware/vsphere" {\n  version = "2.16.1"\n}\n',
+      "cli.tfrc": installation('filesystem_mirror { path = "terraform.d/plugins" }'),
+    },
+    { TF_CLI_CONFIG_FILE: "cli.tfrc" },
+  );
+  await succeed("holdfast", "install");
+  expect(await succeed("terraform", "init", "-lockfile=readonly")).toContain("successfully initialized");
+});
+
 test("the roots of a tree share one copy of the executable", async () => {
   const { succeed, cwd } = user({ "a/main.tf": QUICKSTART, "b/main.tf": QUICKSTART });
   await succeed("holdfast", "install", "--tree", ".");

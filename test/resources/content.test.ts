@@ -217,7 +217,8 @@ test("the examples apply, describe what they find, and spare what is not theirs"
     "data.vsphere_virtual_machine.template",
   );
   expect(tf.state("data.vsphere_content_library_item.golden")).toMatchObject({
-    ...{ guest_id, memory, scsi_type, disks, network_interface_types },
+    ...{ guest_id, memory, scsi_type, network_interface_types },
+    disks: disks.map(({ slot: _, ...disk }) => disk),
     description: "The base image for servers",
   });
 

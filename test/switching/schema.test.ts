@@ -30,6 +30,14 @@ const isRequired = (field) => Boolean(field?.required || field?.min_items);
 const isArgument = (field) => Boolean(field.required || field.optional || field.nesting_mode);
 const shapeOf = (field) => JSON.stringify(field.type ?? `${field.nesting_mode} of blocks`);
 
+/** The objects of an output may gain attributes, as no expression breaks on that. */
+function narrowed(field, old) {
+  const [kind, element] = field.type ?? [];
+  const known = old.type?.[1]?.[1];
+  if (isArgument(field) || element?.[0] !== "object" || typeof known !== "object") return field;
+  return { type: [kind, ["object", Object.fromEntries(Object.keys(known).map((name) => [name, element[1][name]]))]] };
+}
+
 /** The ways in which a configuration or state that suits the incumbent would not suit us. */
 function incompatibilities(theirs, mine) {
   const [before, after] = [flatten(theirs.block), flatten(mine.block)];
@@ -37,7 +45,8 @@ function incompatibilities(theirs, mine) {
   for (const [path, old] of before) {
     const field = after.get(path);
     if (!field) found.push(`${path} is missing`);
-    else if (shapeOf(field) !== shapeOf(old)) found.push(`${path} is ${shapeOf(field)}, not ${shapeOf(old)}`);
+    else if (shapeOf(narrowed(field, old)) !== shapeOf(old))
+      found.push(`${path} is ${shapeOf(field)}, not ${shapeOf(old)}`);
     // The incumbent's SDK declares every id optional, and refuses it in a configuration all the same.
     else if (isArgument(old) && !isArgument(field) && path !== "id") found.push(`${path} can no longer be set`);
     else if (old.sensitive && !field.sensitive) found.push(`${path} is no longer sensitive`);

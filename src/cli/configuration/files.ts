@@ -1,6 +1,6 @@
-/** The files of the configuration in this directory, and of the modules that `init` recorded. */
+/** The files of the configuration in this directory, and of the modules that it calls. */
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { entriesIn, parseConfiguration, valuesAt } from "./syntax.ts";
 
 /** Where `init` keeps modules and providers. */
@@ -9,27 +9,18 @@ export function dataDirectory(): string {
 }
 
 /** Those that mention vSphere. No other can declare anything of ours, so none other is worth parsing. */
-export function vsphereFiles(): { file: string; text: string }[] {
-  return [...new Set(recordedModules().values())].flatMap((directory) => filesIn(directory, /vsphere/i));
+export async function vsphereFiles(): Promise<{ file: string; text: string }[]> {
+  const { directories } = await calledModules();
+  return [...new Set(directories.values())].flatMap((directory) => inOverrideOrder(filesIn(directory, /vsphere/i)));
 }
 
-/** The modules that are called, and that `init` has not installed. */
-export async function missingModules(): Promise<string[]> {
-  const recorded = recordedModules();
-  const called: string[] = [];
-  for (const [key, directory] of recorded) {
-    for (const { file, text } of filesIn(directory, /^\s*module\s|"module"/m)) {
-      const names = entriesIn(valuesAt(await parseConfiguration(file, text), "module")).map(([name]) => name);
-      called.push(...names.map((name) => (key ? `${key}.${name}` : name)));
-    }
-  }
-  return called.filter((key) => !recorded.has(key));
+export function isOverride(file: string): boolean {
+  return /(^|[/\\_])override\.\w+(\.json)?$/.test(file);
 }
 
 /** An override file counts last. */
 export function inOverrideOrder<File extends { file: string }>(files: File[]): File[] {
-  const isOverride = ({ file }: File): number => Number(/(^|[/\\_])override\.\w+(\.json)?$/.test(file));
-  return files.toSorted((a, b) => isOverride(a) - isOverride(b));
+  return files.toSorted((a, b) => Number(isOverride(a.file)) - Number(isOverride(b.file)));
 }
 
 export function filesIn(directory: string, mention = /^/): { file: string; text: string }[] {
@@ -40,12 +31,44 @@ export function filesIn(directory: string, mention = /^/): { file: string; text:
     .filter(({ text }) => mention.test(text));
 }
 
-/** Each module's directory, by the names of the calls that lead to it. The root module has none. */
-export function recordedModules(): Map<string, string> {
+interface Modules {
+  /** By the names of the calls that lead to each. The root module has none. */
+  directories: Map<string, string>;
+  /** Those that are called, and that `init` has not installed. */
+  missing: string[];
+}
+
+/** Follows the calls as they are now: what `init` recorded may be out of date, and a local module needs no record. */
+export async function calledModules(): Promise<Modules> {
   const record = join(dataDirectory(), "modules", "modules.json");
-  const modules: { Key: string; Dir: string }[] = existsSync(record)
+  const recorded: { Key: string; Dir: string }[] = existsSync(record)
     ? JSON.parse(readFileSync(record, "utf8")).Modules
     : [];
-  const present = modules.filter(({ Dir }) => existsSync(Dir));
-  return new Map([["", "."], ...present.map(({ Key, Dir }) => [Key, Dir] as const)]);
+  const modules: Modules = { directories: new Map(), missing: [] };
+  async function visit(key: string, directory: string, callers: string[]): Promise<void> {
+    if (callers.includes(resolve(directory))) return;
+    modules.directories.set(key, directory);
+    for (const [name, source] of await callsIn(directory)) {
+      const inner = key ? `${key}.${name}` : name;
+      const found = isLocal(source) ? join(directory, source) : recorded.find(({ Key }) => Key === inner)?.Dir;
+      if (found && existsSync(found)) await visit(inner, found, [...callers, resolve(directory)]);
+      else modules.missing.push(inner);
+    }
+  }
+  await visit("", ".", []);
+  return modules;
+}
+
+export function isLocal(source: string): boolean {
+  return /^\.\.?[/\\]/.test(source);
+}
+
+/** Each call's source, by its name. */
+async function callsIn(directory: string): Promise<Map<string, string>> {
+  const calls = new Map<string, string>();
+  for (const { file, text } of inOverrideOrder(filesIn(directory, /^\s*module\s|"module"/m))) {
+    for (const [name, call] of entriesIn(valuesAt(await parseConfiguration(file, text), "module")))
+      calls.set(name, String(valuesAt(call, "source")[0] ?? calls.get(name) ?? ""));
+  }
+  return calls;
 }

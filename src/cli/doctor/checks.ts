@@ -3,7 +3,7 @@ import { messageOf } from "../../vsphere/errors.ts";
 import { CertificateError, Client, compareReleases, type Settings } from "../../vsphere/index.ts";
 import { Link } from "../../vsphere/session/link.ts";
 import { Session } from "../../vsphere/session/session.ts";
-import { missingModules } from "../configuration/files.ts";
+import { calledModules } from "../configuration/files.ts";
 import { readConfiguration } from "./configuration.ts";
 import { isBeyondRoles, neededPrivileges, type Uses } from "./needs.ts";
 import type { Tell } from "./outcome.ts";
@@ -90,7 +90,7 @@ async function checkLogin(vc: Client, { user }: Settings, tell: Tell): Promise<b
 }
 
 async function checkPrivileges(vc: Client, uses: Uses, paths: string[], tell: Tell): Promise<void> {
-  const modules = (await missingModules()).map((key) => `the module ${key}, which init has not installed`);
+  const modules = (await calledModules()).missing.map((key) => `the module ${key}, which init has not installed`);
   if (uses.size === 1 && modules.length === 0)
     return tell("warn", "Privileges", "Not checked: this directory has no vSphere resource.");
   const needed = neededPrivileges(uses);

@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
 import manifest from "../../../package.json" with { type: "json" };
-import { missingModules } from "../configuration/files.ts";
+import { calledModules } from "../configuration/files.ts";
 import { releaseFolder } from "../release-folder.ts";
 import { examine } from "./checks.ts";
 import { readConfiguration } from "./configuration.ts";
@@ -53,7 +53,7 @@ export async function doctor(args: string[]): Promise<number> {
 }
 
 async function role(): Promise<string> {
-  const [missing] = await missingModules();
+  const [missing] = (await calledModules()).missing;
   if (missing) throw new Error(`the module ${missing} is not installed, so its needs are unknown. Run init first.`);
   const { uses } = await readConfiguration();
   if (uses.size === 0) throw new Error("this directory has no vSphere configuration. Run it in a root module.");

@@ -16,7 +16,8 @@ export interface Configuration {
 
 const PREFIXES = { resource: "", data: "data.", action: "action." };
 
-export async function readConfiguration(files = vsphereFiles()): Promise<Configuration> {
+export async function readConfiguration(given?: { file: string; text: string }[]): Promise<Configuration> {
+  const files = given ?? (await vsphereFiles());
   const providers: Arguments[] = [];
   const uses = new Map<string, unknown[]>();
   const use = (key: string, bodies: unknown[]): void => {

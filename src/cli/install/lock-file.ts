@@ -31,7 +31,7 @@ export function unlockVsphere(): void {
 
 /**
  * By itself `init` records the hash of the files that it finds, which no other platform has. So where there are
- * several, they are written here, for every address: `init` drops the entries that the configuration does not use.
+ * several, they are written here. Without an entry to renew, every address gets one, and `init` drops those it does not use.
  */
 export function lockVsphere(version: string, hashes: string[]): void {
   const lock = readLock();
@@ -45,7 +45,8 @@ export function lockVsphere(version: string, hashes: string[]): void {
   }
   const list = hashes.toSorted().map((hash) => `    "${hash}",\n`);
   const body = `  version = "${version}"\n  hashes = [\n${list.join("")}  ]\n`;
-  const added = ADDRESSES.map((address) => `\nprovider "${address}" {\n${body}}\n`).join("");
+  const addresses = entries.length > 0 ? entries.map(({ label }) => label) : ADDRESSES;
+  const added = addresses.map((address) => `\nprovider "${address}" {\n${body}}\n`).join("");
   writeFileSync(LOCK_FILE, withoutVsphere(lock) + (lock.includes("\r\n") ? added.replaceAll("\n", "\r\n") : added));
   console.log(`Locked Holdfast in ${LOCK_FILE}, for every platform.`);
 }

@@ -34,6 +34,13 @@ export function findPackages(mirror: string): Package[] {
   );
 }
 
+/** Zips that someone copied from a release. Holdfast's versions start at 2.100. */
+export function packedReleases(mirror: string): string[] {
+  return ADDRESSES.map((address) => join(mirror, address))
+    .flatMap((folder) => (existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : []))
+    .filter((file) => /-vsphere_2\.\d{3}\.\d+_\w+\.zip$/.test(file));
+}
+
 /** Our packages in this project. The links that `init` made come first: once dangling, they cannot be recognised. */
 export function projectPackages(): Package[] {
   return [join(dataDirectory(), "providers"), PROJECT_MIRROR].flatMap(findPackages).filter(({ ours }) => ours);

@@ -1,15 +1,21 @@
 import { readFileSync } from "node:fs";
-import { ADDRESSES } from "./addresses.ts";
+import { ADDRESSES, isOurSource } from "./addresses.ts";
 import { cliConfigurations } from "./cli-configuration.ts";
 import { findBlocks } from "./hcl-text.ts";
 import { findPackages, PROJECT_MIRROR } from "./mirror.ts";
+import { providersInUse } from "./providers-in-use.ts";
 import { satisfies, versionMeeting } from "./version-constraint.ts";
-import { findPins, type Pin } from "./version-pins.ts";
+import { findPins, type Pin, unlessBroken } from "./version-pins.ts";
 
 /** What would keep `init` in this directory from choosing the version just installed, each with its remedy. */
 export async function findObstacles(version: string): Promise<string[]> {
   const pins = await findPins();
-  return [...unmetPins(version, pins), ...installationBlocks(), ...newerPackages(version, pins)];
+  return [
+    ...(await otherSources()),
+    ...unmetPins(version, pins),
+    ...installationBlocks(version),
+    ...newerPackages(version, pins),
+  ];
 }
 
 /** The CLI configuration that takes vSphere from a mirror, and every other provider from its registry. */
@@ -35,11 +41,21 @@ function unmetPins(version: string, pins: Pin[]): string[] {
   return [`These version constraints do not accept ${version}:\n${list}Change them to "~> 2.0"${otherwise}`];
 }
 
-function installationBlocks(): string[] {
+async function otherSources(): Promise<string[]> {
+  const others = (await providersInUse().catch(unlessBroken)).filter(({ source }) => !isOurSource(source));
+  return others.map(({ source }) => `Holdfast is not installed as ${source}. Change that source to vmware/vsphere.`);
+}
+
+function installationBlocks(version: string): string[] {
+  const serves = (body: string): boolean =>
+    /terraform\.d[/\\]+plugins/.test(body) ||
+    [...body.matchAll(/\bpath\s*=\s*"([^"]+)"/g)].some(([, mirror = ""]) =>
+      findPackages(mirror).some((found) => found.ours && found.version === version),
+    );
   return cliConfigurations()
     .filter((file) => {
       const blocks = findBlocks(readFileSync(file, "utf8"), "provider_installation");
-      return blocks.some(({ body }) => !/terraform\.d[/\\]+plugins/.test(body));
+      return blocks.some(({ body }) => !serves(body));
     })
     .map(
       (file) =>

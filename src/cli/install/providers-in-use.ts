@@ -1,7 +1,7 @@
 /** Which vSphere provider each module of this directory's configuration really gets. */
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { dataDirectory, filesIn, inOverrideOrder, recordedModules } from "../configuration/files.ts";
+import { calledModules, dataDirectory, filesIn, inOverrideOrder } from "../configuration/files.ts";
 import { entriesIn, parseConfiguration, valuesAt } from "../configuration/syntax.ts";
 import { PLATFORM } from "../release-folder.ts";
 import { cliConfigurations } from "./cli-configuration.ts";
@@ -24,7 +24,7 @@ const shortened = (source: string): string => source.toLowerCase().replace(DEFAU
 
 export async function providersInUse(): Promise<ProviderInUse[]> {
   const users = new Map<string, string[]>();
-  for (const [key, directory] of recordedModules()) {
+  for (const [key, directory] of (await calledModules()).directories) {
     for (const source of await sourcesIn(directory)) users.set(source, [...(users.get(source) ?? []), key]);
   }
   return [...users].map(([source, modules]) => ({ source, modules, ...installedAs(source) }));

@@ -1,7 +1,7 @@
 /** The root modules in a tree of directories. */
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { filesIn } from "../configuration/files.ts";
+import { filesIn, isLocal } from "../configuration/files.ts";
 import { entriesIn, parseConfiguration, SyntaxProblem, valuesAt } from "../configuration/syntax.ts";
 import { LOCK_FILE } from "./lock-file.ts";
 
@@ -69,7 +69,7 @@ async function readModule(directory: string): Promise<Module> {
     });
     module.isRun ||= ["backend", "cloud"].some((name) => valuesAt(root, "terraform", name).length > 0);
     const sources = entriesIn(valuesAt(root, "module")).flatMap(([, call]) => valuesAt(call, "source").map(String));
-    module.calls.push(...sources.filter((it) => /^\.\.?[/\\]/.test(it)).map((it) => resolve(directory, it)));
+    module.calls.push(...sources.filter(isLocal).map((it) => resolve(directory, it)));
   }
   return module;
 }

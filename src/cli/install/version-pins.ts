@@ -1,4 +1,5 @@
-import { vsphereFiles } from "../configuration/files.ts";
+import { dirname } from "node:path";
+import { isOverride, vsphereFiles } from "../configuration/files.ts";
 import { entriesIn, parseConfiguration, SyntaxProblem, valuesAt } from "../configuration/syntax.ts";
 import { isOurSource } from "./addresses.ts";
 
@@ -7,19 +8,24 @@ export interface Pin {
   constraint: string;
 }
 
-/** The version constraints on vSphere in this directory's configuration and in the modules that `init` recorded. */
+/** The version constraints on vSphere in this directory's configuration and in its modules. */
 export async function findPins(): Promise<Pin[]> {
-  const pins: Pin[] = [];
+  let pins: Pin[] = [];
   // Most files pin nothing, and then the parser need not start.
-  for (const { file, text } of vsphereFiles().filter((it) => /version|required_providers/.test(it.text))) {
-    try {
-      pins.push(...constraintsIn(await parseConfiguration(file, text)).map((constraint) => ({ file, constraint })));
-    } catch (error) {
-      // `init` comes next, and explains a broken file better.
-      if (!(error instanceof SyntaxProblem)) throw error;
-    }
+  const files = await vsphereFiles().catch(unlessBroken);
+  for (const { file, text } of files.filter((it) => /version|required_providers/.test(it.text))) {
+    const root = await parseConfiguration(file, text).catch(unlessBroken);
+    if (isOverride(file) && valuesAt(root, "terraform", "required_providers", "vsphere").length > 0)
+      pins = pins.filter((pin) => dirname(pin.file) !== dirname(file));
+    pins.push(...constraintsIn(root).map((constraint) => ({ file, constraint })));
   }
   return pins;
+}
+
+/** `init` comes next, and explains a broken file better. */
+export function unlessBroken(error: unknown): never[] {
+  if (error instanceof SyntaxProblem) return [];
+  throw error;
 }
 
 export function constraintsIn(root: unknown): string[] {

@@ -1,12 +1,19 @@
 import { parseArgs } from "node:util";
 import { unlockVsphere } from "../install/lock-file.ts";
-import { findPackages, PROJECT_MIRROR, projectPackages, removeEmpty, removePackage } from "../install/mirror.ts";
+import {
+  findPackages,
+  PROJECT_MIRROR,
+  packedReleases,
+  projectPackages,
+  removeEmpty,
+  removePackage,
+} from "../install/mirror.ts";
 import { leavingAdvice } from "./leaving-advice.ts";
-import { readState, type StoredState } from "./stored-state.ts";
+import { readStates, type StoredState } from "./stored-state.ts";
 
 const HELP = `Usage: holdfast uninstall [options]
 
-Run it in a root module. It reads the state and lists the edits that the configuration needs so that
+Run it in a root module. It reads each workspace's state and lists the edits that the configuration needs so that
 vmware/vsphere does its VMs no harm. Then it removes what \`holdfast install\` put there.
 
 Options:
@@ -33,11 +40,18 @@ export async function uninstall(args: string[]): Promise<number> {
   if (dir === "") throw new Error("--dir needs a directory.");
 
   if (!values["no-advice"] && (dir === undefined || state !== undefined)) {
-    const advice = leavingAdvice(requireState(state));
-    console.log(`Before you apply with vmware/vsphere, edit the configuration:\n\n${advice}\n`);
+    const states = requireStates(state);
+    for (const [workspace, stored] of states) {
+      const where = states.size > 1 ? ` in the workspace ${workspace}` : "";
+      console.log(
+        `Before you apply with vmware/vsphere${where}, edit the configuration:\n\n${leavingAdvice(stored)}\n`,
+      );
+    }
   }
 
   const mirror = dir ?? PROJECT_MIRROR;
+  for (const zip of packedReleases(mirror))
+    console.error(`Warning: ${zip} is Holdfast too, and init will use it. Delete it.`);
   const installed = findPackages(mirror).filter(({ ours }) => ours);
   if (installed.length === 0) {
     console.log(`Holdfast is not installed in ${mirror}, so nothing was removed.`);
@@ -54,11 +68,11 @@ export async function uninstall(args: string[]): Promise<number> {
   return 0;
 }
 
-function requireState(file: string | undefined): StoredState {
+function requireStates(file: string | undefined): Map<string, StoredState> {
   try {
-    return readState(file);
+    return readStates(file);
   } catch (cause) {
-    const remedy = "Nothing was removed. Give a state file with --state FILE, or go without by --no-advice.";
+    const remedy = "Nothing was removed. Run init, give a state file with --state FILE, or go without by --no-advice.";
     throw new Error(`cannot read the state. ${(cause as Error).message}\n${remedy}`, { cause });
   }
 }

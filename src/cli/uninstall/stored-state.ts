@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { decodeText } from "../../ovf/index.ts";
-import { LOCK_FILE } from "../install/lock-file.ts";
+import { lockedVersions } from "../install/lock-file.ts";
 
 /** The parts of a state file that we read. */
 export interface StoredState {
@@ -20,9 +20,16 @@ export function addressOf({ module, type, name }: Resource, { index_key: key }: 
   return `${module ? `${module}.` : ""}${type}.${name}${key === undefined ? "" : `[${JSON.stringify(key)}]`}`;
 }
 
-/** Reads a state file or, given none, this directory's state from whichever backend holds it. */
-export function readState(file: string | undefined): StoredState {
-  const bytes = file === undefined ? pullState() : readFileSync(file);
+/** By workspace: a state file or, given none, each of this directory's states from whichever backend holds them. */
+export function readStates(file: string | undefined): Map<string, StoredState> {
+  if (file !== undefined) return new Map([[file, parseState(readFileSync(file), file)]]);
+  const listing = runCli(["workspace", "list"]).toString();
+  const workspaces = [...listing.matchAll(/^[* ] (\S+)\r?$/gm)].map(([, name = ""]) => name);
+  if (workspaces.length === 0) throw new Error("The CLI listed no workspace.");
+  return new Map(workspaces.map((name) => [name, parseState(runCli(["state", "pull"], { TF_WORKSPACE: name }))]));
+}
+
+function parseState(bytes: Buffer, file?: string): StoredState {
   // Windows PowerShell saves `terraform state pull > file` as UTF-16.
   const text = decodeText(bytes);
   if (text === undefined) throw new Error(`${file ?? "The state"} is neither UTF-8 nor UTF-16 text. Save it as UTF-8.`);
@@ -36,13 +43,14 @@ export function readState(file: string | undefined): StoredState {
   throw new Error(`${file ?? "What the CLI returned"} is not a state as \`terraform state pull\` prints it.`);
 }
 
-function pullState(): Buffer {
-  const usesTofu = existsSync(LOCK_FILE) && readFileSync(LOCK_FILE, "utf8").includes("registry.opentofu.org");
+function runCli(args: string[], variables: NodeJS.ProcessEnv = {}): Buffer {
+  const usesTofu = [...lockedVersions().keys()][0]?.startsWith("registry.opentofu.org");
+  const options = { env: { ...process.env, ...variables }, maxBuffer: Infinity };
   const failures = [];
   for (const cli of usesTofu ? ["tofu", "terraform"] : ["terraform", "tofu"]) {
-    const { status, stdout, stderr } = spawnSync(cli, ["state", "pull", "-no-color"], { maxBuffer: Infinity });
+    const { status, stdout, stderr } = spawnSync(cli, [...args, "-no-color"], options);
     if (status === 0) return stdout;
-    if (status !== null) failures.push(`\`${cli} state pull\` failed:\n${stderr.toString().trim()}`);
+    if (status !== null) failures.push(`\`${cli} ${args.join(" ")}\` failed:\n${stderr.toString().trim()}`);
   }
   throw new Error(failures[0] ?? "Neither terraform nor tofu is on the PATH.");
 }

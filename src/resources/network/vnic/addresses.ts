@@ -1,5 +1,5 @@
 /** The IP settings of a VMkernel adapter. A version without a block, and IPv6 addresses that others add, are left alone. */
-import { isIPv6, SocketAddress } from "node:net";
+import { isIPv6 } from "node:net";
 import { block, bool, string, stringList } from "../../../schema/attributes.ts";
 import { changedArguments } from "../../../schema/compare.ts";
 import type { Report } from "../../../schema/diagnostics.ts";
@@ -11,7 +11,7 @@ import { ipAddress } from "../checks.ts";
 /** The one spelling of an IPv6 address, with or without a prefix length. */
 function canonical(text: string): string {
   return text.replace(/^[^/]+/, (address) =>
-    isIPv6(address) ? new SocketAddress({ address, family: "ipv6" }).address : address,
+    isIPv6(address) ? (URL.parse(`http://[${address}]`)?.hostname.slice(1, -1) ?? address) : address,
   );
 }
 
