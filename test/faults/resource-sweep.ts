@@ -58,7 +58,10 @@ export function sweepResources(scenarios: Record<string, Record<string, Scenario
         const first = await nextLab();
         const points = await pointsOf(first, new ResourceDriver(first.sandbox, type), scenario);
         const [outcomes, failures]: [Outcome[], string[]] = [[], []];
-        for (const point of sample(points, count, Number(SEED) + index)) {
+        const chosen = sample(points, count, Number(SEED) + index);
+        // Timing can miss a whole small sample, so other points stand by.
+        for (const [turn, point] of [...chosen, ...points.filter((it) => !chosen.includes(it))].entries()) {
+          if (turn >= chosen.length && (turn === 0 || outcomes.some((outcome) => outcome !== "missed"))) break;
           const lab = await nextLab();
           const outcome = await sweepPoint(lab, await open(lab.sandbox, type), scenario, point).catch((error) => {
             failures.push(`${titleOf(point)}: ${error.message} ${JSON.stringify(error.actual) ?? ""}`);

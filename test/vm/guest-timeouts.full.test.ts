@@ -30,7 +30,7 @@ stories(
         it: "says how far its customization got",
         before: behave("hung", { customization: "hang" }),
         vm: [...linux("one", "192.0.2.51", "timeout = 1"), WARN],
-        warns: [/is not ready: Customization started in the guest but did not end.*cards are disconnected/],
+        warns: [/is not ready: Customization started in the guest but did not end.*adapters are disconnected/],
       },
     ],
     unrouted: [

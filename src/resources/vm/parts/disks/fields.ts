@@ -13,6 +13,8 @@ import type { Criterion } from "../../edit/pairing.ts";
 import { pairUp } from "../../edit/pairing.ts";
 import { staysOnSlot } from "./position.ts";
 
+const SHARES_EDITED = { "it is edited": ["VirtualMachine.Config.Resource"] };
+
 /** The incumbent gives these labels to disks that it does not manage, or is about to remove. */
 export function isMarkerLabel(label: string): boolean {
   return label.startsWith("orphaned_disk_") || label === "<deleted>" || label === "<remove, keep disk>";
@@ -99,8 +101,13 @@ export const diskFields = {
   write_through: bool({ doc: "Writes without buffering.", default: false, change: "restart" }),
   io_limit: int({ doc: "Most IOPS; -1 for no limit.", default: -1, min: -1 }),
   io_reservation: int({ doc: "Guaranteed IOPS.", default: 0, min: 0 }),
-  io_share_level: oneOf(SHARE_LEVELS, { doc: "Priority for I/O.", default: "normal" }),
-  io_share_count: int({ doc: "I/O shares, when the level is `custom`.", inherited: true, min: 0 }),
+  io_share_level: oneOf(SHARE_LEVELS, { doc: "Priority for I/O.", privilegesIf: SHARES_EDITED, default: "normal" }),
+  io_share_count: int({
+    doc: "I/O shares, when the level is `custom`.",
+    privilegesIf: SHARES_EDITED,
+    inherited: true,
+    min: 0,
+  }),
   storage_policy_id: string({
     doc: "Storage policy of the disk. A change that encrypts or decrypts it restarts the VM.",
     change: "may restart",
