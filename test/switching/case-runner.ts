@@ -3,6 +3,7 @@ import { expect } from "vitest";
 import { writeOva } from "../support/appliance.ts";
 import { startSandbox } from "../support/sandbox.ts";
 import { clis, instancesOf, workspace } from "../support/terraform.ts";
+import { FURTHER_PRIVILEGES } from "./further-privileges.ts";
 import { asIncumbentState, stateDifferences } from "./state-formats.ts";
 
 /** The cases that `npm test` runs. */
@@ -45,8 +46,9 @@ async function expectSwitchable(sandbox, tf, resources, names) {
 
 /** Applies each step, expects it to settle, to store what the incumbent stored and to accept that instead, and destroys everything. */
 export async function runCase(recorded, options) {
-  // A role that is enough for the incumbent is enough for us. Plain vcsim has no roles.
-  const grant = recorded.privileges && !options?.plain && { privileges: recorded.privileges };
+  // A role that is enough for the incumbent is enough for us, bar what is listed. Plain vcsim has no roles.
+  const further = FURTHER_PRIVILEGES[recorded.name] ?? [];
+  const grant = recorded.privileges && !options?.plain && { privileges: [...recorded.privileges, ...further] };
   const { sandbox, tf } = await prepareCase(recorded, { ...options, grant });
   try {
     const vmsBefore = await sandbox.vms();

@@ -39,6 +39,7 @@ const EXEMPT = [
   [/^data\.vsphere_datastore\.\w+\.stats$/, same(Object.keys)], // free space
   [/\.custom_attributes$/, same(Object.values)], // the server numbers the keys
   [/\bvsphere_(custom_attribute|role)\.\w+\.id$/, (theirs, ours) => [theirs, ours].every((id) => /^-?\d+$/.test(id))], // numbered in order of arrival
+  [/\.permissions\.role_id$/, (theirs, ours) => [theirs, ours].every((id) => /^\d+$/.test(id))], // likewise, unless built in
   [/^data\.vsphere_compute_cluster_host_group\.\w+\.host_system_ids$/, sameType], // the incumbent lists the whole cluster
   [/\.(installer|worker|tuned)\.(default_ip_address|guest_ip_addresses|vmware_tools_status)$/, always], // no wait for these guests
   [/\.guest_ip_addresses$/, (theirs, ours) => theirs.every((it) => masked(ours).includes(masked(it)))], // vcsim reports fixed IPv4 only

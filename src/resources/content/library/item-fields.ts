@@ -27,7 +27,7 @@ export const itemFields = {
   file_url: sparable(
     string({
       doc: "The local path or http(s) URL of its content. Another file replaces the item. Another path to the same content, a URL's new login or signature, setting it on an imported item, and removing it do not. New content at the same local path is a warning.",
-      privileges: ["ContentLibrary.UpdateSession"],
+      privileges: ["ContentLibrary.UpdateSession", "ContentLibrary.UpdateLibraryItem"],
       nullable: true,
       same: isSamePath,
       conflicts: ["source_uuid"],
