@@ -204,6 +204,11 @@ export const EXCEPTIONS = [
     ),
   },
   {
+    row: "`resource_pool`, `vapp_container`",
+    subject: server("ResourcePool", "config.scaleDescendantsShares"),
+    when: ({ theirs, ours }) => theirs === "disabled" && isUnset(ours),
+  },
+  {
     row: "`compute_cluster`",
     subject: either(
       server("vsan", "config.\\w+"),
